@@ -1,0 +1,39 @@
+/* The back end: one lowered LLVM function in, Gen9 machine code out. intrinsics.h says what
+ * "lowered" means. The function is only read, and calls on different functions may run at once. */
+#pragma once
+
+#include <llvm-c/Types.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define BACKEND_MAX_PAYLOAD_BYTES 2560
+#define BACKEND_MAX_SCRATCH_BYTES (2u << 20) /* per hardware thread */
+
+struct backend_options {
+    bool low_power;         /* Gen9LP: no dword multiply, stricter 64-bit regions */
+    bool flush_denormals;   /* -cl-denorms-are-zero: single precision may flush */
+    bool validate;          /* check the IR after each pass; CRULLER_DEBUG=validate does too */
+    unsigned simd_width;    /* 8, 16 or 32 to require one; 0 lets the back end choose */
+    unsigned local_size[3]; /* the work-group size when it is known, else zeros */
+    unsigned private_bytes; /* size of a work-item's GEN_SPACE_PRIVATE */
+};
+
+/* A thread starts with r0, then `local_id_dimensions` vectors of 16-bit local ids (one register
+ * each; two at SIMD32), then the cross-thread payload. The kernel sets cr0's denormal bits itself,
+ * and expects round-to-nearest-even and IEEE mode from the interface descriptor. */
+struct backend_result {
+    uint8_t *code; /* malloc'ed; not padded for prefetch */
+    size_t code_bytes;
+    unsigned simd_width;
+    unsigned local_id_dimensions; /* 1 to 3: x, then y, then z */
+    unsigned payload_bytes;       /* the prefix of the payload that is read; a multiple of 32 */
+    unsigned scratch_bytes;       /* per thread, spills and private memory; not rounded up */
+    unsigned spill_bytes;         /* the spills' share of scratch_bytes */
+    unsigned instruction_count;
+    bool uses_barrier;
+    char error[256]; /* why backend_compile returned false */
+};
+
+bool backend_compile(LLVMValueRef function, const struct backend_options *options,
+                     struct backend_result *result);
