@@ -51,7 +51,7 @@ enum compiler_action {
  * Any other launch needs a variant, which has its own payload, tables and width but the same
  * arguments and the same program data (so its binary holds neither data nor IR).
  */
-#define COMPILER_MAX_SURFACE_SIZE (1ull << 31)
+#define COMPILER_MAX_SURFACE_SIZE ((1ull << 31) - 4096)
 #define COMPILER_MAX_NARROW_RANGE ((1ull << 31) - 1)
 
 enum compiler_variant {
