@@ -18,7 +18,7 @@ $(BUILD)/tests/%_test: $(OBJ)/tests/%_test.o
 TESTS :=
 DEVICE_TESTS :=
 DRIVER_TESTS :=
-include $(wildcard tests/*/build.mk)
+include tests/support/build.mk $(filter-out tests/support/%,$(wildcard tests/*/build.mk))
 
 .PHONY: check check-witness check-vm
 check: all $(TESTS) $(DEVICE_TESTS) $(DRIVER_TESTS)
