@@ -1,0 +1,15 @@
+# The simulator's core is the archive $(SIM), linked with $(SIM_LIBS). Folders with a build.mk of
+# their own hold a front or add their objects with `$(SIM): OBJECTS`.
+
+SIM := $(OBJ)/sim/libsim.a
+SIM_FOLDERS := sim/command sim/dispatch sim/host sim/memory sim/report sim/surface
+SIM_LIBS = -lxxhash -lm
+PACKAGES.all += libxxhash-dev
+
+$(SIM): $(call objects,$(call sources,$(wildcard $(SIM_FOLDERS))))
+	$(call say,AR)
+	rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
+
+all: $(SIM)
+
+include $(wildcard sim/*/build.mk)
