@@ -2,8 +2,9 @@
  * backend_compile accepts. Anything else fails the build with a message that quotes it. This header
  * is also valid OpenCL C, so that the built-in library shares its constants.
  *
- * Function   `void ()`, everything inlined; parameters, if any, are unused. Any control flow,
- *            irreducible too, made of br, ret and unreachable. No switch, alloca or global.
+ * Function   `void ()`, everything inlined; parameters, if any, are unused. Control flow is br, ret
+ *            and unreachable, as `fix-irreducible,loop-simplify` leaves it: each loop has one entry
+ *            edge and one back edge. No switch, alloca or global.
  * Scalars    i1, i8, i16, i32, i64, half, float, double. Constants, undef, poison; no constant
  *            expression other than inttoptr of an integer.
  * Vectors    Only as the data of loads, stores and __gen_ calls: taken apart by extractelement and
@@ -14,7 +15,8 @@
  * Operations add sub mul and or xor shl lshr ashr icmp select phi freeze, every scalar cast, fneg
  *            fadd fsub fmul fcmp; udiv sdiv urem srem up to 32 bits (by constants too). Shift
  *            counts wrap at 32 or 64. fptosi and fptoui saturate and turn NaN into 0.
- *            No fdiv, frem or 64-bit division: build them from __gen_inv and llvm.fma.
+ *            fdiv of half and float is the math unit's (2.5 ulp; with `arcp`, a reciprocal and a
+ *            product). No fdiv of double, frem or 64-bit division.
  *            An fmul and an fadd fuse only when both carry `contract`. nsw, nuw, nneg, disjoint,
  *            nnan and nsz are used: keep them where they hold.
  * llvm.*     On all floating types: fma fmuladd fabs copysign minnum maxnum canonicalize.
@@ -41,13 +43,6 @@
 #define GEN_SPACE_CONSTANT 2  /* i64: the same, never written during the launch */
 #define GEN_SPACE_LOCAL 3     /* i32: offset in shared local memory */
 #define GEN_SPACE_SURFACE 256 /* plus a binding table index; i32: offset in that RAW surface */
-
-enum gen_rounding_mode {
-    GEN_ROUND_TO_EVEN,
-    GEN_ROUND_TO_POSITIVE,
-    GEN_ROUND_TO_NEGATIVE,
-    GEN_ROUND_TO_ZERO,
-};
 
 enum gen_fence_flags {
     GEN_FENCE_FLAG_LOCAL = 1, /* these three equal OpenCL's CLK_*_MEM_FENCE */
@@ -92,11 +87,6 @@ enum gen_reduction {
     X(POW, pow, PURE)           /* float (float, float) */                                         \
     X(FRACT, fract, PURE)       /* float (float): x - floor(x) */                                  \
     X(SATURATE, saturate, PURE) /* T (T), floating: clamp to [0, 1], NaN to 0 */                   \
-    /* F (T, #gen_rounding_mode): to a floating type from a wider one (not double to half), or     \
-     * from a signed or an unsigned integer (not 64 bits to half) */                               \
-    X(ROUND_FLOAT, round_float, PURE)                                                              \
-    X(ROUND_SIGNED, round_signed, PURE)                                                            \
-    X(ROUND_UNSIGNED, round_unsigned, PURE)                                                        \
     X(UMUL_HIGH, umul_high, PURE) /* i32 (i32, i32) */                                             \
     X(SMUL_HIGH, smul_high, PURE)                                                                  \
     X(BARRIER, barrier, SYNC)     /* void (): implies no fence */                                  \
