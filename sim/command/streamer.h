@@ -11,9 +11,12 @@ struct gen9_device;
 struct streamer;
 
 enum streamer_event {
-    STREAMER_USER_INTERRUPT, /* MI_USER_INTERRUPT */
-    STREAMER_NOTIFY,         /* PIPE_CONTROL or MI_FLUSH_DW with notify enabled */
-    STREAMER_INVALIDATE_TLB, /* the same two with TLB invalidation */
+    STREAMER_USER_INTERRUPT,      /* MI_USER_INTERRUPT */
+    STREAMER_NOTIFY,              /* PIPE_CONTROL or MI_FLUSH_DW with notify enabled */
+    STREAMER_INVALIDATE_TLB,      /* the same two with TLB invalidation */
+    STREAMER_LAUNCH,              /* a walker is about to start or resume */
+    STREAMER_CLEAR_STATE,         /* PIPE_CONTROL with GEN9_PC_FLUSH_L3 */
+    STREAMER_PRIVILEGE_VIOLATION, /* a command was dropped */
 };
 
 /* Called on the running thread. Each may be null. */
@@ -79,7 +82,8 @@ void streamer_request_stop(struct streamer *streamer, enum streamer_stop stop);
  * What the hardware keeps of a context beside its ring registers and page directory: the place in
  * a batch and a walker, pipeline state and context registers. Plain bytes, at most this many. A
  * restore checks them, so they may lie in memory that a guest can write; bytes that no save
- * produced, zeros for one, give the state after reset. Saving returns the number of bytes written.
+ * produced, zeros for one, give the state after reset. Saving returns the number of bytes written,
+ * under 3 KiB for other engines than render, and restoring reads no more.
  */
 #define STREAMER_IMAGE_SIZE (72u * 1024)
 size_t streamer_save(const struct streamer *streamer, void *image);
@@ -96,6 +100,10 @@ void streamer_leave_batch(struct streamer *streamer);
 bool streamer_read_register(const struct streamer *streamer, uint32_t offset, uint32_t *value);
 bool streamer_write_register(struct streamer *streamer, uint32_t offset, uint32_t value);
 
+/* Whether the next command comes from a batch, and whether it is privileged. Not during a run,
+ * except from a hook. */
+bool streamer_in_batch(const struct streamer *streamer);
+bool streamer_is_privileged(const struct streamer *streamer);
 /* The address of the command being executed (ACTHD). Safe from any thread. */
 uint64_t streamer_active_address(const struct streamer *streamer);
 /* The TIMESTAMP register. */

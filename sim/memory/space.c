@@ -16,8 +16,11 @@ static uint8_t *cursor_seek(struct cursor *cursor, uint64_t address, size_t *siz
 {
     struct span *span = &cursor->span;
     address &= SPACE_ADDRESS_MASK;
-    if (!span_holds(span, address, 1))
+    uint32_t generation = cursor->space->generation;
+    if (!span_holds(span, address, 1) || generation != cursor->generation) {
+        cursor->generation = generation;
         *span = space_resolve(cursor->space, address, *size);
+    }
     if (!span->host)
         return NULL;
     uint64_t offset = address - span->start;

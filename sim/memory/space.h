@@ -28,6 +28,11 @@ struct address_space {
     struct span (*resolve)(struct address_space *space, uint64_t address, uint64_t wanted);
     /* Optional. The command streamer says, between commands, that no span is in use any more. */
     void (*release)(struct address_space *space);
+    /*
+     * Zero if spans last until the release. Otherwise they stand for TLB entries, and this changes
+     * with each invalidation, after which whoever keeps a span must soon resolve it again.
+     */
+    _Atomic uint32_t generation;
 };
 
 /* Bits 63:48 of an address are ignored, as on the hardware. */
@@ -51,6 +56,7 @@ struct span span_of_scratch_page(uint64_t address);
 struct cursor {
     struct address_space *space;
     struct span span;
+    uint32_t generation;
 };
 
 /* Copies across any number of spans. False if an entry is missing. */

@@ -1,0 +1,79 @@
+/* Surfaces and samplers as a launch sees them, and the messages that treat surfaces as images. */
+#pragma once
+
+#include "gen9/formats.h"
+#include "gen9/state.h"
+#include "sim/memory/space.h"
+
+#include <pthread.h>
+
+struct surface {
+    uint64_t address;
+    uint64_t size; /* bytes; 0 for a null surface */
+    uint8_t *host; /* of `address`, if one span that cannot go stale holds all of the surface */
+    bool writable; /* that span is */
+    enum gen9_surface_type type;
+    const struct gen9_format *format; /* null for RAW */
+    uint32_t width, height, depth; /* a buffer's width is its elements; depth counts layers too */
+    uint32_t pitch;
+    uint32_t layer_pitch; /* rows, or texels in a 1D array */
+    uint32_t first_layer, view_layers, x_offset, y_offset;
+    enum gen9_tiling tiling;
+    bool array;
+    uint8_t select[4]; /* enum gen9_channel_select, for red, green, blue and alpha */
+};
+
+struct sampler {
+    enum gen9_filter filter;
+    enum gen9_wrap wrap[3];
+    bool normalized;
+    uint32_t border[4];
+};
+
+struct caches;
+
+/* The tables of one launch. Entries are read when first used, by whichever thread needs them. */
+struct bindings {
+    struct address_space *space;
+    struct caches *caches; /* null unless strict */
+    uint64_t surface_heap, dynamic_heap;
+    uint32_t binding_table, sampler_table;
+    pthread_mutex_t lock; /* guards the reading of entries */
+    _Atomic uint8_t surface_uses[GEN9_MOST_BINDINGS];
+    _Atomic bool sampler_known[GEN9_MOST_SAMPLERS];
+    struct surface surfaces[GEN9_MOST_BINDINGS];
+    struct sampler samplers[GEN9_MOST_SAMPLERS];
+};
+
+enum surface_use {
+    SURFACE_DATA_PORT = 1,
+    SURFACE_SAMPLER = 2,
+    SURFACE_CONSTANT_CACHE = 4,
+};
+
+/* Forgets all entries. The fields above the lock must be set. */
+void bindings_begin(struct bindings *bindings);
+/*
+ * Cheap after the first call for an index. Null hangs the context: the state is invalid (and has
+ * been reported) or its page-table entry is missing. Ask only for what a thread really accesses,
+ * since unused entries may hold anything.
+ */
+const struct surface *bindings_surface(struct bindings *bindings, unsigned index,
+                                       enum surface_use use);
+const struct sampler *bindings_sampler(struct bindings *bindings, uint32_t table, unsigned index);
+
+struct image_message {
+    uint32_t descriptor;
+    uint32_t channels;       /* enabled ones; bit 0 is the message's first */
+    const uint32_t *payload; /* both parts of a split send, joined */
+    unsigned payload_registers;
+    uint32_t *response; /* the destination registers; may overlap the payload */
+    /* Optional: told of each access to memory, for statistics. */
+    void (*touch)(void *counter, uint64_t address, unsigned size);
+    void *counter;
+};
+
+/* Each returns false to hang the context, as above. */
+bool sampler_message(struct bindings *bindings, const struct image_message *message);
+/* Data port 1: typed read, write and atomic, and media block read and write. */
+bool typed_message(struct bindings *bindings, const struct image_message *message);
