@@ -63,5 +63,5 @@ PACKAGES.all := gcc g++ libc6-dev pkgconf
 packages-%:
 	echo $(sort $(PACKAGES.all) $(PACKAGES.$*))
 
-include $(wildcard $(addsuffix /build.mk,sim compiler ulib kmod tools tests scripts))
+include $(wildcard $(addsuffix /build.mk,sim compiler ulib kmod tools examples tests scripts))
 -include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

@@ -21,5 +21,5 @@ DRIVER_TESTS :=
 include tests/support/build.mk $(filter-out tests/support/%,$(wildcard tests/*/build.mk))
 
 .PHONY: check check-witness check-vm
-check: all $(TESTS) $(DEVICE_TESTS) $(DRIVER_TESTS)
+check: run $(TESTS) $(DEVICE_TESTS) $(DRIVER_TESTS)
 	$(RUN_TESTS) $(TESTS) --under '$(BIN)/cruller run --strict --' $(DEVICE_TESTS) $(DRIVER_TESTS)

@@ -1,0 +1,6 @@
+/* The subcommands of `cruller`. Each takes its own name as argv[0] and returns the exit status. */
+#pragma once
+
+#define EXIT_USAGE 2
+
+int run_main(int argc, char **argv);

@@ -1,0 +1,64 @@
+#include "tools/launch.h"
+
+#include <errno.h>
+#include <error.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "ulib/backend/probe.h"
+
+char *launch_library_path(const char *name)
+{
+    char *self = realpath("/proc/self/exe", NULL), *path;
+    if (!self || asprintf(&path, "%s/lib/cruller/%s", dirname(dirname(self)), name) < 0)
+        error(EXIT_FAILURE, errno, "cannot find the library folder");
+    if (access(path, R_OK))
+        error(EXIT_FAILURE, errno, "%s", path);
+    free(self);
+    return path;
+}
+
+static bool gpu_is_usable(void)
+{
+    struct probe_gpu gpus[PROBE_MAX_GPUS];
+    size_t count = probe_gpus("", gpus);
+    for (size_t i = 0; i < count; i++)
+        if (gpus[i].verdict == PROBE_USABLE)
+            return true;
+    return false;
+}
+
+void launch_select_cruller(void)
+{
+    char *library = launch_library_path("libcruller.so");
+    setenv("OCL_ICD_VENDORS", library, true);
+    free(library);
+    if (!getenv("CRULLER_DEVICE") && !gpu_is_usable())
+        setenv("CRULLER_DEVICE", "sim", true);
+}
+
+int launch_and_wait(char **argv)
+{
+    pid_t child = fork();
+    if (child < 0)
+        error(EXIT_FAILURE, errno, "cannot start %s", argv[0]);
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        execvp(argv[0], argv);
+        error(errno == ENOENT ? 127 : 126, errno, "%s", argv[0]);
+    }
+
+    /* The terminal sends these to the program too, which may want to survive them. */
+    signal(SIGINT, SIG_IGN);
+    signal(SIGQUIT, SIG_IGN);
+    int status;
+    if (waitpid(child, &status, 0) < 0)
+        error(EXIT_FAILURE, errno, "cannot wait for %s", argv[0]);
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}

@@ -1,0 +1,11 @@
+/* Starts a program with Cruller as its OpenCL driver. All choices travel in the environment. */
+#pragma once
+
+/* The absolute path of a file in Cruller's library folder, which the caller frees. */
+char *launch_library_path(const char *name);
+
+/* Makes Cruller the only platform, on the simulator if no GPU is usable and none was chosen. */
+void launch_select_cruller(void);
+
+/* Runs a program to its end. Returns its exit status as a shell would give it. */
+int launch_and_wait(char **argv);

@@ -1,0 +1,47 @@
+/* The `cruller` command: hands over to a subcommand. */
+#include <error.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/commands.h"
+
+static const struct command {
+    const char *name;
+    int (*main)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"run", run_main, "run a program on the GPU, or else on the simulator"},
+    {0},
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("Usage: cruller COMMAND [ARGUMENT...]\n"
+          "Tools of Cruller, an OpenCL driver for Intel Gen9 GPUs.\n\n",
+          stream);
+    for (const struct command *command = commands; command->name; command++)
+        fprintf(stream, "  %-9s%s\n", command->name, command->summary);
+    fputs("\nEach command takes --help and --version.\n", stream);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    if (!strcmp(argv[1], "--help")) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (!strcmp(argv[1], "--version") || (argc > 2 && !strcmp(argv[2], "--version"))) {
+        puts("cruller " CRULLER_VERSION);
+        return EXIT_SUCCESS;
+    }
+    for (const struct command *command = commands; command->name; command++)
+        if (!strcmp(argv[1], command->name))
+            return command->main(argc - 1, argv + 1);
+    error(0, 0, "no command '%s'; see 'cruller --help'", argv[1]);
+    return EXIT_USAGE;
+}
