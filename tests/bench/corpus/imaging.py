@@ -29,7 +29,7 @@ def case_sobel(scale):
     grey = integers(n + 2, n + 2, dtype=uint8)
     windows = sliding_window_view(grey.astype(int32), (3, 3))
     weights = np.outer([1, 2, 1], [-1, 0, 1])
-    edges = sum(abs(np.einsum("yxji,ji", windows, w)) for w in (weights, weights.T))
+    edges = sum(abs(np.einsum("yxji,ji->yx", windows, w)) for w in (weights, weights.T))
     return Launch("""
         kernel void sobel(global const uchar *in, global uchar *out, int n) {
             int x = get_global_id(0), y = get_global_id(1);
