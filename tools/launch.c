@@ -15,7 +15,7 @@
 
 char *launch_library_path(const char *name)
 {
-    char *self = realpath("/proc/self/exe", NULL), *path;
+    char *self = realpath("/proc/self/exe", NULL), *path = NULL;
     if (!self || asprintf(&path, "%s/lib/cruller/%s", dirname(dirname(self)), name) < 0)
         error(EXIT_FAILURE, errno, "cannot find the library folder");
     if (access(path, R_OK))

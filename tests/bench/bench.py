@@ -43,7 +43,7 @@ def table(title, *columns):
 
 
 def run(*command):
-    """Returns the output, wall seconds, CPU seconds and peak megabytes, helper processes included."""
+    """Returns the output, wall seconds, CPU seconds and peak megabytes, helpers included."""
     start = time.perf_counter()
     with tempfile.TemporaryFile("w+") as output:
         child = os.posix_spawnp(command[0], command, os.environ,

@@ -29,7 +29,8 @@ def to_device(argument):
         return cl.LocalMemory(argument.size)
     contents = argument.contents if isinstance(argument, Image) else argument
     if isinstance(contents, Out):
-        contents = np.zeros_like(contents.expected) if contents.initial is None else contents.initial
+        initial = contents.initial
+        contents = np.zeros_like(contents.expected) if initial is None else initial
     if not isinstance(contents, np.ndarray):
         return argument
     flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR

@@ -1,7 +1,7 @@
 /* Program-scope constant data of every shape, indexed by work-item, from kernels of one program. */
 #include "tests/support/opencl.h"
 
-static const char source[] =
+static const char shapes[] =
     "constant int scalar = -7;\n"
     "constant float half_unit = 0.5f;\n"
     "constant short primes[6] = {2, 3, 5, 7, 11, -13};\n"
@@ -50,7 +50,7 @@ static const struct {
 static void program_scope_constants(void **state)
 {
     (void)state;
-    cl_program program = build_program(source, NULL);
+    cl_program program = build_program(shapes, NULL);
     for (size_t i = 0; i < COUNT(cases); i++) {
         cl_long out[6];
         cl_int bias = (cl_int)i * 100 - 300;

@@ -61,10 +61,10 @@ static void linear_filter_into_another_image(void **state)
     enum {
         SIDE = 40
     };
-    static float source[SIDE][SIDE][4], result[SIDE][SIDE][4];
-    for (size_t i = 0; i < sizeof source / sizeof(float); i++)
-        ((float *)source)[i] = next_random() % 256;
-    cl_mem from = make_image(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, CL_FLOAT, SIDE, source);
+    static float picture[SIDE][SIDE][4], result[SIDE][SIDE][4];
+    for (size_t i = 0; i < sizeof picture / sizeof(float); i++)
+        ((float *)picture)[i] = next_random() % 256;
+    cl_mem from = make_image(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, CL_FLOAT, SIDE, picture);
     cl_mem to = make_image(CL_MEM_WRITE_ONLY, CL_FLOAT, SIDE, NULL);
     const char *source = SOURCE(
         constant sampler_t linear =
@@ -81,7 +81,7 @@ static void linear_filter_into_another_image(void **state)
     for (int y = 0; y < SIDE; y++)
         for (int x = 0; x < SIDE; x++)
             for (int c = 0; c < 4; c++) {
-                float expected = (source[y][x][c] + source[y][x + (x + 1 < SIDE)][c]) / 2;
+                float expected = (picture[y][x][c] + picture[y][x + (x + 1 < SIDE)][c]) / 2;
                 assert_float_equal(result[y][x][c], expected, 1e-3f);
             }
     assert_cl(clReleaseKernel(kernel));

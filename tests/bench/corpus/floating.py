@@ -73,7 +73,8 @@ def case_option_price(scale):
             float spread = sigma * sqrt(years[i]);
             float d = (log(spot[i] / strike[i]) + (rate + sigma * sigma / 2) * years[i]) / spread;
             out[i] = spot[i] * normal(d) - strike[i] * exp(-rate * years[i]) * normal(d - spread);
-        }""", spot.shape, None, [spot, strike, years, Out(price, 1e-5), float32(0.02), float32(0.3)])
+        }""", spot.shape, None,
+                  [spot, strike, years, Out(price, 1e-5), float32(0.02), float32(0.3)])
 
 
 def case_great_circle(scale):

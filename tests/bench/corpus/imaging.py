@@ -45,7 +45,8 @@ def case_alpha_blend(scale):
     alpha = top[:, 3:].astype(int32)
     blend = (top * alpha + bottom * (255 - alpha) + 127) // 255
     return Launch("""
-        kernel void over(global const uchar4 *top, global const uchar4 *bottom, global uchar4 *out) {
+        kernel void over(global const uchar4 *top, global const uchar4 *bottom,
+                         global uchar4 *out) {
             size_t i = get_global_id(0);
             uint4 a = convert_uint4(top[i]), b = convert_uint4(bottom[i]);
             out[i] = convert_uchar4((a * a.w + b * (255 - a.w) + 127) / 255);

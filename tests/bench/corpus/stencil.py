@@ -49,8 +49,9 @@ def case_convolution_5x5(scale):
                 for (int i = -radius; i <= radius; i++)
                     sum += weights[w++] * in[clamp(y + j, 0, n - 1) * n + clamp(x + i, 0, n - 1)];
             out[y * n + x] = sum;
-        }""", (n, n), (16, 16), [plane, weights, Out(np.einsum("yxji,ji->yx", windows, weights), 1e-5),
-                                 int32(n), int32(2)])
+        }""", (n, n), (16, 16),
+                  [plane, weights, Out(np.einsum("yxji,ji->yx", windows, weights), 1e-5),
+                   int32(n), int32(2)])
 
 
 def case_fir_filter(scale):
