@@ -1,10 +1,10 @@
 /*
  * What the runtime and the compiler helper say to each other.
  *
- * `cruller-compiler` reads requests from descriptor 0, a stream socket, answers each on the same
- * descriptor, and exits when it is closed. A message is a 64-bit byte count and that many bytes of
- * items. An item is a struct compiler_item, its bytes, and 1 to 8 zeros that pad it to a multiple
- * of 8, so text is always terminated and structures are aligned. Both ends come from one build.
+ * `cruller-compiler` answers each request that reaches it through host/helper_process.h. A message
+ * is a run of items. An item is a struct compiler_item, its bytes, and 1 to 8 zeros that pad it to
+ * a multiple of 8, so text is always terminated and structures are aligned. Both ends come from one
+ * build.
  */
 #pragma once
 
@@ -45,8 +45,9 @@ enum compiler_action {
 /*
  * The code that a build returns holds for a launch if each buffer argument is null, or else
  *   - is aligned to 4 bytes and to its program_argument.alignment,
- *   - is the start of all that the kernel may reach through it (no interior SVM pointer), and
- *   - spans at most COMPILER_MAX_SURFACE_SIZE bytes,
+ *   - is the start of all that the kernel may reach through it (no interior SVM pointer),
+ *   - spans at most COMPILER_MAX_SURFACE_SIZE bytes, and
+ *   - overlaps no other buffer argument, if it is program_argument.exclusive,
  * and if global offset + global size is at most COMPILER_MAX_NARROW_RANGE in each dimension.
  * Any other launch needs a variant, which has its own payload, tables and width but the same
  * arguments and the same program data (so its binary holds neither data nor IR).
@@ -55,9 +56,10 @@ enum compiler_action {
 #define COMPILER_MAX_NARROW_RANGE ((1ull << 31) - 1)
 
 enum compiler_variant {
-    COMPILER_VARIANT_WIDE = 1 << 0,      /* 64-bit addresses and ids: any size, any pointer */
-    COMPILER_VARIANT_UNALIGNED = 1 << 1, /* with WIDE: buffers may start at any byte */
-    COMPILER_VARIANT_PAGED = 1 << 2,     /* checks residency, for system SVM */
+    COMPILER_VARIANT_WIDE = 1 << 0,        /* 64-bit addresses and ids: any size, any pointer */
+    COMPILER_VARIANT_UNALIGNED = 1 << 1,   /* with WIDE: buffers may start at any byte */
+    COMPILER_VARIANT_PAGED = 1 << 2,       /* checks residency, for system SVM */
+    COMPILER_VARIANT_OVERLAPPING = 1 << 3, /* buffer arguments may overlap; WIDE implies it */
 };
 
 struct compiler_request {
@@ -101,7 +103,7 @@ struct compiler_item {
     uint32_t size;
 };
 
-/* Items being written. Start from {0}, and free `bytes`. The byte count is the transport's. */
+/* Items being written. Start from {0}, and free `bytes`. */
 struct compiler_message {
     char *bytes;
     size_t size, capacity;

@@ -78,7 +78,7 @@ struct program_argument {
     uint32_t address_qualifier; /* cl_kernel_arg_address_qualifier */
     uint32_t access_qualifier;  /* cl_kernel_arg_access_qualifier */
     uint32_t type_qualifier;    /* cl_kernel_arg_type_qualifier */
-    uint32_t reserved;
+    uint32_t exclusive;         /* 1: the code takes it that no other buffer argument overlaps it */
     struct program_span name, type_name;
 };
 
