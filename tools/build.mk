@@ -1,5 +1,5 @@
 all: $(BIN)/cruller
 
 $(BIN)/cruller: LIBS = -ldrm -lxxhash
-$(BIN)/cruller: $(call objects,$(call sources,tools) ulib/backend/probe.c)
+$(BIN)/cruller: $(call objects,$(call sources,tools) ulib/backend/probe.c) $(ISA_OBJECTS)
 	$(link)

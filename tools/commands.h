@@ -4,3 +4,4 @@
 #define EXIT_USAGE 2
 
 int run_main(int argc, char **argv);
+int disasm_main(int argc, char **argv);
