@@ -54,6 +54,9 @@ struct eu_message {
     uint32_t *response; /* holds the destination's old contents, which disabled channels keep */
     unsigned response_registers;
     uint32_t offset; /* of the instruction in its kernel, for reports */
+    /* Unless NULL, to be told of each access to memory, for the statistics. */
+    void (*touch)(void *counter, uint64_t address, unsigned size);
+    void *counter;
 };
 
 /*
@@ -79,6 +82,7 @@ struct eu_ports {
 struct eu_dispatch {
     const struct eu_ports *ports;
     const atomic_uint *stop; /* once non-zero, running threads are abandoned at their next loop */
+    const atomic_uint *generation; /* workers forget their mappings soon after it changes */
 
     uint64_t kernel_address;
     uint64_t general_state_base; /* scratch and 32-bit stateless addresses start here */
@@ -137,6 +141,8 @@ void eu_worker_destroy(struct eu_worker *worker);
 struct eu_launch *eu_launch_create(struct eu_kernels *kernels, const struct eu_dispatch *dispatch,
                                    void *context);
 void eu_launch_destroy(struct eu_launch *launch);
+/* The machine code that the launch runs, from the kernel's address on. */
+const void *eu_launch_code(const struct eu_launch *launch, size_t *size);
 
 /* Takes one seat per thread of a group. Call it again to make the worker forget its mappings. */
 void eu_worker_begin(struct eu_worker *worker, struct eu_launch *launch,
