@@ -165,7 +165,8 @@ struct helper_spawn {
 #ifdef __cplusplus
 extern "C"
 #endif
-    int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
+    int
+    __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
 
 HELPER_BARE static inline int helper_execute(void *argument)
 {

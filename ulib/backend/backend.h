@@ -19,14 +19,6 @@
 #define BACKEND_PAGE_SIZE 4096ull
 #define BACKEND_WAIT_FOREVER INT64_MAX
 
-/*
- * Below 2^47 a GPU address equals the CPU address of the same bytes. The runtime hands out the
- * addresses from there up to BACKEND_ADDRESS_END; what lies above is the back end's own.
- * Addresses are never sign-extended on this side of the interface.
- */
-#define BACKEND_ADDRESS_START (1ull << 47)
-#define BACKEND_ADDRESS_END (0xffull << 40)
-
 enum backend_capability {
     BACKEND_FINE_GRAINED = 1 << 0,  /* shared memory needs no map or unmap between launches */
     BACKEND_PAGING = 1 << 1,        /* BACKEND_SUBMIT_PAGED works */
@@ -51,7 +43,8 @@ enum backend_memory_flag {
 
 /*
  * Whole pages that both processors see. The CPU's caches are coherent with them (shared last-level
- * cache or snooping), so the runtime flushes only the GPU's.
+ * cache or snooping), so the runtime flushes only the GPU's. The GPU address is the CPU's, or that
+ * of a range reserved in the process: it is below 2^47, and what lies above is the back end's own.
  */
 struct backend_memory {
     void *cpu;
@@ -74,7 +67,8 @@ enum backend_submit_flag {
 };
 
 struct backend_batch {
-    /* Ends in MI_BATCH_BUFFER_END, and a mapped page follows. Offset and size are multiples of 8. */
+    /* Ends in MI_BATCH_BUFFER_END, and a mapped page follows. Offset and size are multiples of 8.
+     */
     const struct backend_memory *commands;
     uint32_t offset, size;
     /* Everything else that it may touch, each once. */
@@ -84,8 +78,7 @@ struct backend_batch {
 };
 
 struct backend_space {
-    /* With BACKEND_PAGING: the GPU address that kernels need for their residency checks. */
-    uint64_t paging_address;
+    const struct backend_gpu *gpu; /* set by the caller of `open_space` */
 };
 
 struct backend_channel {

@@ -1,0 +1,244 @@
+/* Blocks, slots and their reuse. A block of slots is in a `with_room` list while it has room. */
+#include "ulib/gpu/heap.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define LARGEST_SLOT (HEAP_ALIGNMENT << (HEAP_SLOT_CLASSES - 1))
+#define SMALLEST_SLOT_BLOCK (128u << 10)
+#define FEWEST_SLOTS 16
+#define MOST_SPARE_BLOCKS 16
+#define MOST_SPARE_BYTES (256ull << 20)
+
+static void list_add(struct block **list, struct block *block)
+{
+    block->next = *list;
+    block->link = list;
+    if (block->next)
+        block->next->link = &block->next;
+    *list = block;
+}
+
+static void list_remove(struct block *block)
+{
+    if (!block->link)
+        return;
+    *block->link = block->next;
+    if (block->next)
+        block->next->link = block->link;
+    block->link = NULL;
+}
+
+static bool is_idle(const struct heap *heap, const struct block *block)
+{
+    for (int channel = 0; channel < BACKEND_PRIORITY_COUNT; channel++)
+        if (block->listed[channel] > heap->finished[channel])
+            return false;
+    return true;
+}
+
+static void destroy_block(struct heap *heap, struct block *block)
+{
+    list_remove(block);
+    struct backend_memory memory = block->memory;
+    heap->gpu->backend->unmap(heap->space, &block->memory);
+    if (block->pool == HEAP_IMPORTED)
+        munmap((void *)(uintptr_t)memory.address, memory.size);
+    free(block);
+}
+
+static void discard_block(struct heap *heap, struct block *block)
+{
+    if (is_idle(heap, block)) {
+        destroy_block(heap, block);
+    } else {
+        list_remove(block);
+        list_add(&heap->doomed, block);
+    }
+}
+
+static void trim_spare_blocks(struct heap *heap, unsigned most)
+{
+    uint64_t bytes = 0, count = 0;
+    for (struct block *block = heap->spare, *next; block; block = next) {
+        next = block->next;
+        bytes += block->memory.size;
+        if (++count > most || bytes > MOST_SPARE_BYTES)
+            discard_block(heap, block);
+    }
+}
+
+static int create_block(struct heap *heap, enum heap_pool pool, struct backend_memory memory,
+                        uint32_t slot_count, struct block **result)
+{
+    struct block *block = calloc(1, sizeof *block + slot_count * sizeof *block->free_slots);
+    if (!block)
+        return -ENOMEM;
+    block->pool = pool;
+    block->memory = memory;
+    int error = heap->gpu->backend->map(heap->space, &block->memory);
+    if (error == -ENOMEM && heap->spare) {
+        trim_spare_blocks(heap, 0);
+        block->memory = memory;
+        error = heap->gpu->backend->map(heap->space, &block->memory);
+    }
+    if (error) {
+        free(block);
+        return error;
+    }
+    block->slot_count = block->free_count = slot_count;
+    for (uint32_t i = 0; i < slot_count; i++)
+        block->free_slots[i] = (uint16_t)(slot_count - 1 - i);
+    *result = block;
+    return 0;
+}
+
+static struct backend_memory pool_memory(enum heap_pool pool, uint64_t size)
+{
+    static const uint32_t flags[HEAP_POOLS] = {
+        [HEAP_READ_ONLY] = BACKEND_MEMORY_READ_ONLY,
+        [HEAP_SHARED] = BACKEND_MEMORY_SHARED,
+    };
+    return (struct backend_memory){.size = size, .flags = flags[pool]};
+}
+
+static struct allocation allocation_at(struct block *block, uint64_t offset)
+{
+    return (struct allocation){block, (char *)block->memory.cpu + offset,
+                               block->memory.address + offset};
+}
+
+static struct block **slot_list(struct heap *heap, enum heap_pool pool, uint64_t size)
+{
+    return &heap->with_room[pool][log2_up(divide_up(size, HEAP_ALIGNMENT))];
+}
+
+static int allocate_slot(struct heap *heap, enum heap_pool pool, uint64_t size,
+                         struct allocation *allocation)
+{
+    struct block **list = slot_list(heap, pool, size), *block = *list;
+    if (!block) {
+        uint32_t slot_size = 1u << log2_up(size < HEAP_ALIGNMENT ? HEAP_ALIGNMENT : size);
+        uint32_t count = SMALLEST_SLOT_BLOCK / slot_size;
+        if (count < FEWEST_SLOTS)
+            count = FEWEST_SLOTS;
+        int error = create_block(heap, pool, pool_memory(pool, slot_size * count), count, &block);
+        if (error)
+            return error;
+        block->slot_size = slot_size;
+        list_add(list, block);
+    }
+    *allocation = allocation_at(block, block->free_slots[--block->free_count] * block->slot_size);
+    if (!block->free_count)
+        list_remove(block);
+    return 0;
+}
+
+static void free_slot(struct heap *heap, const struct allocation *allocation)
+{
+    struct block *block = allocation->block;
+    struct block **list = slot_list(heap, block->pool, block->slot_size);
+    block->free_slots[block->free_count++] =
+        (uint16_t)((uint32_t)(allocation->address - block->memory.address) / block->slot_size);
+    if (block->free_count == 1)
+        list_add(list, block);
+    else if (block->free_count == block->slot_count && (*list != block || block->next))
+        discard_block(heap, block);
+}
+
+int heap_allocate(struct heap *heap, enum heap_pool pool, uint64_t size,
+                  struct allocation *allocation)
+{
+    if (size <= LARGEST_SLOT)
+        return allocate_slot(heap, pool, size, allocation);
+
+    size = align_up(size, BACKEND_PAGE_SIZE);
+    struct block *block = heap->spare;
+    while (block && (block->pool != pool || block->memory.size < size ||
+                     block->memory.size - size > size / 4))
+        block = block->next;
+    int error = block ? 0 : create_block(heap, pool, pool_memory(pool, size), 0, &block);
+    if (error)
+        return error;
+    list_remove(block);
+    *allocation = allocation_at(block, 0);
+    return 0;
+}
+
+/* Imports may overlap, so each takes its GPU addresses from a range reserved in the process. */
+int heap_import(struct heap *heap, void *host, uint64_t size, bool read_only,
+                struct allocation *allocation)
+{
+    uint64_t offset = (uintptr_t)host % BACKEND_PAGE_SIZE;
+    struct backend_memory memory = {
+        .cpu = (char *)host - offset,
+        .size = align_up(offset + size, BACKEND_PAGE_SIZE),
+        .flags = BACKEND_MEMORY_HOST | (read_only ? BACKEND_MEMORY_READ_ONLY : 0),
+    };
+    void *reserved = mmap(NULL, memory.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (reserved == MAP_FAILED)
+        return -errno;
+    memory.address = (uintptr_t)reserved;
+    struct block *block;
+    int error = create_block(heap, HEAP_IMPORTED, memory, 0, &block);
+    if (error)
+        munmap(reserved, memory.size);
+    else
+        *allocation = allocation_at(block, offset);
+    return error;
+}
+
+void heap_free(struct heap *heap, struct allocation *allocation)
+{
+    struct block *block = allocation->block;
+    if (!block)
+        return;
+    if (block->slot_size) {
+        free_slot(heap, allocation);
+    } else if (block->pool == HEAP_IMPORTED || block->memory.size > MOST_SPARE_BYTES) {
+        discard_block(heap, block);
+    } else {
+        list_add(&heap->spare, block);
+        trim_spare_blocks(heap, MOST_SPARE_BLOCKS);
+    }
+    allocation->block = NULL;
+}
+
+void heap_free_later(struct heap *heap, struct allocation *allocation)
+{
+    if (allocation->block)
+        discard_block(heap, allocation->block);
+    allocation->block = NULL;
+}
+
+void heap_note_finished(struct heap *heap, enum backend_priority channel, uint64_t batch)
+{
+    heap->finished[channel] = batch;
+    for (struct block *block = heap->doomed, *next; block; block = next) {
+        next = block->next;
+        if (is_idle(heap, block))
+            destroy_block(heap, block);
+    }
+}
+
+int heap_open(struct heap *heap, const struct gpu *gpu)
+{
+    *heap = (struct heap){.gpu = gpu};
+    int error = gpu->backend->open_space(&gpu->found, &heap->space);
+    if (!error)
+        heap->space->gpu = &gpu->found;
+    return error;
+}
+
+void heap_close(struct heap *heap)
+{
+    for (int channel = 0; channel < BACKEND_PRIORITY_COUNT; channel++)
+        heap_note_finished(heap, channel, UINT64_MAX);
+    trim_spare_blocks(heap, 0);
+    for (int pool = 0; pool < HEAP_POOLS; pool++)
+        for (int size = 0; size < HEAP_SLOT_CLASSES; size++)
+            while (heap->with_room[pool][size])
+                destroy_block(heap, heap->with_room[pool][size]);
+    heap->gpu->backend->close_space(heap->space);
+}

@@ -1,0 +1,119 @@
+/* Arenas and batches. An arena is used again once the last batch in it has finished. */
+#include "ulib/gpu/stream.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gen9/commands.h"
+
+#define BATCH_END_SIZE 8
+
+static const uint32_t part_start[ARENA_PARTS + 1] = {64, 64u << 10, 192u << 10, 252u << 10};
+
+int stream_open(struct stream *stream, struct heap *heap, enum backend_priority priority)
+{
+    *stream = (struct stream){.heap = heap, .priority = priority, .batch = 1};
+    return heap->gpu->backend->open_channel(heap->space, priority, &stream->channel);
+}
+
+void stream_close(struct stream *stream)
+{
+    stream->heap->gpu->backend->close_channel(stream->channel);
+    for (struct arena *arena = stream->arena, *next; arena; arena = next) {
+        next = arena->next == stream->arena ? NULL : arena->next;
+        heap_free(stream->heap, &arena->memory);
+        if (arena != stream->arena)
+            free(arena);
+    }
+    free(stream->arena);
+    heap_free(stream->heap, &stream->scratch);
+    free(stream->memories);
+}
+
+static bool has_room(const struct stream *stream, const uint32_t bytes[ARENA_PARTS])
+{
+    for (int part = 0; part < ARENA_PARTS; part++)
+        if (stream->used[part] + bytes[part] + BATCH_END_SIZE > part_start[part + 1])
+            return false;
+    return stream->arena != NULL;
+}
+
+static int change_arena(struct stream *stream)
+{
+    struct arena *arena = stream->arena ? stream->arena->next : NULL;
+    if (!arena ||
+        arena->memory.block->listed[stream->priority] > stream->heap->finished[stream->priority]) {
+        arena = calloc(1, sizeof *arena);
+        if (!arena)
+            return -ENOMEM;
+        int error = heap_allocate(stream->heap, HEAP_READ_ONLY,
+                                  part_start[ARENA_PARTS] + GEN9_BATCH_PADDING, &arena->memory);
+        if (error) {
+            free(arena);
+            return error;
+        }
+        memset(arena->memory.cpu + ARENA_ZEROS, 0, part_start[0]);
+        arena->next = stream->arena ? stream->arena->next : arena;
+        if (stream->arena)
+            stream->arena->next = arena;
+    }
+    stream->arena = arena;
+    for (int part = 0; part < ARENA_PARTS; part++)
+        stream->used[part] = part_start[part];
+    stream->batch_start = part_start[ARENA_COMMANDS];
+
+    struct pipeline *pipeline = &stream->pipeline;
+    pipeline->surfaces = pipeline->samplers = pipeline->descriptor = pipeline->payload =
+        (struct arena_span){0};
+    return 0;
+}
+
+int stream_reserve(struct stream *stream, const uint32_t bytes[ARENA_PARTS], size_t blocks)
+{
+    int error = stream->error;
+    if (!error && !has_room(stream, bytes)) {
+        if (stream->arena && stream->used[ARENA_COMMANDS] > stream->batch_start)
+            error = stream_flush(stream, 0);
+        if (!error)
+            error = change_arena(stream);
+    }
+    if (!error && stream->memory_count + blocks > stream->memory_capacity) {
+        size_t capacity = 2 * (stream->memory_count + blocks);
+        void *grown = reallocarray(stream->memories, capacity, sizeof *stream->memories);
+        if (!grown)
+            return -ENOMEM;
+        stream->memories = grown;
+        stream->memory_capacity = capacity;
+    }
+    return error;
+}
+
+int stream_flush(struct stream *stream, uint32_t flags)
+{
+    if (!stream->error) {
+        uint32_t *next = stream_cursor(stream, ARENA_COMMANDS);
+        gen9_emit(&next, GEN9_MI_BATCH_BUFFER_END);
+        gen9_emit(&next, GEN9_MI_NOOP);
+        uint32_t end = (stream->used[ARENA_COMMANDS] + BATCH_END_SIZE) & ~7u;
+
+        struct block *commands = stream->arena->memory.block;
+        commands->listed[stream->priority] = stream->batch;
+        struct backend_batch batch = {
+            .commands = &commands->memory,
+            .offset = stream->batch_start,
+            .size = end - stream->batch_start,
+            .memories = stream->memories,
+            .memory_count = stream->memory_count,
+            .flags = stream->batch_flags | flags,
+        };
+        stream->error = stream->heap->gpu->backend->submit(stream->channel, &batch);
+        stream->batch_start = stream->used[ARENA_COMMANDS] = end;
+    }
+    /* The kernel driver stalls, flushes and invalidates between batches. */
+    stream->pipeline.busy = stream->pipeline.written = false;
+    stream->batch++;
+    stream->batch_flags = 0;
+    stream->memory_count = 0;
+    return stream->error;
+}

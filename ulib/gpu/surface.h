@@ -1,0 +1,28 @@
+/* Surface and sampler states, packed once and copied into each launch that uses them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "gen9/state.h"
+
+struct surface_state {
+    uint32_t dwords[GEN9_SURFACE_DWORDS];
+};
+
+/* A linear image. The slice pitch is a multiple of four rows, or for 1D arrays of four texels. */
+struct surface_layout {
+    enum gen9_surface_type type;
+    bool array;
+    uint32_t format, texel_size;
+    uint32_t width, height, depth; /* depth counts an array's layers too */
+    uint64_t row_pitch, slice_pitch;
+};
+
+/* For untyped messages, which it confines to these bytes. A size of 0 gives a null surface. */
+void surface_pack_buffer(struct surface_state *state, uint64_t address, uint64_t size);
+void surface_pack_image(struct surface_state *state, uint64_t address,
+                        const struct surface_layout *layout);
+
+/* From PROGRAM_SAMPLER_* bits. `border` is the offset of four zero dwords in the dynamic heap. */
+void surface_pack_sampler(uint32_t state[GEN9_SAMPLER_DWORDS], uint32_t bits, uint32_t border);
