@@ -3,7 +3,8 @@
 
 SIM := $(OBJ)/sim/libsim.a
 SIM_FOLDERS := sim/command sim/dispatch sim/host sim/memory sim/report sim/surface
-SIM_LIBS = -lxxhash -lm
+# The helper threads outlive every context, so a library that holds them is never unloaded.
+SIM_LIBS = -lxxhash -lm -Wl,-z,nodelete
 PACKAGES.all += libxxhash-dev
 
 $(SIM): $(call objects,$(call sources,$(wildcard $(SIM_FOLDERS))))

@@ -39,6 +39,7 @@ enum gen9_command {
     GEN9_STATE_BASE_ADDRESS = GEN9_PIPE(0, 1, 1, 19),
     GEN9_STATE_SIP = GEN9_PIPE(0, 1, 2, 3),
     GEN9_GPGPU_CSR_BASE_ADDRESS = GEN9_PIPE(0, 1, 4, 3),
+    GEN9_3DSTATE_VF_STATISTICS = GEN9_PIPE(1, 0, 0x0b, 1),
     GEN9_PIPELINE_SELECT = GEN9_PIPE(1, 1, 4, 1),
     GEN9_MEDIA_VFE_STATE = GEN9_PIPE(2, 0, 0, 9),
     GEN9_MEDIA_CURBE_LOAD = GEN9_PIPE(2, 0, 1, 4),
@@ -46,7 +47,9 @@ enum gen9_command {
     GEN9_MEDIA_STATE_FLUSH = GEN9_PIPE(2, 0, 4, 2),
     GEN9_GPGPU_WALKER = GEN9_PIPE(2, 1, 5, 15),
     GEN9_3DSTATE_CC_STATE_POINTERS = GEN9_PIPE(3, 0, 0x0e, 2),
+    GEN9_3DSTATE_SO_DECL_LIST = GEN9_PIPE(3, 1, 0x17, 3),
     GEN9_PIPE_CONTROL = GEN9_PIPE(3, 2, 0, 6),
+    GEN9_3DPRIMITIVE = GEN9_PIPE(3, 3, 0, 7),
 };
 
 /* The bits of a first dword that name the command. */
@@ -66,6 +69,8 @@ static inline unsigned int gen9_command_length(uint32_t header)
         return (header & 0x3ff) + 2;
     if (opcode == gen9_command_opcode(GEN9_MI_FLUSH_DW))
         return (header & 0x3f) + 2;
+    if (opcode == gen9_command_opcode(GEN9_3DSTATE_SO_DECL_LIST))
+        return (header & 0x1ff) + 2;
     return (header & 0xff) + 2;
 }
 
@@ -227,7 +232,7 @@ enum gen9_heap {
 #define GEN9_LARGEST_HEAP 0xfffff000u
 
 enum gen9_media_field {
-    GEN9_VFE_SCRATCH_SIZE = GEN9_FIELD(1, 3, 0), /* per thread, 1 KiB << this; at most 11 */
+    GEN9_VFE_SCRATCH_SIZE = GEN9_FIELD(1, 3, 0), /* per thread, 1 KiB << this */
     GEN9_VFE_STACK_SIZE = GEN9_FIELD(1, 7, 4),
     GEN9_VFE_SCRATCH_BASE = GEN9_ADDRESS(1, 47, 10), /* in the general heap */
     GEN9_VFE_RESET_GATEWAY_TIMER = GEN9_FLAG(3, 7),
@@ -253,7 +258,7 @@ enum gen9_media_field {
     GEN9_WALKER_THREADS_Y_MINUS_1 = GEN9_FIELD(4, 13, 8),
     GEN9_WALKER_THREADS_Z_MINUS_1 = GEN9_FIELD(4, 21, 16),
     GEN9_WALKER_SIMD = GEN9_FIELD(4, 31, 30),
-    /* Group ids count from the start up to the end, and then again from zero in X and Y. */
+    /* Group ids run from the start up to, but not including, the end. */
     GEN9_WALKER_START_X = GEN9_FIELD(5, 31, 0),
     GEN9_WALKER_END_X = GEN9_FIELD(7, 31, 0),
     GEN9_WALKER_START_Y = GEN9_FIELD(8, 31, 0),
@@ -272,6 +277,7 @@ enum gen9_walker_simd {
 
 /* The CURBE and the URB entries share this many registers with 32 for interface descriptors. */
 #define GEN9_URB_REGISTERS 2048
+#define GEN9_LARGEST_SCRATCH_CODE 11 /* 2 MiB */
 /* How far the hardware reads past the end of a kernel and of a batch. */
 #define GEN9_KERNEL_PADDING 512
 #define GEN9_BATCH_PADDING 4096

@@ -37,11 +37,11 @@ static void publish(const char *line, bool shown)
 
 void strict_report(const struct strict_rule *rule, const char *format, ...)
 {
-    static const struct strict_rule *_Atomic last_rule;
+    static const char *_Atomic last_rule;
     static atomic_uint repeats;
     if (!strict_enabled())
         return;
-    if (atomic_exchange(&last_rule, rule) != rule)
+    if (atomic_exchange(&last_rule, rule->name) != rule->name)
         repeats = 0;
 
     char where[512], line[1024];

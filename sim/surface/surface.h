@@ -9,9 +9,8 @@
 
 struct surface {
     uint64_t address;
-    uint64_t size; /* bytes; 0 for a null surface */
-    uint8_t *host; /* of `address`, if one span that cannot go stale holds all of the surface */
-    bool writable; /* that span is */
+    uint64_t size;    /* bytes; 0 for a null surface */
+    struct span span; /* around `address`, to start from; empty in a space with TLBs */
     enum gen9_surface_type type;
     const struct gen9_format *format; /* null for RAW */
     uint32_t width, height, depth; /* a buffer's width is its elements; depth counts layers too */
@@ -39,6 +38,7 @@ struct bindings {
     uint64_t surface_heap, dynamic_heap;
     uint32_t binding_table, sampler_table;
     pthread_mutex_t lock; /* guards the reading of entries */
+    _Atomic bool faulted; /* a page-table entry was missing */
     _Atomic uint8_t surface_uses[GEN9_MOST_BINDINGS];
     _Atomic bool sampler_known[GEN9_MOST_SAMPLERS];
     struct surface surfaces[GEN9_MOST_BINDINGS];
@@ -60,14 +60,20 @@ void bindings_begin(struct bindings *bindings);
  */
 const struct surface *bindings_surface(struct bindings *bindings, unsigned index,
                                        enum surface_use use);
-const struct sampler *bindings_sampler(struct bindings *bindings, uint32_t table, unsigned index);
+/* `table` is the offset that the message's header, or else the thread, gives. */
+bool bindings_sampler(struct bindings *bindings, uint32_t table, unsigned index,
+                      struct sampler *sampler);
+/* A thread invalidates the caches that these PIPE_CONTROL flags name. */
+void bindings_invalidate(struct bindings *bindings, uint32_t flags);
 
 struct image_message {
     uint32_t descriptor;
     uint32_t channels;       /* enabled ones; bit 0 is the message's first */
     const uint32_t *payload; /* both parts of a split send, joined */
     unsigned payload_registers;
-    uint32_t *response; /* the destination registers; may overlap the payload */
+    uint32_t *response; /* disabled channels keep what it holds */
+    unsigned response_registers;
+    uint32_t offset; /* of the instruction in its kernel, for reports */
     /* Optional: told of each access to memory, for statistics. */
     void (*touch)(void *counter, uint64_t address, unsigned size);
     void *counter;

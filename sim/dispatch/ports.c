@@ -1,0 +1,116 @@
+/* The rest of the GPU as the execution units reach it: memory, surfaces, the sampler, reports. */
+#include "gen9/commands.h"
+#include "gen9/messages.h"
+#include "sim/dispatch/launch.h"
+#include "sim/report/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <xmmintrin.h>
+
+#define DEFAULT_MXCSR 0x1f80 /* round to nearest and keep denormals */
+
+static bool map(void *opaque, const struct eu_map_request *request, struct eu_mapping *mapping)
+{
+    struct port_context *context = opaque;
+    struct address_space *space = context->launch->bindings.space;
+    uint32_t generation = space->generation;
+    if (generation != context->generation) {
+        memset(context->recent, 0, sizeof context->recent);
+        context->generation = generation;
+    }
+
+    struct bindings *bindings = &context->launch->bindings;
+    bool cached_apart = request->path == EU_PATH_CONSTANT || request->path == EU_PATH_SAMPLER;
+    if (bindings->caches && cached_apart && request->surface < GEN9_MOST_BINDINGS)
+        bindings_surface(bindings, request->surface,
+                         request->path == EU_PATH_CONSTANT ? SURFACE_CONSTANT_CACHE
+                                                           : SURFACE_SAMPLER);
+
+    size_t way =
+        request->address / SPACE_PAGE_SIZE % (sizeof context->recent / sizeof *context->recent);
+    struct span *span = &context->recent[way];
+    if (!span_holds(span, request->address, 1))
+        *span = space_resolve(space, request->address, 1);
+    if (!span->host) {
+        context->launch->faulted = true;
+        return false;
+    }
+    /* A driver may replace its scratch page with real memory under a running thread. */
+    bool transient = generation && !span->writable && request->path != EU_PATH_INSTRUCTION;
+    bool dropped = (request->write || request->atomic) && !span->writable;
+    *mapping = (struct eu_mapping){span->start, span->size, dropped ? NULL : span->host, transient};
+    return true;
+}
+
+static bool buffer(void *opaque, unsigned index, uint32_t offset, struct eu_buffer *found)
+{
+    struct launch *launch = ((struct port_context *)opaque)->launch;
+    const struct surface *surface = bindings_surface(&launch->bindings, index, SURFACE_DATA_PORT);
+    if (!surface)
+        return false;
+    if (surface->type != GEN9_SURFACE_BUFFER && surface->type != GEN9_SURFACE_NULL) {
+        report_error("kernel offset %#x: surface %u is not a buffer", offset, index);
+        return false;
+    }
+    *found = (struct eu_buffer){surface->address, surface->size};
+    return true;
+}
+
+static bool image(void *opaque, const struct eu_message *sent)
+{
+    struct launch *launch = ((struct port_context *)opaque)->launch;
+    struct image_message message = {.descriptor = sent->descriptor,
+                                    .channels = sent->channels,
+                                    .payload = sent->payload,
+                                    .payload_registers = sent->payload_registers,
+                                    .response = sent->response,
+                                    .response_registers = sent->response_registers,
+                                    .offset = sent->offset,
+                                    .touch = sent->touch,
+                                    .counter = sent->counter};
+
+    /* The kernel's rounding and denormal modes are the execution unit's alone. */
+    unsigned modes = _mm_getcsr();
+    bool changed = (modes & ~_MM_EXCEPT_MASK) != DEFAULT_MXCSR;
+    if (changed)
+        _mm_setcsr(DEFAULT_MXCSR);
+    bool done = sent->sfid == GEN_SFID_SAMPLER ? sampler_message(&launch->bindings, &message)
+                                               : typed_message(&launch->bindings, &message);
+    if (changed)
+        _mm_setcsr(modes);
+    return done;
+}
+
+static void fence(void *opaque, uint32_t descriptor)
+{
+    enum {
+        INSTRUCTIONS = 1 << 1,
+        TEXTURES = 1 << 2,
+        CONSTANTS = 1 << 3
+    };
+    unsigned flushes = gen_desc_get(descriptor, GEN_DESC_FENCE_FLUSHES);
+    bindings_invalidate(&((struct port_context *)opaque)->launch->bindings,
+                        (flushes & INSTRUCTIONS ? GEN9_PC_INSTRUCTION_CACHE_INVALIDATE : 0) |
+                            (flushes & TEXTURES ? GEN9_PC_TEXTURE_CACHE_INVALIDATE : 0) |
+                            (flushes & CONSTANTS ? GEN9_PC_CONSTANT_CACHE_INVALIDATE : 0));
+}
+
+static uint64_t kernel_of(void *opaque)
+{
+    return ((struct port_context *)opaque)->launch->dispatch.kernel_address;
+}
+
+static void report(void *opaque, const char *rule, const char *source, uint32_t offset,
+                   const char *text)
+{
+    strict_report(&(struct strict_rule){rule, text, source}, "kernel %#" PRIx64 " offset %#x",
+                  kernel_of(opaque), offset);
+}
+
+static void error(void *opaque, uint32_t offset, const char *text)
+{
+    report_error("kernel %#" PRIx64 " offset %#x: %s", kernel_of(opaque), offset, text);
+}
+
+const struct eu_ports launch_ports = {map, buffer, image, fence, report, error};
