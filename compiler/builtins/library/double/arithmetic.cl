@@ -1,0 +1,120 @@
+/* The IEEE operations on doubles that Gen9 has no instruction for, all correctly rounded. */
+#define REAL_BITS 64
+#include "../real/real.h"
+
+HELPER double __soft_rint64(double x)
+{
+    return fabs(x) < 0x1p52 ? copysign(fabs(x) + 0x1p52 - 0x1p52, x) : x;
+}
+
+HELPER double __soft_floor64(double x)
+{
+    double nearest = __soft_rint64(x);
+    return nearest > x ? nearest - 1 : nearest;
+}
+
+HELPER double __soft_ceil64(double x)
+{
+    return -__soft_floor64(-x);
+}
+
+HELPER double __soft_trunc64(double x)
+{
+    return copysign(__soft_floor64(fabs(x)), x);
+}
+
+/*
+ * Markstein's iteration, for a divisor in float's range. The last step needs a correctly rounded
+ * reciprocal; the 2^-100 settles the near ties that divisors just under a power of two give.
+ */
+INTERNAL double divide_in_range(double x, double y)
+{
+    double seed = __gen_inv((float)y);
+    double rough = fma(fma(-y, seed, 1.0), seed, seed);
+    double reciprocal = fma(fma(-y, rough, 1.0) + 0x1p-100, rough, rough);
+    double quotient = x * rough;
+    quotient = fma(fma(-y, quotient, x), rough, quotient);
+    return fma(fma(-y, quotient, x), reciprocal, quotient);
+}
+
+/* A subnormal result is rounded a second time, so what only looks like a tie is moved off it. */
+INTERNAL double scale_quotient(double quotient, double x, double y, int exponent)
+{
+    double rest = fma(-y, quotient, x);
+    int lost_bits = 1 - exponent - (int)(high_word(fabs(quotient)) >> (MANTISSA_BITS - 32));
+    int zeros = __builtin_ctzl(as_ulong(quotient) | 1ul << MANTISSA_BITS);
+    if (rest != 0 && zeros == lost_bits - 1)
+        quotient = as_double(as_long(quotient) + ((rest < 0) == (x < 0) ? 1 : -1));
+    exponent = clamp(exponent, -1100, 1100);
+    return quotient * power_of_two(exponent >> 1) * power_of_two(exponent - (exponent >> 1));
+}
+
+HELPER double __soft_fdiv64(double x, double y)
+{
+    bool is_usual = is_within(fabs(y), 0x1p-126, 0x1p126) && is_within(fabs(x), 0x1p-800, 0x1p800);
+    int x_exponent = 0, y_exponent = 0;
+    if (rarely(!is_usual)) {
+        if (x == 0 || y == 0 || !isfinite(x) || !isfinite(y))
+            return x * (y == 0 ? copysign((double)INFINITY, y) : isinf(y) ? copysign(0.0, y) : y);
+        x = split(x, &x_exponent);
+        y = split(y, &y_exponent);
+    }
+    double quotient = divide_in_range(x, y);
+    return rarely(!is_usual) ? scale_quotient(quotient, x, y, x_exponent - y_exponent) : quotient;
+}
+
+HELPER double __soft_sqrt64(double x)
+{
+    double scale = 1;
+    if (rarely(!is_within(x, 0x1p-126, 0x1p126))) {
+        if (!(x > 0 && x < INFINITY))
+            return x < 0 ? NAN : x;
+        int exponent;
+        x = split(x, &exponent);
+        x = exponent & 1 ? x + x : x;
+        scale = power_of_two(exponent >> 1);
+    }
+    float seed = __gen_rsqrt((float)x);
+    double root = x * seed, half_reciprocal = 0.5f * seed;
+    double error = fma(-half_reciprocal, root, 0.5);
+    root = fma(root, error, root);
+    half_reciprocal = fma(half_reciprocal, error, half_reciprocal);
+    root = fma(fma(-root, root, x), half_reciprocal, root);
+    error = fma(-half_reciprocal, root, 0.5);
+    half_reciprocal = fma(error + error, half_reciprocal, half_reciprocal);
+    return fma(fma(-root, root, x), half_reciprocal, root) * scale;
+}
+
+BUILTIN double sqrt(double x)
+{
+    return __builtin_elementwise_sqrt(x);
+}
+
+BUILTIN double rsqrt(double x)
+{
+    return 1 / sqrt(x);
+}
+
+/* A double has more than twice a float's digits, so rounding twice does no harm. */
+HELPER float __soft_fdiv32_exact(float x, float y)
+{
+    return __soft_fdiv64(x, y);
+}
+
+BUILTIN float __exact_sqrt(float x)
+{
+    return __soft_sqrt64(x);
+}
+
+/* An inexact result gets its last bit set, after which it rounds to half as x itself would. */
+HELPER float __round_to_odd(double x)
+{
+    float nearest = x;
+    uint toward_zero = as_uint(nearest) - (fabs((double)nearest) > fabs(x));
+    return as_float(toward_zero | (nearest != x));
+}
+
+HELPER half __soft_f64_to_f16(double x)
+{
+    return __round_to_odd(x);
+}

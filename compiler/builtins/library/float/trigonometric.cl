@@ -1,0 +1,150 @@
+/*
+ * Float sine, cosine, tangent and arc tangent. The math unit's sin and cos are off by 6e-5, so they
+ * serve only native_ and relaxed math. Polynomials are minimax in relative error.
+ */
+#include "../library.h"
+
+/* Up to here, three floats of pi reduce an angle well enough. */
+#define LARGE_ANGLE 0x1p17f
+
+/* Adding this rounds to an integer and leaves that in the sum's low bits. */
+#define ROUNDER 0x1.8p23f
+
+/* An angle less a whole number of steps, of which the low bits are known. */
+struct reduced {
+    float rest;
+    uint steps;
+};
+
+/* x / pi modulo 2, in units of 2^-63, from the 96 bits of 1 / pi that matter (Payne and Hanek). */
+INTERNAL ulong half_turns(float x)
+{
+    const ulong first = 0x145f306dc9c882, second = 0xa53f84eafa3ea69b, third = 0xb81b6c52b3278872,
+                fourth = 0x83fca2c757bd778;
+    uint shift = (as_uint(fabs(x)) >> 23) - 141;
+    ulong a = shift < 64 ? first : second, b = shift < 64 ? second : third;
+    ulong c = shift < 64 ? third : fourth;
+    ulong high = a << shift | b >> 1 >> ~shift;
+    uint low = (b << shift | c >> 1 >> ~shift) >> 32;
+    ulong mantissa = (as_uint(x) & 0x7fffff) | 0x800000;
+    ulong turns = mantissa * high + (mantissa * low >> 32);
+    return x < 0 ? -turns : turns;
+}
+
+/* Steps are pi / 2^halvings. With `is_cosine` the angle is first advanced by pi / 2. */
+INTERNAL struct reduced reduce(float x, int halvings, bool is_cosine, bool may_be_large)
+{
+    float step = 1.0f / (1 << halvings), ratio = M_1_PI_F / step;
+    float rounded = is_cosine ? fma(x, ratio, 0.5f) + ROUNDER : fma(x, ratio, ROUNDER);
+    float steps = is_cosine ? rounded - ROUNDER - 0.5f : rounded - ROUNDER;
+    /* Each product is subtracted, and has the sign of `steps`, so that -0 stays -0. */
+    float rest = fma(-steps, 0x1.921fb4p1f * step, x);
+    rest = fma(-steps, 0x1.4442dp-23f * step, rest);
+    rest = fma(-steps, 0x1.84698ap-47f * step, rest);
+    struct reduced angle = {rest, as_uint(rounded)};
+    if (may_be_large && rarely(fabs(x) > LARGE_ANGLE)) {
+        ulong turns = half_turns(x) + (is_cosine ? 1ul << 62 : 0);
+        long fraction = turns << (halvings + 1);
+        angle.steps = (turns >> (63 - halvings)) + (fraction < 0);
+        angle.rest = fma(x, 0.0f, (float)((double)fraction * (0x1p-64 * M_PI * step)));
+    }
+    return angle;
+}
+
+INTERNAL float negate_if_odd(float x, uint count)
+{
+    return as_float(as_uint(x) ^ count << 31);
+}
+
+INTERNAL float sine(struct reduced angle)
+{
+    float r = negate_if_odd(angle.rest, angle.steps), z = angle.rest * angle.rest;
+    float p = POLYNOMIAL4(z, -0x1.55554cp-3f, 0x1.110ed6p-7f, -0x1.9f6fbap-13f, 0x1.5db2dep-19f);
+    return fma(p, z, 1.0f) * r;
+}
+
+BUILTIN float sin(float x)
+{
+    return sine(reduce(x, 0, false, true));
+}
+
+BUILTIN float cos(float x)
+{
+    return sine(reduce(x, 0, true, true));
+}
+
+BUILTIN float sincos(float x, private float *cosine)
+{
+    struct reduced angle = reduce(x, 1, false, true);
+    float z = angle.rest * angle.rest;
+    float s = angle.rest * POLYNOMIAL4(z, 1.0f, -0x1.555544p-3f, 0x1.1106c6p-7f, -0x1.991bf4p-13f);
+    float c = POLYNOMIAL4(z, 1.0f, -0x1.ffffaep-2f, 0x1.553d96p-5f, -0x1.64261p-10f);
+    *cosine = negate_if_odd(angle.steps & 1 ? -s : c, angle.steps >> 1);
+    return negate_if_odd(angle.steps & 1 ? c : s, angle.steps >> 1);
+}
+
+INTERNAL float tangent(struct reduced angle)
+{
+    float t =
+        angle.rest * POLYNOMIAL7(angle.rest * angle.rest, 1.0f, 0x1.5554ccp-2f, 0x1.113196p-3f,
+                                 0x1.b50a82p-5f, 0x1.93e48p-6f, 0x1.6a012p-9f, 0x1.3a8888p-7f);
+    return angle.steps & 1 ? __gen_inv(-t) : t;
+}
+
+BUILTIN float tan(float x)
+{
+    return tangent(reduce(x, 1, false, true));
+}
+
+/* These three are defined only up to 2^16. */
+
+BUILTIN float half_sin(float x)
+{
+    return sine(reduce(x, 0, false, false));
+}
+
+BUILTIN float half_cos(float x)
+{
+    return sine(reduce(x, 0, true, false));
+}
+
+BUILTIN float half_tan(float x)
+{
+    return tangent(reduce(x, 1, false, false));
+}
+
+/* For t from 0 to 1. */
+INTERNAL float small_arc_tangent(float t)
+{
+    float z = t * t;
+    float p = POLYNOMIAL8(z, -0x1.5554dcp-2f, 0x1.9978eep-3f, -0x1.230ab2p-3f, 0x1.b4dffep-4f,
+                          -0x1.355464p-4f, 0x1.61f8bcp-5f, -0x1.0c262ap-6f, 0x1.7ec704p-9f);
+    return fma(p * z, t, t);
+}
+
+BUILTIN float atan(float x)
+{
+    float angle = small_arc_tangent(min(fabs(x), __gen_inv(fabs(x))));
+    return copysign(fabs(x) > 1 ? M_PI_2_F - angle : angle, x);
+}
+
+/* In units of which a half turn has `half_turn`, and a radian `radian`. */
+INTERNAL float direction(float y, float x, float half_turn, float radian)
+{
+    bool is_steep = fabs(y) > fabs(x);
+    float ratio = (is_steep ? fabs(x) : fabs(y)) / (is_steep ? fabs(y) : fabs(x));
+    ratio = fabs(x) == fabs(y) ? (x == 0 ? 0.0f : 1.0f) : ratio;
+    float angle = small_arc_tangent(ratio) * radian;
+    angle = is_steep ? 0.5f * half_turn - angle : angle;
+    return copysign(as_int(x) < 0 ? half_turn - angle : angle, y);
+}
+
+BUILTIN float atan2(float y, float x)
+{
+    return direction(y, x, M_PI_F, 1);
+}
+
+BUILTIN float atan2pi(float y, float x)
+{
+    return direction(y, x, 1, M_1_PI_F);
+}
