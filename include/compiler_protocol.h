@@ -22,6 +22,7 @@ enum compiler_tag {
     COMPILER_OPTIONS,     /* as the application gave them */
     COMPILER_DIRECTORY,   /* the application's working directory */
     COMPILER_SOURCE,      /* OpenCL C, its strings joined */
+    COMPILER_SOURCE_NAME, /* optional: the path that the source came from */
     COMPILER_HEADER_NAME, /* of clCompileProgram; each is followed by a COMPILER_HEADER */
     COMPILER_HEADER,
     COMPILER_SPIRV,

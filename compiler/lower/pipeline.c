@@ -1,0 +1,99 @@
+/*
+ * The order of the passes. LLVM optimises twice: memory and loops while there are still pointers
+ * and vectors, then the scalar arithmetic that lowering them exposes. The list is short on purpose:
+ * each entry earns its share of the build time.
+ */
+#include "compiler/lower/pipeline.h"
+
+#include "compiler/lower/passes.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Support.h>
+
+/* SPIR's layout, plus the integer widths that are native: LLVM then never widens to 64 bits. */
+#define NATIVE_WIDTHS "-n8:16:32"
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+
+struct step {
+    const char *name;
+    void (*lower)(struct kernel *kernel);
+    const char *llvm_passes;
+};
+
+#define LOWER(name) {#name, lower_##name, NULL}
+#define LLVM(name, passes) {name, NULL, passes}
+
+static const struct step steps[] = {
+    LOWER(signature),
+    LOWER(calls),
+    LOWER(arguments),
+    LOWER(work_items),
+    LOWER(images),
+    LOWER(printf),
+    LOWER(aliases),
+    LLVM("memory and loops",
+         "function(sroa,early-cse," COMBINE ",simplifycfg,"
+         "loop-mssa(loop-rotate,licm<allowspeculation>),loop(indvars,loop-deletion,loop-unroll-full),"
+         "loop-unroll<O2;no-runtime;no-partial;no-peeling>,sroa,early-cse<memssa>," COMBINE
+         ",simplifycfg,sroa),globaldce"),
+    LOWER(copies),
+    LOWER(vectors),
+    LOWER(operations),
+    LOWER(generic),
+    LOWER(aggregates),
+    LOWER(aliases),
+    LOWER(pointers),
+    LLVM("scalars", "function(early-cse," COMBINE ",reassociate,loop-mssa(licm<allowspeculation>),"
+                    "early-cse<memssa>," COMBINE ",adce,simplifycfg,lower-switch)"),
+    LOWER(vectors),
+    LOWER(operations),
+    LOWER(aggregates),
+    LOWER(integers),
+    LOWER(accesses),
+    LLVM("control flow", "function(early-cse,adce,fix-irreducible,loop-simplify)"),
+    LOWER(payload),
+};
+
+void pipeline_initialize(void)
+{
+    static const char *const options[] = {
+        COMPILER_PROGRAM,
+        "-replexitval=never", /* closed forms of loops need 65-bit products */
+        "-indvars-widen-indvars=false",
+        "-disable-lftr",
+        "-unroll-threshold=600",
+        "-pragma-unroll-threshold=65536",
+        "-phi-node-folding-threshold=4",
+        "-two-entry-phi-node-folding-threshold=8",
+    };
+    LLVMParseCommandLineOptions(sizeof options / sizeof *options, options, NULL);
+}
+
+static void check_step(struct kernel *kernel, const struct step *step)
+{
+    if (kernel->settings->dump) {
+        char *text = LLVMPrintValueToString(kernel->function);
+        fprintf(stderr, "; after %s\n%s\n", step->name, text);
+        LLVMDisposeMessage(text);
+    }
+    char *problem = NULL;
+    if (kernel->settings->validate &&
+        LLVMVerifyModule(kernel->ir.module, LLVMReturnStatusAction, &problem))
+        kernel_fail(kernel, "invalid IR after the step '%s': %.1000s", step->name, problem);
+    LLVMDisposeMessage(problem);
+}
+
+void pipeline_run(struct kernel *kernel)
+{
+    char layout[256];
+    snprintf(layout, sizeof layout, "%s" NATIVE_WIDTHS, LLVMGetDataLayoutStr(kernel->ir.module));
+    LLVMSetDataLayout(kernel->ir.module, layout);
+    for (size_t i = 0; i < sizeof steps / sizeof *steps && !kernel->error; i++) {
+        if (steps[i].lower)
+            steps[i].lower(kernel);
+        else
+            ir_run(&kernel->ir, steps[i].llvm_passes);
+        check_step(kernel, &steps[i]);
+    }
+}

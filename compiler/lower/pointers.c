@@ -1,0 +1,301 @@
+/*
+ * Turns pointers into integers. A pointer has two forms, each built only if something asks for it:
+ * its 64-bit address, and its 32-bit offset within the private memory, local memory or buffer that
+ * it came from. An access whose pointer has a single known origin uses the offset, and for a buffer
+ * the surface bound over it. Afterwards a pointer is only ever the inttoptr in front of an access.
+ */
+#include "compiler/backend/intrinsics.h"
+#include "compiler/lower/layout.h"
+#include "compiler/lower/origins.h"
+#include "compiler/lower/passes.h"
+
+enum form {
+    FORM_OFFSET,
+    FORM_ADDRESS,
+    FORMS,
+};
+
+struct pointers {
+    struct kernel *kernel;
+    const struct ir *ir;
+    struct origins origins;
+    struct layout layout;
+    struct value_map forms[FORMS];
+    LLVMValueRef start; /* the forms of constants and arguments go before this */
+};
+
+static LLVMValueRef form_of(struct pointers *pass, LLVMValueRef pointer, enum form form);
+
+static LLVMTypeRef type_of(const struct pointers *pass, enum form form)
+{
+    return form == FORM_OFFSET ? pass->ir->i32 : pass->ir->i64;
+}
+
+static LLVMBuilderRef builder_at(const struct pointers *pass, LLVMValueRef value)
+{
+    ir_before(pass->ir, LLVMIsAInstruction(value) ? value : pass->start);
+    return pass->ir->builder;
+}
+
+/* Rebuilds an integer constant expression, which may hold addresses. */
+static LLVMValueRef integer_of(struct pointers *pass, LLVMValueRef value)
+{
+    if (!LLVMIsAConstantExpr(value) || !ir_has_kind(value, LLVMIntegerTypeKind))
+        return value;
+    LLVMValueRef first = LLVMGetOperand(value, 0);
+    first = ir_opcode(value) == LLVMPtrToInt ? form_of(pass, first, FORM_ADDRESS)
+                                             : integer_of(pass, first);
+    if (LLVMGetNumOperands(value) == 1)
+        return LLVMBuildIntCast2(builder_at(pass, value), first, LLVMTypeOf(value), false, "");
+    LLVMValueRef second = integer_of(pass, LLVMGetOperand(value, 1));
+    return LLVMBuildBinOp(builder_at(pass, value), ir_opcode(value), first, second, "");
+}
+
+static LLVMValueRef root_form(struct pointers *pass, LLVMValueRef root, enum form form)
+{
+    struct kernel *kernel = pass->kernel;
+    const struct ir *ir = pass->ir;
+    LLVMBuilderRef builder = builder_at(pass, pass->start);
+    unsigned space = ir_space_of(root);
+    LLVMValueRef offset = ir_i32(ir, 0);
+    unsigned argument = LLVMIsAArgument(root) ? kernel_argument_index(kernel, root) : 0;
+    if (!LLVMIsAArgument(root))
+        offset = ir_i32(ir, layout_offset(kernel, &pass->layout, root));
+    else if (space == IR_LOCAL)
+        offset = kernel_field(kernel, ir->i32, PROGRAM_FIELD_LOCAL_OFFSET, argument, 0);
+    if (form == FORM_OFFSET)
+        return offset;
+
+    LLVMValueRef base;
+    if (space == IR_LOCAL || LLVMIsAAllocaInst(root)) {
+        uint64_t tag = space == IR_LOCAL ? POINTER_TAG_LOCAL : POINTER_TAG_PRIVATE;
+        base = LLVMConstInt(ir->i64, tag << POINTER_TAG_SHIFT, false);
+    } else {
+        base = kernel_field(
+            kernel, ir->i64,
+            LLVMIsAArgument(root) ? PROGRAM_FIELD_ADDRESS : PROGRAM_FIELD_DATA_ADDRESS, argument, 0);
+    }
+    return LLVMBuildAdd(builder, base, LLVMBuildZExt(builder, offset, ir->i64, ""), "");
+}
+
+static LLVMValueRef element_form(struct pointers *pass, LLVMValueRef pointer, enum form form)
+{
+    LLVMValueRef sum = form_of(pass, LLVMGetOperand(pointer, 0), form);
+    LLVMTypeRef type = NULL;
+    uint64_t constant = 0;
+    for (int i = 1; i < LLVMGetNumOperands(pointer); i++) {
+        uint64_t stride = ir_index_stride(pass->ir, pointer, i, &type, &constant);
+        if (!stride)
+            continue;
+        LLVMValueRef index = integer_of(pass, LLVMGetOperand(pointer, i));
+        LLVMBuilderRef builder = builder_at(pass, pointer);
+        index = LLVMBuildIntCast2(builder, index, type_of(pass, form), true, "");
+        if (stride > 1)
+            index = LLVMBuildMul(builder, index, ir_like(index, stride), "");
+        sum = LLVMIsNull(sum) ? index : LLVMBuildAdd(builder, sum, index, "");
+    }
+    return constant ? LLVMBuildAdd(builder_at(pass, pointer), sum, ir_like(sum, constant), "")
+                    : sum;
+}
+
+static LLVMValueRef phi_form(struct pointers *pass, LLVMValueRef pointer, enum form form)
+{
+    LLVMValueRef phi = LLVMBuildPhi(builder_at(pass, pointer), type_of(pass, form), "");
+    value_map_set(&pass->forms[form], pointer, phi);
+    for (unsigned i = 0; i < LLVMCountIncoming(pointer); i++)
+        ir_add_incoming(phi, form_of(pass, LLVMGetIncomingValue(pointer, i), form),
+                        LLVMGetIncomingBlock(pointer, i));
+    return phi;
+}
+
+static LLVMValueRef make_form(struct pointers *pass, LLVMValueRef pointer, enum form form)
+{
+    LLVMValueRef first, second;
+    if (LLVMIsAArgument(pointer) || LLVMIsAGlobalVariable(pointer) || LLVMIsAAllocaInst(pointer))
+        return root_form(pass, pointer, form);
+    if (LLVMIsUndef(pointer))
+        return LLVMGetUndef(type_of(pass, form));
+    switch (ir_opcode(pointer)) {
+    case LLVMGetElementPtr:
+        return element_form(pass, pointer, form);
+    case LLVMPHI:
+        return phi_form(pass, pointer, form);
+    case LLVMAddrSpaceCast:
+    case LLVMBitCast:
+    case LLVMFreeze:
+        return form_of(pass, LLVMGetOperand(pointer, 0), form);
+    case LLVMSelect:
+        first = form_of(pass, LLVMGetOperand(pointer, 1), form);
+        second = form_of(pass, LLVMGetOperand(pointer, 2), form);
+        return LLVMBuildSelect(builder_at(pass, pointer), LLVMGetOperand(pointer, 0), first, second,
+                               "");
+    case LLVMIntToPtr:
+        first = integer_of(pass, LLVMGetOperand(pointer, 0));
+        first = LLVMBuildIntCast2(builder_at(pass, pointer), first, type_of(pass, form), false, "");
+        /* A copy, since the operand may be a ptrtoint that this pass erases. */
+        return LLVMBuildOr(pass->ir->builder, first, ir_like(first, 0), "");
+    default:
+        if (!LLVMIsNull(pointer))
+            kernel_fail_at(pass->kernel, "this kind of pointer is not supported", pointer);
+        return LLVMConstNull(type_of(pass, form));
+    }
+}
+
+static LLVMValueRef form_of(struct pointers *pass, LLVMValueRef pointer, enum form form)
+{
+    LLVMValueRef value = value_map_get(&pass->forms[form], pointer);
+    if (!value) {
+        value = make_form(pass, pointer, form);
+        value_map_set(&pass->forms[form], pointer, value);
+    }
+    return value;
+}
+
+/* Do offsets tell apart all that a pointer of this origin may point to? */
+static bool has_offsets(const struct pointers *pass, struct origin origin)
+{
+    if (origin.memories != MEMORY_GLOBAL)
+        return origin.memories == MEMORY_LOCAL || origin.memories == MEMORY_PRIVATE;
+    return origin.buffer == BUFFER_DATA ||
+           (origin.buffer < pass->kernel->argument_count &&
+            !(pass->kernel->settings->variant & COMPILER_VARIANT_WIDE));
+}
+
+static unsigned space_for(struct pointers *pass, LLVMValueRef pointer, struct origin origin)
+{
+    if (origin.memories == MEMORY_PRIVATE || ir_space_of(pointer) == IR_PRIVATE)
+        return GEN_SPACE_PRIVATE;
+    if (origin.memories == MEMORY_LOCAL || ir_space_of(pointer) == IR_LOCAL)
+        return GEN_SPACE_LOCAL;
+    if (origin.buffer == BUFFER_UNKNOWN)
+        pass->kernel->stored.flags |= PROGRAM_KERNEL_INDIRECT;
+    if (!has_offsets(pass, origin))
+        return GEN_SPACE_GLOBAL;
+    int surface = origin.buffer == BUFFER_DATA
+                      ? kernel_surface(pass->kernel, PROGRAM_SURFACE_DATA, 0)
+                      : kernel_surface(pass->kernel, PROGRAM_SURFACE_BUFFER, origin.buffer);
+    return surface < 0 ? GEN_SPACE_GLOBAL : GEN_SPACE_SURFACE + surface;
+}
+
+static bool is_wide_atomic(const struct ir *ir, LLVMValueRef access)
+{
+    if (LLVMIsAAtomicRMWInst(access) || LLVMIsAAtomicCmpXchgInst(access))
+        return ir_size_of(ir, LLVMTypeOf(LLVMGetOperand(access, 1))) == 8;
+    return false;
+}
+
+static void lower_access(struct pointers *pass, LLVMValueRef access, int operand)
+{
+    const struct ir *ir = pass->ir;
+    LLVMValueRef pointer = LLVMGetOperand(access, operand);
+    struct origin origin = origin_of(&pass->origins, pointer);
+    unsigned space = origin.memories == MEMORY_GLOBAL && is_wide_atomic(ir, access)
+                         ? GEN_SPACE_GLOBAL
+                         : space_for(pass, pointer, origin);
+    LLVMValueRef integer =
+        form_of(pass, pointer, space == GEN_SPACE_GLOBAL ? FORM_ADDRESS : FORM_OFFSET);
+    LLVMSetOperand(access, operand,
+                   LLVMBuildIntToPtr(builder_at(pass, access), integer,
+                                     LLVMPointerTypeInContext(ir->context, space), ""));
+    if (LLVMIsACallInst(access))
+        ir_redeclare(ir, access);
+    else if (space == GEN_SPACE_GLOBAL && !ir_is_ordered(access) &&
+             pass->kernel->settings->variant & COMPILER_VARIANT_UNALIGNED)
+        LLVMSetAlignment(access, 1);
+}
+
+static bool share_offsets(const struct pointers *pass, LLVMValueRef left, LLVMValueRef right)
+{
+    struct origin first = origin_of(&pass->origins, left), second = origin_of(&pass->origins, right);
+    return has_offsets(pass, first) && first.memories == second.memories &&
+           first.buffer == second.buffer && !first.may_be_null && !second.may_be_null;
+}
+
+static LLVMValueRef lower_comparison(struct pointers *pass, LLVMValueRef comparison)
+{
+    LLVMValueRef left = LLVMGetOperand(comparison, 0), right = LLVMGetOperand(comparison, 1);
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
+    enum form form = share_offsets(pass, left, right) ? FORM_OFFSET : FORM_ADDRESS;
+    /* A loop that counts down may stop just before the start of its buffer. */
+    if (form == FORM_OFFSET && predicate >= LLVMIntUGT && predicate <= LLVMIntULE)
+        predicate += LLVMIntSGT - LLVMIntUGT;
+    left = form_of(pass, left, form);
+    right = form_of(pass, right, form);
+    return LLVMBuildICmp(builder_at(pass, comparison), predicate, left, right, "");
+}
+
+/* Makes loads and stores of pointers move integers. */
+static void expose_stored_pointers(const struct kernel *kernel)
+{
+    const struct ir *ir = &kernel->ir;
+    FOR_EACH_INSTRUCTION (instruction, kernel->function) {
+        ir_before(ir, instruction);
+        if (LLVMIsALoadInst(instruction) && ir_has_kind(instruction, LLVMPointerTypeKind))
+            ir_replace(instruction,
+                       LLVMBuildIntToPtr(ir->builder, ir_load_part(ir, instruction, ir->i64, 0),
+                                         LLVMTypeOf(instruction), ""));
+        else if (LLVMIsAStoreInst(instruction) &&
+                 ir_has_kind(LLVMGetOperand(instruction, 0), LLVMPointerTypeKind))
+            LLVMSetOperand(
+                instruction, 0,
+                LLVMBuildPtrToInt(ir->builder, LLVMGetOperand(instruction, 0), ir->i64, ""));
+    }
+}
+
+static void lower_instruction(struct pointers *pass, LLVMValueRef instruction,
+                              struct value_list *obsolete)
+{
+    if (ir_has_kind(instruction, LLVMPointerTypeKind) || ir_calls(instruction, "llvm.lifetime")) {
+        value_list_add(obsolete, instruction);
+        return;
+    }
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+        if (LLVMIsAConstantExpr(LLVMGetOperand(instruction, i)))
+            LLVMSetOperand(instruction, i, integer_of(pass, LLVMGetOperand(instruction, i)));
+
+    LLVMValueRef value;
+    int operand = origin_accessed_operand(instruction);
+    if (operand >= 0) {
+        lower_access(pass, instruction, operand);
+        return;
+    } else if (LLVMIsAPtrToIntInst(instruction)) {
+        value = form_of(pass, LLVMGetOperand(instruction, 0), FORM_ADDRESS);
+        value = LLVMBuildIntCast2(builder_at(pass, instruction), value, LLVMTypeOf(instruction),
+                                  false, "");
+    } else if (LLVMIsAICmpInst(instruction) &&
+               ir_has_kind(LLVMGetOperand(instruction, 0), LLVMPointerTypeKind)) {
+        value = lower_comparison(pass, instruction);
+    } else {
+        return;
+    }
+    LLVMReplaceAllUsesWith(instruction, value);
+    value_list_add(obsolete, instruction);
+}
+
+void lower_pointers(struct kernel *kernel)
+{
+    const struct ir *ir = &kernel->ir;
+    expose_stored_pointers(kernel);
+    struct pointers pass = {kernel, ir, origins_find(kernel), layout_kernel(kernel), {{0}}, NULL};
+    struct value_list original = {0}, obsolete = {0};
+    FOR_EACH_INSTRUCTION (instruction, kernel->function)
+        value_list_add(&original, instruction);
+    ir_before(ir, ir_first(kernel->function));
+    pass.start = LLVMBuildFreeze(ir->builder, LLVMGetUndef(ir->i1), "");
+    value_list_add(&obsolete, pass.start);
+
+    for (size_t i = 0; i < original.count; i++)
+        lower_instruction(&pass, original.at[i], &obsolete);
+    for (size_t i = 0; i < obsolete.count; i++) {
+        LLVMValueRef instruction = obsolete.at[i];
+        ir_replace(instruction,
+                   LLVMGetFirstUse(instruction) ? LLVMGetPoison(LLVMTypeOf(instruction)) : NULL);
+    }
+
+    free(original.at);
+    free(obsolete.at);
+    for (unsigned form = 0; form < FORMS; form++)
+        free(pass.forms[form].entries);
+    origins_release(&pass.origins);
+    layout_release(&pass.layout);
+}

@@ -1,0 +1,144 @@
+/* cruller compile: builds OpenCL C or SPIR-V into a program binary, with no GPU. */
+#include "compiler_protocol.h"
+#include "host/helper_process.h"
+#include "program_binary.h"
+#include "tools/commands.h"
+#include "tools/launch.h"
+
+#include <err.h>
+#include <getopt.h>
+
+#define DEFAULT_PCI_ID 0x5912
+#define SPIRV_MAGIC "\x03\x02\x23\x07"
+
+static const char usage[] =
+    "usage: cruller compile FILE [--options STRING] [-o BINARY] [--raw DIR] [--pci-id ID]\n";
+
+struct choices {
+    const char *input, *options, *output, *raw_directory;
+    uint32_t pci_id;
+};
+
+static bool parse_choices(struct choices *choices, int argc, char **argv)
+{
+    static const struct option long_options[] = {
+        {"options", required_argument, NULL, 'p'},
+        {"output", required_argument, NULL, 'o'},
+        {"raw", required_argument, NULL, 'r'},
+        {"pci-id", required_argument, NULL, 'i'},
+        {0},
+    };
+    *choices = (struct choices){.options = "", .pci_id = DEFAULT_PCI_ID};
+    for (int option; (option = getopt_long(argc, argv, "o:", long_options, NULL)) != -1;) {
+        if (option == 'p')
+            choices->options = optarg;
+        else if (option == 'o')
+            choices->output = optarg;
+        else if (option == 'r')
+            choices->raw_directory = optarg;
+        else if (option == 'i')
+            choices->pci_id = strtoul(optarg, NULL, 16);
+        else
+            return false;
+    }
+    choices->input = argv[optind];
+    return optind + 1 == argc;
+}
+
+static void add_input(struct compiler_message *request, const char *path)
+{
+    char *bytes, block[BUFSIZ];
+    size_t size, count;
+    FILE *file = fopen(path, "rb"), *all = open_memstream(&bytes, &size);
+    while (file && all && ftell(all) <= COMPILER_MAX_MESSAGE_SIZE &&
+           (count = fread(block, 1, sizeof block, file)) > 0)
+        fwrite(block, 1, count, all);
+    if (!file || !all || ferror(file) || fclose(all))
+        err(EXIT_FAILURE, "%s", path);
+    fclose(file);
+    bool is_spirv = strncmp(bytes, SPIRV_MAGIC, strlen(SPIRV_MAGIC)) == 0;
+    compiler_message_add(request, is_spirv ? COMPILER_SPIRV : COMPILER_SOURCE, bytes, size);
+    compiler_message_add(request, COMPILER_SOURCE_NAME, path, strlen(path));
+    free(bytes);
+}
+
+static void *ask_compiler(const struct choices *choices, size_t *size)
+{
+    struct compiler_message request = {0};
+    struct compiler_request header = {.action = COMPILER_BUILD, .pci_id = choices->pci_id};
+    char directory[PATH_MAX];
+    compiler_message_add(&request, COMPILER_REQUEST, &header, sizeof header);
+    compiler_message_add(&request, COMPILER_OPTIONS, choices->options, strlen(choices->options));
+    if (getcwd(directory, sizeof directory))
+        compiler_message_add(&request, COMPILER_DIRECTORY, directory, strlen(directory));
+    add_input(&request, choices->input);
+    if (request.failed)
+        errx(EXIT_FAILURE, "%s is too large", choices->input);
+
+    struct helper_process helper = {0};
+    char *path = launch_library_path(COMPILER_PROGRAM);
+    void *reply = NULL;
+    int error = helper_call(&helper, path, true, &(struct iovec){request.bytes, request.size}, 1,
+                            &reply, size);
+    if (error)
+        errx(EXIT_FAILURE, "%s: %s", path,
+             error == -EPIPE ? "it ended without an answer" : strerror(-error));
+    helper_stop(&helper);
+    free(path);
+    free(request.bytes);
+    return reply;
+}
+
+static void write_file(const char *path, const void *bytes, size_t size)
+{
+    FILE *file = fopen(path, "wb");
+    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file))
+        err(EXIT_FAILURE, "%s", path);
+}
+
+static void write_raw(const struct program_header *binary, const struct program_kernel *kernel,
+                      const char *directory)
+{
+    const char *name = program_at(binary, kernel->name);
+    char *path;
+    if (strchr(name, '/'))
+        errx(EXIT_FAILURE, "the kernel name '%s' cannot name a file", name);
+    if ((mkdir(directory, 0777) < 0 && errno != EEXIST) ||
+        asprintf(&path, "%s/%s.bin", directory, name) < 0)
+        err(EXIT_FAILURE, "%s", directory);
+    write_file(path, program_at(binary, kernel->code), kernel->code.size);
+    free(path);
+}
+
+static void deliver(const struct choices *choices, const struct program_header *binary)
+{
+    if (choices->output)
+        write_file(choices->output, binary, binary->size);
+    for (uint32_t i = 0; i < program_kernel_count(binary); i++) {
+        const struct program_kernel *kernel = &program_kernels(binary)[i];
+        printf("%s: SIMD%u, %u bytes of code, %u spilled, %u private, %u local\n",
+               (const char *)program_at(binary, kernel->name), kernel->simd_width,
+               kernel->code.size, kernel->spill_size, kernel->private_size, kernel->local_size);
+        if (choices->raw_directory)
+            write_raw(binary, kernel, choices->raw_directory);
+    }
+}
+
+int compile_main(int argc, char **argv)
+{
+    struct choices choices;
+    if (!parse_choices(&choices, argc, argv)) {
+        fputs(usage, stderr);
+        return EXIT_USAGE;
+    }
+    size_t size = 0;
+    void *reply = ask_compiler(&choices, &size);
+    const struct compiler_item *log = compiler_message_find(reply, size, COMPILER_LOG, NULL);
+    const struct compiler_item *binary = compiler_message_find(reply, size, COMPILER_BINARY, NULL);
+    if (log)
+        fputs(compiler_item_data(log), stderr);
+    if (binary)
+        deliver(&choices, compiler_item_data(binary));
+    free(reply);
+    return binary ? EXIT_SUCCESS : EXIT_FAILURE;
+}
