@@ -95,7 +95,7 @@ static bool make_variant(struct request *request, struct kernel_settings *settin
 
 static bool perform(struct request *request, struct options *options)
 {
-    const struct gen9_device *device = gen9_device_find(request->header.pci_id);
+    const struct gen9_device *device = gen9_find_device(request->header.pci_id);
     if (!device) {
         fprintf(request->log, "error: 0x%04x is not a Gen9 GPU\n", request->header.pci_id);
         return false;

@@ -28,8 +28,6 @@ static _Noreturn void fail(const char *cause, const char *detail)
     struct compiler_reply header = {COMPILER_FAILURE, false};
     compiler_message_add(&reply, COMPILER_REPLY, &header, sizeof header);
     compiler_message_add(&reply, COMPILER_LOG, log, length);
-    /* Refuse the next request now, so that it goes to a new helper. */
-    shutdown(reply_socket, SHUT_RD);
     helper_send(reply_socket, &(struct iovec){reply.bytes, reply.size}, 1);
     _exit(EXIT_FAILURE);
 }

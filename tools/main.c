@@ -12,6 +12,7 @@ static const struct command {
     const char *summary;
 } commands[] = {
     {"run", run_main, "run a program on the GPU, or else on the simulator"},
+    {"compile", compile_main, "build OpenCL C or SPIR-V into a program binary"},
     {"disasm", disasm_main, "print machine code as assembly"},
     {0},
 };
