@@ -12,8 +12,8 @@
 
 static bool serve_request(const struct builtins *builtins, int builtins_error)
 {
-    void *items;
-    size_t size;
+    void *items = NULL;
+    size_t size = 0;
     if (helper_receive(HELPER_SOCKET, &items, &size) < 0)
         return false;
     struct request request;

@@ -18,8 +18,8 @@
 #define INTEL_HEADER_PATH "/<built-in>/intel_sub_groups.h"
 
 /* Headers are built in, so that the installed compiler needs no development package. */
-#define EMBED(name, path)                                                                          \
-    __asm__(".section .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.text");                  \
+#define EMBED(name, path)                                                         \
+    __asm__(".section .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.text"); \
     extern const char name[] __attribute__((visibility("hidden")))
 EMBED(base_header, CLANG_BASE_HEADER);
 EMBED(intel_header, "compiler/frontend/intel_sub_groups.cl");
@@ -111,7 +111,8 @@ static struct clang_file *list_files(const struct request *request, size_t *coun
     const char *path = request_text(request, COMPILER_SOURCE_NAME);
     struct clang_file *files =
         resize(NULL, request_count(request, COMPILER_HEADER_NAME) + 3, sizeof *files);
-    files[0] = (struct clang_file){*path ? path : SOURCE_PATH, compiler_item_data(source), source->size};
+    files[0] =
+        (struct clang_file){*path ? path : SOURCE_PATH, compiler_item_data(source), source->size};
     files[1] = (struct clang_file){BASE_HEADER_PATH, base_header, strlen(base_header)};
     files[2] = (struct clang_file){INTEL_HEADER_PATH, intel_header, strlen(intel_header)};
     *count = 3;

@@ -12,7 +12,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum stream { INPUT, OUTPUT, ERRORS, STREAMS };
+enum stream {
+    INPUT,
+    OUTPUT,
+    ERRORS,
+    STREAMS
+};
 
 /* The option that sets specialisation constants; their types matter only for their sizes. */
 static char *specialization_option(const struct request *request)
@@ -39,8 +44,13 @@ static bool run_translator(struct request *request, const int streams[STREAMS])
         posix_spawn_file_actions_adddup2(&actions, streams[i], i);
     posix_spawn_file_actions_addclosefrom_np(&actions, STREAMS);
     char *constants = specialization_option(request);
-    const char *arguments[] = {SPIRV_TRANSLATOR, "-r", "--spirv-target-env=CL2.0",
-                               "--spirv-gen-kernel-arg-name-md", "/dev/stdin", "-o", "-",
+    const char *arguments[] = {SPIRV_TRANSLATOR,
+                               "-r",
+                               "--spirv-target-env=CL2.0",
+                               "--spirv-gen-kernel-arg-name-md",
+                               "/dev/stdin",
+                               "-o",
+                               "-",
                                request_find(request, COMPILER_SPECIALIZATION, NULL) ? constants
                                                                                     : NULL,
                                NULL};

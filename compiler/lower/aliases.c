@@ -109,7 +109,8 @@ void lower_aliases(struct kernel *kernel)
     memset(writes.arguments, 0, kernel->argument_count);
     find_writes(kernel, &origins, &writes);
 
-    unsigned tbaa = ir_metadata_kind(ir, "tbaa"), invariant = ir_metadata_kind(ir, "invariant.load");
+    unsigned tbaa = ir_metadata_kind(ir, "tbaa"),
+             invariant = ir_metadata_kind(ir, "invariant.load");
     LLVMValueRef empty =
         LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, NULL, 0));
     struct origin last = {0};

@@ -60,9 +60,8 @@ void lower_arguments(struct kernel *kernel)
             continue;
         LLVMAttributeRef by_value =
             LLVMGetEnumAttributeAtIndex(kernel->function, i + 1, ir_attribute_kind("byval"));
-        LLVMReplaceAllUsesWith(parameter,
-                               by_value
-                                   ? copy_structure(kernel, LLVMGetTypeAttributeValue(by_value), i)
-                                   : read_value(kernel, LLVMTypeOf(parameter), i, 0));
+        LLVMReplaceAllUsesWith(
+            parameter, by_value ? copy_structure(kernel, LLVMGetTypeAttributeValue(by_value), i)
+                                : read_value(kernel, LLVMTypeOf(parameter), i, 0));
     }
 }

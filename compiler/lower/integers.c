@@ -165,9 +165,9 @@ static LLVMValueRef variable_shift_limb(struct integers *pass, LLVMValueRef shif
         LLVMValueRef chosen = LLVMBuildICmp(ir->builder, LLVMIntEQ, whole, ir_i32(ir, limbs), "");
         int high = opcode == LLVMShl ? index - limbs : index + limbs + 1;
         for (int i = 0; i < 2; i++)
-            arguments[i] =
-                LLVMBuildSelect(ir->builder, chosen,
-                                limb_of(pass, value, high - i, opcode == LLVMAShr), arguments[i], "");
+            arguments[i] = LLVMBuildSelect(ir->builder, chosen,
+                                           limb_of(pass, value, high - i, opcode == LLVMAShr),
+                                           arguments[i], "");
     }
     return ir_call_overload(ir, opcode == LLVMShl ? "llvm.fshl" : "llvm.fshr", ir->i32, 3,
                             arguments);
@@ -281,10 +281,10 @@ static LLVMValueRef compare(struct integers *pass, LLVMValueRef comparison)
         LLVMValueRef here = LLVMBuildICmp(
             builder, is_signed && i + 1 < count ? predicate - (LLVMIntSGT - LLVMIntUGT) : predicate,
             left, right, "");
-        result = !result ? here
-                         : LLVMBuildSelect(builder,
-                                           LLVMBuildICmp(builder, LLVMIntEQ, left, right, ""),
-                                           result, here, "");
+        result = !result
+                     ? here
+                     : LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, left, right, ""),
+                                       result, here, "");
     }
     return result;
 }

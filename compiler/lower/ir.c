@@ -40,6 +40,13 @@ void ir_run(const struct ir *ir, const char *pipeline)
     LLVMDisposePassBuilderOptions(options);
 }
 
+void ir_extend_layout(const struct ir *ir, const char *more)
+{
+    char layout[256];
+    snprintf(layout, sizeof layout, "%s%s", LLVMGetDataLayoutStr(ir->module), more);
+    LLVMSetDataLayout(ir->module, layout);
+}
+
 LLVMValueRef ir_first(LLVMValueRef function)
 {
     LLVMBasicBlockRef entry = LLVMGetFirstBasicBlock(function);
@@ -395,7 +402,8 @@ LLVMValueRef ir_load_part(const struct ir *ir, LLVMValueRef access, LLVMTypeRef 
     return load;
 }
 
-LLVMValueRef ir_store_part(const struct ir *ir, LLVMValueRef access, LLVMValueRef value, uint64_t offset)
+LLVMValueRef ir_store_part(const struct ir *ir, LLVMValueRef access, LLVMValueRef value,
+                           uint64_t offset)
 {
     LLVMValueRef store = ir_store(ir, value, pointer_into(ir, access, offset),
                                   ir_alignment_at(LLVMGetAlignment(access), offset));

@@ -4,6 +4,7 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* The address spaces of SPIR. */
@@ -29,17 +30,19 @@ void ir_close(struct ir *ir);
 
 /* Runs a pipeline in the syntax of `opt -passes`. */
 void ir_run(const struct ir *ir, const char *pipeline);
+/* Appends to the module's data layout string. */
+void ir_extend_layout(const struct ir *ir, const char *more);
 
 /* The body may erase `instruction`. What it inserts before `instruction` is not visited. */
-#define FOR_EACH_INSTRUCTION(instruction, function)                                                \
-    for (LLVMValueRef instruction = ir_first(function), instruction##_next;                        \
-         instruction && (instruction##_next = ir_next(instruction), true);                         \
+#define FOR_EACH_INSTRUCTION(instruction, function)                         \
+    for (LLVMValueRef instruction = ir_first(function), instruction##_next; \
+         instruction && (instruction##_next = ir_next(instruction), true);  \
          instruction = instruction##_next)
-#define FOR_EACH_FUNCTION(function, module)                                                        \
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;                           \
+#define FOR_EACH_FUNCTION(function, module)                              \
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
          function = LLVMGetNextFunction(function))
-#define FOR_EACH_GLOBAL(global, module)                                                            \
-    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global;                                 \
+#define FOR_EACH_GLOBAL(global, module)                            \
+    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; \
          global = LLVMGetNextGlobal(global))
 
 LLVMValueRef ir_first(LLVMValueRef function);
@@ -119,7 +122,8 @@ LLVMValueRef ir_store(const struct ir *ir, LLVMValueRef value, LLVMValueRef poin
 /* The same, `offset` bytes into what `access` touches and with its volatility and invariance. */
 LLVMValueRef ir_load_part(const struct ir *ir, LLVMValueRef access, LLVMTypeRef type,
                           uint64_t offset);
-LLVMValueRef ir_store_part(const struct ir *ir, LLVMValueRef access, LLVMValueRef value, uint64_t offset);
+LLVMValueRef ir_store_part(const struct ir *ir, LLVMValueRef access, LLVMValueRef value,
+                           uint64_t offset);
 
 /*
  * Moves all that precedes the instruction in its block to a new block, and leaves the builder at

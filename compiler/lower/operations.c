@@ -167,9 +167,9 @@ static LLVMValueRef product_overflows(struct operations *pass, LLVMValueRef left
     pass->needs_library = true;
     LLVMValueRef back =
         ir_call(ir, is_signed ? "__soft_sdiv64" : "__soft_udiv64", ir->i64, 2, arguments);
-    LLVMValueRef overflows = LLVMBuildSelect(builder, compare(ir, LLVMIntEQ, left, 0),
-                                             LLVMConstNull(ir->i1),
-                                             LLVMBuildICmp(builder, LLVMIntNE, back, right, ""), "");
+    LLVMValueRef overflows =
+        LLVMBuildSelect(builder, compare(ir, LLVMIntEQ, left, 0), LLVMConstNull(ir->i1),
+                        LLVMBuildICmp(builder, LLVMIntNE, back, right, ""), "");
     if (!is_signed)
         return overflows;
     return LLVMBuildSelect(builder, compare(ir, LLVMIntEQ, left, -1),
@@ -259,7 +259,10 @@ static LLVMValueRef lower_operation(struct operations *pass, LLVMValueRef instru
                    ? call_routine(pass, "__soft_fdiv32_exact", instruction, 2)
                    : NULL;
     case LLVMFRem:
-        return call_routine(pass, is_double ? "_Z4fmoddd" : is_half ? "_Z4fmodDhDh" : "_Z4fmodff",
+        return call_routine(pass,
+                            is_double ? "_Z4fmoddd"
+                            : is_half ? "_Z4fmodDhDh"
+                                      : "_Z4fmodff",
                             instruction, 2);
     case LLVMFPTrunc:
         return is_half && ir_has_kind(LLVMGetOperand(instruction, 0), LLVMDoubleTypeKind)

@@ -34,7 +34,8 @@ static const struct step steps[] = {
     LOWER(aliases),
     LLVM("memory and loops",
          "function(sroa,early-cse," COMBINE ",simplifycfg,"
-         "loop-mssa(loop-rotate,licm<allowspeculation>),loop(indvars,loop-deletion,loop-unroll-full),"
+         "loop-mssa(loop-rotate,licm<allowspeculation>),loop(indvars,loop-deletion,loop-unroll-"
+         "full),"
          "loop-unroll<O2;no-runtime;no-partial;no-peeling>,sroa,early-cse<memssa>," COMBINE
          ",simplifycfg,sroa),globaldce"),
     LOWER(copies),
@@ -86,9 +87,7 @@ static void check_step(struct kernel *kernel, const struct step *step)
 
 void pipeline_run(struct kernel *kernel)
 {
-    char layout[256];
-    snprintf(layout, sizeof layout, "%s" NATIVE_WIDTHS, LLVMGetDataLayoutStr(kernel->ir.module));
-    LLVMSetDataLayout(kernel->ir.module, layout);
+    ir_extend_layout(&kernel->ir, NATIVE_WIDTHS);
     for (size_t i = 0; i < sizeof steps / sizeof *steps && !kernel->error; i++) {
         if (steps[i].lower)
             steps[i].lower(kernel);

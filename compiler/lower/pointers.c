@@ -9,6 +9,9 @@
 #include "compiler/lower/origins.h"
 #include "compiler/lower/passes.h"
 
+/* With every pointer gone from memory, those in front of accesses can shrink to their integers. */
+#define NARROW_POINTERS "-p:32:32-p1:64:64-p2:64:64"
+
 enum form {
     FORM_OFFSET,
     FORM_ADDRESS,
@@ -71,9 +74,10 @@ static LLVMValueRef root_form(struct pointers *pass, LLVMValueRef root, enum for
         uint64_t tag = space == IR_LOCAL ? POINTER_TAG_LOCAL : POINTER_TAG_PRIVATE;
         base = LLVMConstInt(ir->i64, tag << POINTER_TAG_SHIFT, false);
     } else {
-        base = kernel_field(
-            kernel, ir->i64,
-            LLVMIsAArgument(root) ? PROGRAM_FIELD_ADDRESS : PROGRAM_FIELD_DATA_ADDRESS, argument, 0);
+        base =
+            kernel_field(kernel, ir->i64,
+                         LLVMIsAArgument(root) ? PROGRAM_FIELD_ADDRESS : PROGRAM_FIELD_DATA_ADDRESS,
+                         argument, 0);
     }
     return LLVMBuildAdd(builder, base, LLVMBuildZExt(builder, offset, ir->i64, ""), "");
 }
@@ -206,7 +210,8 @@ static void lower_access(struct pointers *pass, LLVMValueRef access, int operand
 
 static bool share_offsets(const struct pointers *pass, LLVMValueRef left, LLVMValueRef right)
 {
-    struct origin first = origin_of(&pass->origins, left), second = origin_of(&pass->origins, right);
+    struct origin first = origin_of(&pass->origins, left),
+                  second = origin_of(&pass->origins, right);
     return has_offsets(pass, first) && first.memories == second.memories &&
            first.buffer == second.buffer && !first.may_be_null && !second.may_be_null;
 }
@@ -291,6 +296,9 @@ void lower_pointers(struct kernel *kernel)
         ir_replace(instruction,
                    LLVMGetFirstUse(instruction) ? LLVMGetPoison(LLVMTypeOf(instruction)) : NULL);
     }
+
+    ir_extend_layout(ir, NARROW_POINTERS);
+    ir_add_attribute(ir, kernel->function, "null_pointer_is_valid", 0); /* it is offset 0 */
 
     free(original.at);
     free(obsolete.at);

@@ -106,9 +106,10 @@ static struct program_argument describe_argument(struct kernel *kernel, unsigned
     if (argument.image_type) {
         argument.kind = PROGRAM_ARGUMENT_IMAGE;
         argument.address_qualifier = CL_KERNEL_ARG_ADDRESS_GLOBAL;
-        argument.access_qualifier = !strcmp(access, "write_only")   ? CL_KERNEL_ARG_ACCESS_WRITE_ONLY
-                                    : !strcmp(access, "read_write") ? CL_KERNEL_ARG_ACCESS_READ_WRITE
-                                                                    : CL_KERNEL_ARG_ACCESS_READ_ONLY;
+        argument.access_qualifier = !strcmp(access, "write_only") ? CL_KERNEL_ARG_ACCESS_WRITE_ONLY
+                                    : !strcmp(access, "read_write")
+                                        ? CL_KERNEL_ARG_ACCESS_READ_WRITE
+                                        : CL_KERNEL_ARG_ACCESS_READ_ONLY;
     } else if (strcmp(type, "sampler_t") == 0) {
         argument.kind = PROGRAM_ARGUMENT_SAMPLER;
     } else if (strstr(qualifiers, "pipe")) {
