@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* An open file of the render node: one address space and its contexts. */
+#ifndef CRULLER_CLIENT_H
+#define CRULLER_CLIENT_H
+
+#include <linux/kref.h>
+#include <linux/rbtree.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "paging.h"
+#include "ppgtt.h"
+
+struct drm_device;
+struct drm_file;
+struct seq_file;
+
+/* Shown in fdinfo. Each is written under the client's lock or its page_lock. */
+struct cruller_counters {
+	u64 buffer_bytes, mirrored_bytes, pinned_bytes;
+	u64 page_faults, invalidations, restores, walked_pages;
+};
+
+struct cruller_client {
+	struct kref references;		/* the file's, and one for each context */
+	struct cruller_device *device;
+	struct list_head link;		/* in device.clients, until closed */
+	u64 id;
+	struct xarray contexts;
+	struct drm_cruller_status *status;
+	wait_queue_head_t progress;	/* of jobs, contexts and paging */
+	struct cruller_counters counters;
+
+	struct mutex lock;		/* guards these, and orders submissions */
+	struct rb_root_cached bindings;
+	struct cruller_ppgtt ppgtt;
+	struct cruller_paging paging;
+	bool closed;
+	bool pinned;			/* some mirror has pinned pages */
+	unsigned int failed_restores;	/* in a row */
+	struct delayed_work tend_work;	/* restores mirrors and lets go of pins */
+
+	struct mutex page_lock;		/* guards these, and the pages of mirrors */
+	struct list_head stale_mirrors;	/* must be restored before a job runs */
+	struct list_head holed_mirrors;	/* lack pages that the process lacks too */
+	bool pins_stale;		/* a pinned page may have left the process */
+
+	/* Written under scheduler.lock. */
+	unsigned int busy;		/* contexts with unfinished jobs */
+	unsigned int on_gpu;		/* contexts that the hardware holds */
+	bool in_tlb;			/* it has run since the last invalidation */
+	bool blocked;
+	unsigned long blocked_since;	/* jiffies */
+	u64 gpu_ns;
+};
+
+int cruller_client_open(struct drm_device *drm, struct drm_file *file);
+void cruller_client_postclose(struct drm_device *drm, struct drm_file *file);
+void cruller_client_close_all(struct cruller_device *device);
+void cruller_client_put(struct cruller_client *client);
+int cruller_client_mmap(struct file *file, struct vm_area_struct *vma);
+void cruller_client_show(struct seq_file *out, struct file *file);
+
+static inline struct cruller_client *cruller_client_get(struct cruller_client *client)
+{
+	kref_get(&client->references);
+	return client;
+}
+
+/* Has the client's mirrors looked after soon. May be called atomically. */
+static inline void cruller_client_tend(struct cruller_client *client)
+{
+	mod_delayed_work(system_unbound_wq, &client->tend_work, 0);
+}
+
+#endif

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * The scheduler's slow half: resets, TLB invalidations, and stopping and starting
+ * the engine. These sleep, so they run under reset_lock, and take the scheduler's
+ * lock only to change its state. Memory reclaim may wait for any of them.
+ */
+#include <linux/pci.h>
+
+#include "client.h"
+#include "device.h"
+#include "engine.h"
+
+/* Keeps the GPU awake, if it can be used at all. */
+static bool borrow(struct cruller_device *device)
+{
+	struct cruller_scheduler *scheduler = &device->scheduler;
+
+	spin_lock_irq(&scheduler->lock);
+	scheduler->borrowed = cruller_scheduler_wake(device);
+	spin_unlock_irq(&scheduler->lock);
+	return scheduler->borrowed;
+}
+
+static void give_back(struct cruller_device *device)
+{
+	struct cruller_scheduler *scheduler = &device->scheduler;
+
+	spin_lock_irq(&scheduler->lock);
+	scheduler->borrowed = false;
+	cruller_scheduler_advance(device);
+	spin_unlock_irq(&scheduler->lock);
+}
+
+static int reset_hardware(struct cruller_device *device, bool frozen)
+{
+	if (frozen && !cruller_engine_reset(device, false))
+		return 0;
+	drm_notice(&device->drm, "resetting the whole GPU\n");
+	return cruller_engine_reset(device, true);
+}
+
+/* Starts an engine that has been reset. */
+static void restart(struct cruller_device *device)
+{
+	struct cruller_scheduler *scheduler = &device->scheduler;
+
+	cruller_engine_start(device);
+	cruller_ring_rewind(device, &scheduler->idle.ring);
+
+	spin_lock_irq(&scheduler->lock);
+	scheduler->idle.submitted = 0;
+	scheduler->awake = true;
+	scheduler->off = false;
+	cruller_scheduler_wake(device);
+	spin_unlock_irq(&scheduler->lock);
+}
+
+static void report(struct cruller_device *device, struct cruller_context *culprit)
+{
+	if (!culprit || !culprit->client)
+		dev_notice_ratelimited(device->drm.dev, "resetting a stalled engine\n");
+	else if (culprit->error != -ECANCELED)
+		dev_notice_ratelimited(device->drm.dev, "resetting a context of process %d: %s\n",
+				       pid_nr(culprit->share->process),
+				       culprit->error == -EFAULT ? "invalid address" :
+				       culprit->error ? "it failed" : "it does not yield");
+}
+
+/*
+ * The culprit may yield at the last moment, and an innocent context start. So the
+ * engine is frozen first, and unless @forced the reset is off if it has moved on.
+ */
+static void reset(struct cruller_device *device, bool forced)
+{
+	struct cruller_scheduler *scheduler = &device->scheduler;
+	bool frozen = cruller_engine_freeze(device);
+	struct cruller_context *culprit;
+	bool needed, hopeless;
+
+	spin_lock_irq(&scheduler->lock);
+	cruller_scheduler_observe(device);
+	culprit = scheduler->active ?: scheduler->pending;
+	needed = forced || scheduler->wants_reset;
+	hopeless = culprit == &scheduler->idle && scheduler->idle_hung;
+	if (needed) {
+		report(device, culprit);
+		scheduler->idle_hung = culprit == &scheduler->idle;
+		scheduler->off = true;
+	}
+	spin_unlock_irq(&scheduler->lock);
+	if (!needed) {
+		cruller_engine_thaw(device);
+		return;
+	}
+
+	if (reset_hardware(device, frozen) || hopeless) {
+		drm_err(&device->drm, "the GPU does not recover; unbind and bind it again\n");
+		pci_clear_master(to_pci_dev(device->drm.dev));
+		hopeless = true;
+	}
+	spin_lock_irq(&scheduler->lock);
+	if (hopeless)
+		cruller_scheduler_lose(device, -EIO);
+	else
+		cruller_scheduler_abandon(device, forced ? -EIO : -ETIMEDOUT);
+	spin_unlock_irq(&scheduler->lock);
+	if (!hopeless)
+		restart(device);
+}
+
+void cruller_recovery_work(struct work_struct *work)
+{
+	struct cruller_device *device =
+		container_of(work, struct cruller_device, scheduler.reset_work);
+
+	mutex_lock(&device->scheduler.reset_lock);
+	if (READ_ONCE(device->scheduler.wants_reset) && borrow(device)) {
+		reset(device, false);
+		give_back(device);
+	}
+	mutex_unlock(&device->scheduler.reset_lock);
+}
+
+/* On return, the GPU no longer uses any entry that the client's tables have lost. */
+void cruller_scheduler_invalidate_tlb(struct cruller_client *client)
+{
+	struct cruller_device *device = client->device;
+	struct cruller_scheduler *scheduler = &device->scheduler;
+	bool needed;
+
+	mutex_lock(&scheduler->reset_lock);
+	spin_lock_irq(&scheduler->lock);
+	needed = client->in_tlb;
+	client->in_tlb = client->on_gpu;
+	spin_unlock_irq(&scheduler->lock);
+
+	if (needed && borrow(device)) {
+		if (cruller_engine_invalidate_tlb(device))
+			reset(device, true);
+		give_back(device);
+	}
+	mutex_unlock(&scheduler->reset_lock);
+}
+
+/* Needs an awake GPU with a reset engine. */
+void cruller_scheduler_start(struct cruller_device *device)
+{
+	struct cruller_scheduler *scheduler = &device->scheduler;
+
+	mutex_lock(&scheduler->reset_lock);
+	if (!scheduler->error) {
+		cruller_engine_set_interrupts(device, true);
+		WRITE_ONCE(scheduler->paused, false);
+		restart(device);
+		give_back(device);
+	}
+	mutex_unlock(&scheduler->reset_lock);
+}
+
+static bool is_drained(struct cruller_scheduler *scheduler)
+{
+	bool drained;
+
+	spin_lock_irq(&scheduler->lock);
+	drained = scheduler->error || !scheduler->awake;
+	spin_unlock_irq(&scheduler->lock);
+	return drained;
+}
+
+/*
+ * Leaves the engine reset and the GPU unused. With an @error every job fails at
+ * once and for good. Without, jobs are preempted, and go on after a start.
+ */
+void cruller_scheduler_stop(struct cruller_device *device, int error)
+{
+	struct cruller_scheduler *scheduler = &device->scheduler;
+	bool usable;
+
+	if (!error) {
+		spin_lock_irq(&scheduler->lock);
+		scheduler->paused = true;
+		spin_unlock_irq(&scheduler->lock);
+		/* The tick preempts, resets what will not yield, and ends in sleep. */
+		while (!is_drained(scheduler))
+			msleep(20);
+	}
+
+	mutex_lock(&scheduler->reset_lock);
+	usable = borrow(device);
+	spin_lock_irq(&scheduler->lock);
+	scheduler->off = true;
+	scheduler->borrowed = false;
+	spin_unlock_irq(&scheduler->lock);
+
+	cruller_engine_set_interrupts(device, false);
+	synchronize_irq(pci_irq_vector(to_pci_dev(device->drm.dev), 0));
+	if (usable && reset_hardware(device, cruller_engine_freeze(device)))
+		pci_clear_master(to_pci_dev(device->drm.dev));
+
+	spin_lock_irq(&scheduler->lock);
+	if (error)
+		cruller_scheduler_lose(device, error);
+	else
+		cruller_scheduler_abandon(device, -EIO);
+	spin_unlock_irq(&scheduler->lock);
+	mutex_unlock(&scheduler->reset_lock);
+}
