@@ -137,6 +137,7 @@
 #define GEN9_VIDEO2_BASE 0x1c000
 #define GEN9_BLITTER_BASE 0x22000
 
+#define GEN9_ENGINE_CONDITION_CODES 0x28
 #define GEN9_ENGINE_RING_TAIL 0x30
 #define GEN9_RING_TAIL_OFFSET 0x1ffff8u
 #define GEN9_ENGINE_RING_HEAD 0x34
@@ -169,12 +170,12 @@
 #define GEN9_RESET_REQUEST (1u << 0)
 #define GEN9_RESET_READY (1u << 1)
 #define GEN9_ENGINE_BATCH_STATE 0x110
-#define GEN9_BATCH_STATE_VALID (1u << 0)
 #define GEN9_BATCH_STATE_PPGTT (1u << 5)
 #define GEN9_ENGINE_SECOND_BATCH_ADDRESS 0x114
 #define GEN9_ENGINE_SECOND_BATCH_STATE 0x118
 #define GEN9_ENGINE_SECOND_BATCH_ADDRESS_HIGH 0x11c
 #define GEN9_ENGINE_BATCH_ADDRESS 0x140
+#define GEN9_BATCH_IN_PROGRESS (1u << 0) /* a restored context goes on with its batch */
 #define GEN9_ENGINE_BATCH_ADDRESS_HIGH 0x168
 #define GEN9_ENGINE_PER_CONTEXT_BATCH 0x1c0 /* GGTT address, bit 0 valid; run after a restore */
 #define GEN9_ENGINE_INDIRECT_CONTEXT 0x1c4  /* GGTT address and 64-byte lines; run during one */
@@ -195,8 +196,9 @@
 #define GEN9_ENGINE_STATUS_BUFFER(entry) (0x370 + 8 * (entry))
 #define GEN9_ENGINE_STATUS_POINTERS 0x3a0 /* masked: bits 10:8 read, bits 2:0 last written */
 #define GEN9_ENGINE_CONTEXT_TIMESTAMP 0x3a8
-#define GEN9_ENGINE_UNPRIVILEGED(slot) (0x4d0 + 4 * (slot)) /* a register that batches may write \
-                                                             */
+#define GEN9_ENGINE_UNPRIVILEGED(slot)                        \
+    (0x4d0 + 4 * (slot)) /* a register that batches may write \
+                          */
 #define GEN9_UNPRIVILEGED_SLOTS 12
 #define GEN9_ENGINE_NOP_ID 0x94 /* harmless, for unused slots */
 #define GEN9_ENGINE_GENERAL(index) (0x600 + 8 * (index))
@@ -242,6 +244,7 @@
 
 /* A context descriptor: these flags, the image's GGTT address, and an id in the high word. */
 #define GEN9_DESCRIPTOR_VALID (1u << 0)
+#define GEN9_DESCRIPTOR_FORCE_DIRECTORY_RESTORE (1u << 1)
 #define GEN9_DESCRIPTOR_FORCE_RESTORE (1u << 2)
 #define GEN9_DESCRIPTOR_ADDRESSING (3u << 3)
 #define GEN9_DESCRIPTOR_48_BIT (3u << 3)

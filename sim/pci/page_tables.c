@@ -1,0 +1,140 @@
+/*
+ * Page walks and the TLB (Broadwell vol05). A miss fetches a whole cache line of entries, so the
+ * TLB also holds the neighbours of what was touched. It keeps them, however the tables change,
+ * until an invalidation; only an entry that is not present is looked up afresh.
+ */
+#include "sim/pci/page_tables.h"
+
+#include "gen9/registers.h"
+
+#define OWNER(space, member) \
+    ((struct translator *)((char *)(space) - offsetof(struct translator, member)))
+#define PAGE_OF(address) ((address) & ~(uint64_t)(GEN9_PAGE_SIZE - 1))
+#define LINE_SPAN (TLB_LINE_ENTRIES * GEN9_PAGE_SIZE)
+#define PAGES_IN_64K 16u
+
+uint8_t *ggtt_page(struct ggtt *ggtt, uint64_t address)
+{
+    uint64_t entry = ggtt->entries[(address >> GEN9_PAGE_SHIFT) % GGTT_ENTRIES];
+    return entry & GEN9_PTE_PRESENT ? ram_page(ggtt->ram, entry & GEN9_PTE_ADDRESS) : NULL;
+}
+
+static struct span resolve_global(struct address_space *space, uint64_t address, uint64_t wanted)
+{
+    (void)wanted;
+    struct translator *translator = OWNER(space, global);
+    uint8_t *page = ggtt_page(translator->ggtt, address);
+    if (!page)
+        translator->fault = PAGE_OF(address) | FAULT_IN_GGTT;
+    return (struct span){PAGE_OF(address), GEN9_PAGE_SIZE, page, true};
+}
+
+static unsigned index_at(uint64_t address, unsigned level)
+{
+    return (address >> (GEN9_PAGE_SHIFT + level * GEN9_PPGTT_LEVEL_BITS)) % GEN9_PPGTT_ENTRIES;
+}
+
+static const _Atomic uint64_t *table_of(struct translator *translator, uint64_t entry)
+{
+    return (void *)ram_page(translator->ggtt->ram, entry & GEN9_PTE_ADDRESS);
+}
+
+/* The entry that a small page would have as part of a large one. */
+static uint64_t part_of_large_page(uint64_t entry, unsigned index, uint64_t pages)
+{
+    return (entry & ~((pages - 1) << GEN9_PAGE_SHIFT)) | (index % pages) << GEN9_PAGE_SHIFT;
+}
+
+/* Fills the line that starts at this address. Returns the lowest level that the walk reached. */
+static unsigned walk(struct translator *translator, uint64_t start, uint64_t *line)
+{
+    uint64_t entry = translator->root;
+    for (unsigned level = GEN9_PPGTT_LEVELS - 1; level > 0; level--) {
+        const _Atomic uint64_t *directory = table_of(translator, entry);
+        entry = directory ? directory[index_at(start, level)] : 0;
+        if (!(entry & GEN9_PTE_PRESENT))
+            return level;
+    }
+
+    const _Atomic uint64_t *table = entry & GEN9_PDE_2M_PAGE ? NULL : table_of(translator, entry);
+    for (unsigned i = 0, index = index_at(start, 0); i < TLB_LINE_ENTRIES; i++, index++) {
+        if (entry & GEN9_PDE_2M_PAGE)
+            line[i] = part_of_large_page(entry, index, GEN9_PPGTT_ENTRIES);
+        else if (table && (entry & GEN9_PDE_64K_PAGES))
+            line[i] = part_of_large_page(table[index & -PAGES_IN_64K], index, PAGES_IN_64K);
+        else if (table)
+            line[i] = table[index];
+    }
+    return 0;
+}
+
+static uint64_t look_up(struct translator *translator, uint64_t address, unsigned *level)
+{
+    uint64_t tag = address / LINE_SPAN;
+    uint32_t generation = translator->per_process.generation;
+    struct tlb_line *line = &translator->tlb[(tag ^ tag >> 12 ^ tag >> 24) % TLB_LINES];
+    if (line->tag != tag || line->generation != generation)
+        *line = (struct tlb_line){.tag = tag, .generation = generation};
+
+    const uint64_t *entry = &line->entries[index_at(address, 0) % TLB_LINE_ENTRIES];
+    if (!(*entry & GEN9_PTE_PRESENT)) {
+        uint64_t fresh[TLB_LINE_ENTRIES] = {0};
+        *level = walk(translator, tag * LINE_SPAN, fresh);
+        for (unsigned i = 0; i < TLB_LINE_ENTRIES; i++) {
+            if (!(line->entries[i] & GEN9_PTE_PRESENT))
+                line->entries[i] = fresh[i];
+        }
+    }
+    return *entry;
+}
+
+static struct span resolve_per_process(struct address_space *space, uint64_t address,
+                                       uint64_t wanted)
+{
+    (void)wanted;
+    struct translator *translator = OWNER(space, per_process);
+    unsigned level = 0;
+    pthread_mutex_lock(&translator->lock);
+    uint64_t entry = look_up(translator, address, &level);
+    pthread_mutex_unlock(&translator->lock);
+
+    uint8_t *page = NULL;
+    if (entry & GEN9_PTE_PRESENT)
+        page = ram_page(translator->ggtt->ram, entry & GEN9_PTE_ADDRESS);
+    if (!page)
+        translator->fault = PAGE_OF(address) | level;
+    return (struct span){PAGE_OF(address), GEN9_PAGE_SIZE, page, entry & GEN9_PTE_WRITABLE};
+}
+
+void translator_init(struct translator *translator, struct ggtt *ggtt)
+{
+    translator->global = (struct address_space){.resolve = resolve_global, .generation = 1};
+    translator->per_process =
+        (struct address_space){.resolve = resolve_per_process, .generation = 1};
+    translator->ggtt = ggtt;
+    pthread_mutex_init(&translator->lock, NULL);
+}
+
+/* Generations stay odd, since zero would mean that spans never go stale. */
+static void next_generation(struct address_space *space)
+{
+    space->generation += 2;
+}
+
+void translator_load(struct translator *translator, uint64_t root)
+{
+    pthread_mutex_lock(&translator->lock);
+    translator->root = root;
+    next_generation(&translator->per_process);
+    pthread_mutex_unlock(&translator->lock);
+}
+
+void translator_invalidate(struct translator *translator)
+{
+    next_generation(&translator->per_process);
+}
+
+void translator_notice_ggtt_write(struct translator *translator)
+{
+    next_generation(&translator->global);
+}

@@ -1,0 +1,46 @@
+/* The two kinds of GPU address space, translated a page at a time. Safe from any thread. */
+#pragma once
+
+#include "sim/memory/space.h"
+#include "sim/pci/ram.h"
+
+#define GGTT_ENTRIES (1u << 20)
+#define TLB_LINES 4096
+#define TLB_LINE_ENTRIES 8
+
+/* The last missing entry that an engine met: the address, its level and FAULT_IN_GGTT. */
+typedef _Atomic uint64_t fault_record;
+#define FAULT_LEVEL 3u
+#define FAULT_IN_GGTT 4u
+
+/* The GPU sees writes to this table as they pass, so it needs no invalidation. */
+struct ggtt {
+    struct ram *ram;
+    _Atomic uint64_t entries[GGTT_ENTRIES];
+};
+
+struct tlb_line {
+    uint64_t tag;
+    uint32_t generation;
+    uint64_t entries[TLB_LINE_ENTRIES];
+};
+
+/* One engine's view of memory. */
+struct translator {
+    struct address_space global;
+    struct address_space per_process;
+    struct ggtt *ggtt;
+    fault_record fault;
+    pthread_mutex_t lock; /* guards what follows */
+    uint64_t root;
+    struct tlb_line tlb[TLB_LINES];
+};
+
+/* Null if the entry is missing. */
+uint8_t *ggtt_page(struct ggtt *ggtt, uint64_t address);
+
+void translator_init(struct translator *translator, struct ggtt *ggtt);
+/* Switches to another PPGTT, which invalidates the TLB. */
+void translator_load(struct translator *translator, uint64_t root);
+void translator_invalidate(struct translator *translator);
+void translator_notice_ggtt_write(struct translator *translator);
