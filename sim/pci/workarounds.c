@@ -51,10 +51,10 @@ static const struct workaround {
     {"WaOCLCoherentLineFlush", WORKAROUNDS_OF_ENGINE, GEN9_L3_QUEUE_CONTROL,
      .set = GEN9_L3_FLUSH_COHERENT_LINES},
     /* With atomics in L3, a reset can freeze the machine. */
-    {"no L3 atomics", WORKAROUNDS_OF_ENGINE, GEN9_L3_NODE_SCRATCH, .cleared = GEN9_L3_NODE_ATOMICS},
-    {"no L3 atomics", WORKAROUNDS_OF_ENGINE, GEN9_L3_QUEUE_CONTROL,
+    {"no-L3-atomics", WORKAROUNDS_OF_ENGINE, GEN9_L3_NODE_SCRATCH, .cleared = GEN9_L3_NODE_ATOMICS},
+    {"no-L3-atomics", WORKAROUNDS_OF_ENGINE, GEN9_L3_QUEUE_CONTROL,
      .cleared = GEN9_L3_QUEUE_ATOMICS},
-    {"no L3 atomics", WORKAROUNDS_OF_ENGINE, GEN9_L3_BANK_SCRATCH, .cleared = GEN9_L3_EVICTION_FIX},
+    {"no-L3-atomics", WORKAROUNDS_OF_ENGINE, GEN9_L3_BANK_SCRATCH, .cleared = GEN9_L3_EVICTION_FIX},
 
     {"WaDisableKillLogic", WORKAROUNDS_OF_GT, GEN9_ARBITER_CHICKEN,
      .set = GEN9_ARBITER_NO_KILL_LOGIC,

@@ -12,3 +12,9 @@ $(KERNELS)/%/release:
 
 .PHONY: kernels
 kernels: $(KERNEL_SERIES:%=$(KERNELS)/%/release)
+
+# The PCI model's own tests need no VM.
+MODEL_TESTS := $(addprefix $(BUILD)/tests/vm/,bring_up_test submission_test translation_test)
+TESTS += $(MODEL_TESTS)
+$(MODEL_TESTS): LIBS += $(SIM_LIBS)
+$(MODEL_TESTS): $(OBJ)/tests/vm/machine.o $(PCI_MODEL) $(SIM)
