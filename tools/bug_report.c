@@ -17,27 +17,29 @@
 /* Of each file that a pattern names, the first line that starts with the key. */
 static const struct fact {
     const char *pattern, *key;
-} machine_facts[] = {
-    {"/etc/os-release", "PRETTY_NAME"},
-    {"/proc/cpuinfo", "model name"},
-    {"/proc/cpuinfo", "microcode"},
-    {"/proc/meminfo", "MemTotal"},
-    {"/proc/sys/kernel/tainted", ""},
-    {"/sys/class/dmi/id/board_name", ""},
-    {"/sys/class/dmi/id/bios_version", ""},
-    {"/sys/module/cruller/version", ""},
-    {"/sys/module/cruller/parameters/*", ""},
-    {"/sys/module/i915/parameters/enable_guc", ""},
-    {"/sys/module/i915/parameters/enable_hangcheck", ""},
-    {"/etc/OpenCL/vendors/*.icd", ""},
-}, gpu_facts[] = {
-    {"/revision", ""},
-    {"/subsystem_*", ""},
-    {"/power_state", ""},
-    {"/iommu_group/type", ""},
-    {"/drm/card*/gt_m??_freq_mhz", ""},
-    {"/drm/card*/engine/rcs0/*_ms", ""},
-    {"/drm/card*/error", ""},
+} machine_facts[] =
+    {
+        {"/etc/os-release", "PRETTY_NAME"},
+        {"/proc/cpuinfo", "model name"},
+        {"/proc/cpuinfo", "microcode"},
+        {"/proc/meminfo", "MemTotal"},
+        {"/proc/sys/kernel/tainted", ""},
+        {"/sys/class/dmi/id/board_name", ""},
+        {"/sys/class/dmi/id/bios_version", ""},
+        {"/sys/module/cruller/version", ""},
+        {"/sys/module/cruller/parameters/*", ""},
+        {"/sys/module/i915/parameters/enable_guc", ""},
+        {"/sys/module/i915/parameters/enable_hangcheck", ""},
+        {"/etc/OpenCL/vendors/*.icd", ""},
+},
+  gpu_facts[] = {
+      {"/revision", ""},
+      {"/subsystem_*", ""},
+      {"/power_state", ""},
+      {"/iommu_group/type", ""},
+      {"/drm/card*/gt_m??_freq_mhz", ""},
+      {"/drm/card*/engine/rcs0/*_ms", ""},
+      {"/drm/card*/error", ""},
 };
 
 static void print_line(const char *path, const char *key)
@@ -103,8 +105,8 @@ void bug_report_print_kernel_log(void)
     regcomp(&relevant, "i915[ :]|cruller[ :]|\\[drm|DMAR", REG_EXTENDED | REG_NOSUB);
     /* A record is `fields;text`, and lines of attributes. EPIPE says that old ones were lost. */
     char record[LONGEST_KERNEL_MESSAGE];
-    for (ssize_t length; (length = read(log, record, sizeof record - 1)) > 0 ||
-                         (length < 0 && errno == EPIPE);) {
+    for (ssize_t length;
+         (length = read(log, record, sizeof record - 1)) > 0 || (length < 0 && errno == EPIPE);) {
         record[length > 0 ? length : 0] = '\0';
         record[strcspn(record, "\n")] = '\0';
         const char *text = strchr(record, ';');

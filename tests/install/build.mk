@@ -14,3 +14,4 @@ $(NEIGHBOURS): $(BUILD)/cruller.icd
 check-packages: all deb $(NEIGHBOURS_TEST) $(NEIGHBOURS) $(BUILD)/examples/mandelbrot
 	OCL_ICD_VENDORS=$(abspath $(NEIGHBOURS)) $(RUN_TESTS) $(NEIGHBOURS_TEST) \
 	    tests/install/packages_test.py
+$(OBJ)/tests/install/%: FLAGS += -Wno-unused-parameter

@@ -1,4 +1,5 @@
-/* Power, workarounds and the firmware console: what a driver owes the GPU before it runs a kernel. */
+/* Power, workarounds and the firmware console: what a driver owes the GPU before it runs a kernel.
+ */
 #include "sim/pci/config.h"
 #include "sim/pci/display.h"
 #include "tests/vm/machine.h"

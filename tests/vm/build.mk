@@ -18,3 +18,4 @@ MODEL_TESTS := $(addprefix $(BUILD)/tests/vm/,bring_up_test submission_test tran
 TESTS += $(MODEL_TESTS)
 $(MODEL_TESTS): LIBS += $(SIM_LIBS)
 $(MODEL_TESTS): $(OBJ)/tests/vm/machine.o $(PCI_MODEL) $(SIM)
+$(OBJ)/tests/vm/%: FLAGS += -Wno-unused-parameter -isystem /usr/include/libdrm

@@ -21,7 +21,7 @@
 #define MULTIPLIER 1664525u
 #define INCREMENT 1013904223u
 
-static const char stepper[] = SOURCE(kernel void step(global uint * out, uint steps) {
+static const char stepper[] = SOURCE(kernel void step(global uint *out, uint steps) {
     uint value = get_local_id(0);
     for (uint i = 0; i < steps; i++)
         value = (value ^ value >> 9) * 1664525u + 1013904223u;

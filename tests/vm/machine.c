@@ -1,4 +1,5 @@
-/* Written from the manuals, and on purpose apart from the module, so that it is no witness for it. */
+/* Written from the manuals, and on purpose apart from the module, so that it is no witness for it.
+ */
 #include "tests/vm/machine.h"
 
 #include "gen9/state.h"
@@ -188,8 +189,8 @@ int machine_stop(void **state)
 
 struct context make_context(uint32_t base)
 {
-    struct context context = {base, allocate(GEN9_RENDER_IMAGE_PAGES), allocate(1), allocate(1),
-                              NULL, NULL};
+    struct context context = {
+        base, allocate(GEN9_RENDER_IMAGE_PAGES), allocate(1), allocate(1), NULL, NULL};
     context.state = memory_at(context.image + GEN9_IMAGE_STATE_OFFSET);
     context.next = memory_at(context.ring);
 
@@ -299,7 +300,7 @@ uint32_t *begin_batch(struct context *context, bool privileged)
     return memory_at(memory);
 }
 
-void emit_launch(const struct context *context, uint32_t *next, uint32_t groups)
+void emit_launch(const struct context *context, uint32_t *next, uint32_t side)
 {
     /* mov (8) r127 r0, and a send of r127 that ends the thread. */
     static const uint32_t kernel[] = {0x00600001, 0x2fe0020c, 0x008d0000, 0x00000000,
@@ -334,8 +335,8 @@ void emit_launch(const struct context *context, uint32_t *next, uint32_t groups)
     gen9_set(command, GEN9_LOAD_OFFSET, descriptor_offset);
 
     command = gen9_emit(&next, GEN9_GPGPU_WALKER);
-    gen9_set(command, GEN9_WALKER_END_X, groups);
-    gen9_set(command, GEN9_WALKER_END_Y, 1);
+    gen9_set(command, GEN9_WALKER_END_X, side);
+    gen9_set(command, GEN9_WALKER_END_Y, side);
     gen9_set(command, GEN9_WALKER_END_Z, 1);
     gen9_set(command, GEN9_WALKER_RIGHT_MASK, 0xff);
     gen9_set(command, GEN9_WALKER_BOTTOM_MASK, ~0u);

@@ -74,8 +74,9 @@ void emit_arbitration(uint32_t **next, bool on);
 void emit_wait(uint32_t **next, uint32_t address);
 /* Has the ring start a new batch, which the caller fills and ends. */
 uint32_t *begin_batch(struct context *context, bool privileged);
-/* All that it takes to run work-groups of a kernel that only ends, and the batch's end. */
-void emit_launch(const struct context *context, uint32_t *next, uint32_t groups);
+/* All that it takes to run a square of work-groups of a kernel that only ends, and the batch's end.
+ */
+void emit_launch(const struct context *context, uint32_t *next, uint32_t side);
 
 /* Moves the tail in the image to the end of what was emitted. */
 uint64_t describe(struct context *context);

@@ -40,7 +40,12 @@ static void the_aperture_shows_the_ggtt(void **state)
     assert_int_equal(gpu_read(machine.gpu, APERTURE_WINDOW + page + 9, 1), 0x77);
 }
 
-enum invalidation { NONE, UNFINISHED, BY_REGISTER, BY_COMMAND };
+enum invalidation {
+    NONE,
+    UNFINISHED,
+    BY_REGISTER,
+    BY_COMMAND
+};
 
 /* Touches a page, moves its neighbour, and says whether a store then finds the new place. */
 static bool sees_new_neighbour(enum invalidation invalidation)
