@@ -31,3 +31,5 @@ $(OBJ)/%.tidy: %.c $(OBJ)/%.o .clang-tidy
 $(OBJ)/%.tidy: %.cpp $(OBJ)/%.o .clang-tidy
 	$(call say,TIDY)
 	clang-tidy-19 --quiet $< -- $(CXX_FLAGS) -fno-caret-diagnostics && touch $@
+
+include scripts/install.mk

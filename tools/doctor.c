@@ -250,7 +250,7 @@ static bool check_entry(const char *path, const char *ours)
 
 static bool check_entries(const char *place, const char *ours)
 {
-    char pattern[PATH_MAX];
+    char pattern[3 * PATH_MAX];
     glob_t entries;
     snprintf(pattern, sizeof pattern, "%s/*.icd", place);
     if (glob(pattern, 0, NULL, &entries) != 0)
@@ -265,7 +265,7 @@ static bool check_entries(const char *place, const char *ours)
 /* The loader takes a folder, a library, a file, or the name of a file in its usual folder. */
 static void check_registration(void)
 {
-    char *ours = launch_library_path(LIBRARY), named[PATH_MAX];
+    char *ours = launch_library_path(LIBRARY), named[2 * PATH_MAX];
     const char *variable = getenv("OCL_ICD_VENDORS");
     bool overridden = variable && *variable;
     snprintf(named, sizeof named, "%s/%s", rooted(VENDORS), overridden ? variable : "");

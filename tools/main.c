@@ -14,6 +14,7 @@ static const struct command {
     {"run", run_main, "run a program on the GPU, or else on the simulator"},
     {"compile", compile_main, "build OpenCL C or SPIR-V into a program binary"},
     {"disasm", disasm_main, "print machine code as assembly"},
+    {"doctor", doctor_main, "explain why there is no device, and run a self-test"},
     {0},
 };
 
