@@ -15,6 +15,7 @@
 #include <linux/io.h>
 #include <linux/iopoll.h>
 #include <linux/rwsem.h>
+#include <linux/sizes.h>
 
 #include <drm/drm_device.h>
 #include <drm/drm_print.h>
