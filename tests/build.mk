@@ -9,6 +9,8 @@ PACKAGES.check += libcmocka-dev python3-pytest
 PACKAGES.check-witness += $(PACKAGES.check)
 PACKAGES.check-vm += $(PACKAGES.check)
 
+# cmocka passes each test a state that few of them need.
+$(OBJ)/tests/%: FLAGS += -Wno-unused-parameter
 $(BUILD)/tests/%_test: LIBS += -lcmocka -lm
 $(BUILD)/tests/%_test: $(OBJ)/tests/%_test.o
 	$(link)

@@ -108,8 +108,9 @@ static void print_operand(const struct isa_instruction *instruction,
             return;
     } else {
         print_register(operand, true);
-        if (format_of(instruction) < GEN_FORMAT_JUMP && instruction->opcode != GEN_OP_RET)
-            print_region(instruction, operand);
+        if (format_of(instruction) >= GEN_FORMAT_JUMP || instruction->opcode == GEN_OP_RET)
+            return;
+        print_region(instruction, operand);
     }
     printf(":%s", gen_type_info(operand->type)->name);
 }

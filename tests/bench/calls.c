@@ -191,7 +191,6 @@ static void print_peak_memory(void)
 
 int main(int argc, char **argv)
 {
-    (void)argv;
     opencl_open(NULL);
     kernel = build_kernel(source, NULL);
     small = make_buffer(1024, host);

@@ -6,7 +6,6 @@
 
 static void flat_address_space(void **state)
 {
-    (void)state;
     const char *mebibytes = getenv("TEST_BUFFER_MIB");
     size_t size = (mebibytes ? strtoul(mebibytes, NULL, 10) : 128) << 20;
     size_t items = size / sizeof(cl_uint);

@@ -20,7 +20,6 @@ enum {
 #define INTEGER_CASE(T, BITS)                                                                 \
     static void T##_arithmetic(void **state)                                                  \
     {                                                                                         \
-        (void)state;                                                                          \
         cl_##T in[ITEMS][2], out[ITEMS][8];                                                   \
         fill_random(in, sizeof in);                                                           \
         for (int i = 0; i < ITEMS / 2; i++)                                                   \
@@ -51,7 +50,6 @@ INTEGER_CASE(ulong, 64)
 
 static void vectors(void **state)
 {
-    (void)state;
     cl_uchar bytes[ITEMS][16];
     cl_int out[ITEMS][3];
     fill_random(bytes, sizeof bytes);
@@ -80,7 +78,6 @@ static double random_between(double low, double high)
 
 static void doubles_round_correctly(void **state)
 {
-    (void)state;
     double in[ITEMS][2], out[ITEMS][8];
     for (int i = 0; i < ITEMS; i++) {
         in[i][0] = random_between(-1e12, 1e12);
@@ -140,13 +137,11 @@ static void check_math(const char *type, int digits)
 
 static void float_math(void **state)
 {
-    (void)state;
     check_math("float", FLT_MANT_DIG);
 }
 
 static void double_math(void **state)
 {
-    (void)state;
     check_math("double", DBL_MANT_DIG);
 }
 

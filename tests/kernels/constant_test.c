@@ -49,7 +49,6 @@ static const struct {
 
 static void program_scope_constants(void **state)
 {
-    (void)state;
     cl_program program = build_program(shapes, NULL);
     for (size_t i = 0; i < COUNT(cases); i++) {
         cl_long out[6];
@@ -66,7 +65,6 @@ static void program_scope_constants(void **state)
 
 static void constant_argument(void **state)
 {
-    (void)state;
     cl_uint table[256], out[100];
     fill_random(table, sizeof table);
     const char *source =

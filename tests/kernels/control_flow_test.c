@@ -31,7 +31,6 @@ static void compare(const char *body, uint (*reference)(uint x, uint n))
 #define CASE(name, ...)                                                                   \
     static uint name##_on_host(uint x, uint n) __VA_ARGS__ static void name(void **state) \
     {                                                                                     \
-        (void)state;                                                                      \
         compare(#__VA_ARGS__, name##_on_host);                                            \
     }
 

@@ -5,7 +5,6 @@
 
 static void tiled_matrix_product(void **state)
 {
-    (void)state;
     enum {
         ROWS = 48,
         INNER = 80,
@@ -51,7 +50,6 @@ static void tiled_matrix_product(void **state)
 
 static void reduction(void **state)
 {
-    (void)state;
     static cl_uint numbers[8192];
     fill_random(numbers, sizeof numbers);
     const char *source = SOURCE(
@@ -81,7 +79,6 @@ static void reduction(void **state)
 
 static void barrier_orders_global_memory(void **state)
 {
-    (void)state;
     cl_int scratch[600], out[600];
     const char *source = SOURCE(kernel void mirror(global int *scratch, global int *out) {
         int id = get_global_id(0), last = get_local_size(0) - 1;
@@ -100,7 +97,6 @@ static void barrier_orders_global_memory(void **state)
 
 static void histogram_with_atomics(void **state)
 {
-    (void)state;
     static cl_uchar bytes[1 << 16];
     cl_uint counts[256] = {0}, expected[256] = {0};
     fill_random(bytes, sizeof bytes);
@@ -122,7 +118,6 @@ static void histogram_with_atomics(void **state)
 
 static void each_atomic_operation(void **state)
 {
-    (void)state;
     enum {
         ITEMS = 1000
     };

@@ -18,7 +18,6 @@ static cl_mem make_image(cl_mem_flags flags, cl_channel_type type, size_t side, 
 
 static void clamp_gives_zeros_outside(void **state)
 {
-    (void)state;
     uint8_t texels[4][4][4];
     for (size_t i = 0; i < sizeof texels; i++)
         ((uint8_t *)texels)[i] = 3 * i + 1;
@@ -57,7 +56,6 @@ static void clamp_gives_zeros_outside(void **state)
 
 static void linear_filter_into_another_image(void **state)
 {
-    (void)state;
     enum {
         SIDE = 40
     };

@@ -35,7 +35,6 @@ static void vector_add(void **state)
 
 static void work_item_functions(void **state)
 {
-    (void)state;
     struct range range = {.global = {10, 6, 4}, .local = {5, 3, 2}, .offset = {100, 20, 3}};
     static cl_uint answers[4][6][10][3][8];
     const char *source = SOURCE(kernel void ask(global uint8 * answers) {
@@ -64,7 +63,6 @@ static void work_item_functions(void **state)
 
 static void arguments_by_value(void **state)
 {
-    (void)state;
     struct record {
         cl_char tag;
         cl_long big;
@@ -102,7 +100,6 @@ static void arguments_by_value(void **state)
 
 static void launches_see_earlier_results(void **state)
 {
-    (void)state;
     cl_uint numbers[64], expected[64];
     fill_random(numbers, sizeof numbers);
     cl_mem buffers[2] = {make_buffer(sizeof numbers, numbers), make_buffer(sizeof numbers, NULL)};
@@ -130,7 +127,6 @@ static void launches_see_earlier_results(void **state)
 
 static void syntax_error_names_line_and_column(void **state)
 {
-    (void)state;
     const char *source = "kernel void broken(global int *a)\n{\n    a[0] = 1 +;\n}\n";
     char log[4096];
     cl_program program = clCreateProgramWithSource(opencl.context, 1, &source, NULL, NULL);

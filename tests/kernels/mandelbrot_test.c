@@ -31,7 +31,6 @@ static int steps_to_escape(float real, float imaginary)
 
 static void mandelbrot(void **state)
 {
-    (void)state;
     cl_uchar image[HEIGHT][WIDTH];
     cl_kernel kernel = build_kernel(source, NULL);
     RUN(kernel, RANGE_2D(WIDTH, HEIGHT, 0, 0), OUT(image));

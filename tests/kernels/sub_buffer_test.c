@@ -46,7 +46,6 @@ static cl_mem sub_buffer(size_t origin, size_t size, cl_int expected)
 
 static void regions_past_the_end_are_refused(void **state)
 {
-    (void)state;
     sub_buffer(0, parent_size + 1, CL_INVALID_VALUE);
     sub_buffer(alignment, parent_size, CL_INVALID_VALUE);
     sub_buffer(parent_size, 1, CL_INVALID_VALUE);
@@ -55,14 +54,12 @@ static void regions_past_the_end_are_refused(void **state)
 
 static void misaligned_regions_are_refused(void **state)
 {
-    (void)state;
     for (size_t origin = 1; origin < alignment; origin *= 2)
         sub_buffer(alignment + origin, 64, CL_MISALIGNED_SUB_BUFFER_OFFSET);
 }
 
 static void reads_see_the_parent(void **state)
 {
-    (void)state;
     uint8_t bytes[1024];
     const char *source = SOURCE(kernel void copy(global uchar * from, global uchar * to) {
         to[get_global_id(0)] = from[get_global_id(0)];
@@ -84,7 +81,6 @@ static void reads_see_the_parent(void **state)
 
 static void write_to_the_parent_shows_in_a_mapping(void **state)
 {
-    (void)state;
     size_t origin = parent_size / 2 / alignment * alignment;
     cl_mem buffer = sub_buffer(origin, 4096, CL_SUCCESS);
     uint8_t *written = contents + origin + 100;

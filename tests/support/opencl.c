@@ -10,7 +10,6 @@ struct opencl opencl;
 
 int opencl_open(void **state)
 {
-    (void)state;
     cl_int error;
     assert_cl(clGetPlatformIDs(1, &opencl.platform, NULL));
     assert_cl(clGetDeviceIDs(opencl.platform, CL_DEVICE_TYPE_ALL, 1, &opencl.device, NULL));
@@ -23,7 +22,6 @@ int opencl_open(void **state)
 
 int opencl_close(void **state)
 {
-    (void)state;
     assert_cl(clReleaseCommandQueue(opencl.queue));
     assert_cl(clReleaseContext(opencl.context));
     return 0;
