@@ -18,7 +18,7 @@
 #include "page.h"
 #include "trace.h"
 
-#define TICK_MS 20		/* faults raise no interrupt, so they are polled for */
+#define TICK_MS 20		/* also polls for faults, should one raise no interrupt */
 #define SLEEP_AFTER_MS 20
 #define CANCEL_TIMEOUT_MS 200	/* for a failed context to yield */
 #define HARDWARE_TIMEOUT_MS 10000

@@ -2,6 +2,8 @@
  * `cruller bind` and `cruller unbind` move a Gen9 GPU between i915 and cruller.ko, through sysfs.
  * Neither takes a GPU that a process is using, and a failed move gives the GPU back.
  */
+#include "tools/bind.h"
+
 #include <errno.h>
 #include <error.h>
 #include <fcntl.h>
