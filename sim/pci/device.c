@@ -14,7 +14,7 @@
 
 static const struct strict_rule powered = {
     "power-state", "the GPU answers only in D0, and must be idle to leave it",
-    "PCI Power Management 1.2"};
+    "i915, intel_runtime_pm.c"};
 
 struct access {
     uint64_t address;

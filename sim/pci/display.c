@@ -21,7 +21,7 @@
 
 static const struct strict_rule firmware_console = {
     "firmware-console", "leave the console's GGTT entries, memory and display registers alone",
-    "Skylake vol12, planes"};
+    "i915, intel_plane_initial.c"};
 
 /* Registers in which the bit below each request reports that it was met. */
 static const struct {

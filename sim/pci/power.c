@@ -90,9 +90,15 @@ static bool works_asleep(struct gpu *gpu, uint32_t offset, bool write)
 
 bool power_allows_access(struct gpu *gpu, uint32_t offset, bool write)
 {
-    if (!(domains_of(offset) & ~gpu->power.awake) || works_asleep(gpu, offset, write))
+    if (!domains_of(offset) || works_asleep(gpu, offset, write))
         return true;
-    strict_report(&forcewake, "%s register %#x", write ? "write to" : "read of", offset);
+    if (!(domains_of(offset) & ~gpu->power.awake)) {
+        gpu->power.last_written = write ? offset : gpu->power.last_written;
+        return true;
+    }
+    /* i915 reads a register back only to post its write, and lets the value be lost. */
+    if (write || offset != gpu->power.last_written)
+        strict_report(&forcewake, "%s register %#x", write ? "write to" : "read of", offset);
     return false;
 }
 

@@ -7,7 +7,8 @@
 struct gpu;
 
 struct power {
-    unsigned awake; /* the domains whose forcewake the driver has seen acknowledged */
+    unsigned awake;        /* the domains whose forcewake the driver has seen acknowledged */
+    uint32_t last_written; /* of the registers that need forcewake */
 };
 
 void power_reset(struct gpu *gpu);

@@ -10,7 +10,7 @@
 static const struct strict_rule dma_address = {
     "dma-address", "a present page-table entry must name RAM", "Broadwell vol05, page tables"};
 static const struct strict_rule bus_master = {
-    "bus-master", "the GPU reaches memory only in D0 and as a bus master", "PCI Local Bus 3.0"};
+    "bus-master", "the GPU reaches memory only in D0 and as a bus master", "Linux, pci_set_master"};
 
 void ram_set_regions(struct ram *ram, const struct ram_region *regions, size_t count)
 {

@@ -7,7 +7,7 @@
 #include "sim/pci/gpu.h"
 #include "sim/report/report.h"
 
-#define SOURCE "Skylake vol16; i915, intel_workarounds.c"
+#define SOURCE "i915, intel_workarounds.c"
 
 static const struct strict_rule rules[] = {
     [WORKAROUNDS_OF_CONTEXT] = {"context-workaround", "set it in each context", SOURCE},
