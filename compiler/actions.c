@@ -104,6 +104,7 @@ static bool perform(struct request *request, struct options *options)
         .builtins = request->builtins,
         .low_power = device->low_power,
         .dump = has_debug_topic("llvm"),
+        .time = has_debug_topic("passes"),
         .validate = has_debug_topic("validate"),
     };
     if (request->header.action == COMPILER_VARIANT)

@@ -15,46 +15,55 @@ enum use {
     USE_CLANG = 1 << 2,  /* passed on */
     USE_VALUE = 1 << 3,  /* takes a value, joined or as the next word */
     USE_PREFIX = 1 << 4, /* stands for every option that starts so */
-    USE_FUSE = 1 << 5,   /* products and sums may fuse across statements */
 };
 
 #define FOR_CLANG (USE_COMPILE | USE_CLANG)
 #define FOR_BOTH (USE_COMPILE | USE_LINK)
 
+#define MAX_EXPANSION 4
+#define FUSE "-ffp-contract=fast-honor-pragmas"
+#define UNSAFE "-cl-unsafe-math-optimizations"
+/* Infinities stay meaningful: programs built with fast math still start a maximum from one. */
+#define NO_NANS "-menable-no-nans"
+
 static const struct option {
     const char *name;
     unsigned use;   /* enum use */
     unsigned flags; /* enum build_flag */
+    const char *for_clang[MAX_EXPANSION];
 } known_options[] = {
-    {"-D", FOR_CLANG | USE_VALUE, 0},
-    {"-U", FOR_CLANG | USE_VALUE, 0},
-    {"-I", FOR_CLANG | USE_VALUE, 0},
-    {"-w", FOR_CLANG, 0},
-    {"-W", FOR_CLANG | USE_PREFIX, 0},
-    {"-g", FOR_BOTH, 0},
-    {"-cl-std=CL1.0", FOR_CLANG, 0},
-    {"-cl-std=CL1.1", FOR_CLANG, 0},
-    {"-cl-std=CL1.2", FOR_CLANG, 0},
-    {"-cl-std=CL2.0", FOR_CLANG, 0},
-    {"-cl-std=CL3.0", FOR_CLANG, 0},
-    {"-cl-single-precision-constant", FOR_CLANG, 0},
-    {"-cl-uniform-work-group-size", FOR_CLANG, 0},
-    {"-cl-mad-enable", FOR_CLANG | USE_FUSE, 0},
-    {"-cl-no-signed-zeros", FOR_CLANG | USE_LINK, 0},
-    {"-cl-finite-math-only", FOR_CLANG | USE_LINK, 0},
-    {"-cl-unsafe-math-optimizations", FOR_CLANG | USE_LINK | USE_FUSE, BUILD_RELAXED_MATH},
-    {"-cl-fast-relaxed-math", FOR_CLANG | USE_LINK | USE_FUSE, BUILD_RELAXED_MATH},
-    {"-cl-fp32-correctly-rounded-divide-sqrt", FOR_CLANG, BUILD_EXACT_DIVIDE_SQRT},
-    {"-cl-denorms-are-zero", FOR_BOTH, BUILD_FLUSH_DENORMALS},
-    {"-cl-kernel-arg-info", FOR_BOTH, BUILD_ARGUMENT_INFO},
-    {"-create-library", USE_LINK, 0},
-    {"-enable-link-options", USE_LINK, 0},
+    {"-D", FOR_CLANG | USE_VALUE, .flags = 0},
+    {"-U", FOR_CLANG | USE_VALUE, .flags = 0},
+    {"-I", FOR_CLANG | USE_VALUE, .flags = 0},
+    {"-w", FOR_CLANG, .flags = 0},
+    {"-W", FOR_CLANG | USE_PREFIX, .flags = 0},
+    {"-g", FOR_BOTH, .flags = 0},
+    {"-cl-std=CL1.0", FOR_CLANG, .flags = 0},
+    {"-cl-std=CL1.1", FOR_CLANG, .flags = 0},
+    {"-cl-std=CL1.2", FOR_CLANG, .flags = 0},
+    {"-cl-std=CL2.0", FOR_CLANG, .flags = 0},
+    {"-cl-std=CL3.0", FOR_CLANG, .flags = 0},
+    {"-cl-single-precision-constant", FOR_CLANG, .flags = 0},
+    {"-cl-uniform-work-group-size", FOR_CLANG, .flags = 0},
+    {"-cl-mad-enable", USE_COMPILE, .for_clang = {FUSE}},
+    {"-cl-no-signed-zeros", FOR_CLANG | USE_LINK, .flags = 0},
+    {"-cl-finite-math-only", FOR_BOTH, .for_clang = {NO_NANS}},
+    {"-cl-unsafe-math-optimizations", FOR_BOTH, BUILD_RELAXED_MATH, {UNSAFE, FUSE}},
+    {"-cl-fast-relaxed-math",
+     FOR_BOTH,
+     BUILD_RELAXED_MATH,
+     {UNSAFE, FUSE, NO_NANS, "-D__FAST_RELAXED_MATH__=1"}},
+    {"-cl-fp32-correctly-rounded-divide-sqrt", FOR_CLANG, .flags = BUILD_EXACT_DIVIDE_SQRT},
+    {"-cl-denorms-are-zero", FOR_BOTH, .flags = BUILD_FLUSH_DENORMALS},
+    {"-cl-kernel-arg-info", FOR_BOTH, .flags = BUILD_ARGUMENT_INFO},
+    {"-create-library", USE_LINK, .flags = 0},
+    {"-enable-link-options", USE_LINK, .flags = 0},
     /* Permissions and hints that change nothing here. */
-    {"-cl-opt-disable", USE_COMPILE, 0},
-    {"-cl-strict-aliasing", USE_COMPILE, 0},
-    {"-cl-no-subgroup-ifp", FOR_BOTH, 0},
-    {"-cl-no-signed-zeroes", USE_LINK, 0},
-    {"-cl-intel-", FOR_BOTH | USE_PREFIX, 0},
+    {"-cl-opt-disable", USE_COMPILE, .flags = 0},
+    {"-cl-strict-aliasing", USE_COMPILE, .flags = 0},
+    {"-cl-no-subgroup-ifp", FOR_BOTH, .flags = 0},
+    {"-cl-no-signed-zeroes", USE_LINK, .flags = 0},
+    {"-cl-intel-", FOR_BOTH | USE_PREFIX, .flags = 0},
 };
 
 /* An apostrophe quotes only where it cannot be a character constant: first, or after -I or -D. */
@@ -120,9 +129,10 @@ bool options_parse(struct options *options, const char *text, bool linking, FILE
         fprintf(log, "error: the options have a quote that is never closed\n");
         return false;
     }
-    options->clang_arguments = resize(NULL, count + 1, sizeof *options->clang_arguments);
+    options->clang_arguments =
+        resize(NULL, count * MAX_EXPANSION, sizeof *options->clang_arguments);
 
-    bool fuse = false, link_options = false;
+    bool link_options = false;
     for (const char *word = options->words; count > 0; count--, word += strlen(word) + 1) {
         const struct option *option = find_option(word);
         if (!option || !(option->use & (linking ? USE_LINK : USE_COMPILE))) {
@@ -132,7 +142,8 @@ bool options_parse(struct options *options, const char *text, bool linking, FILE
         options->flags |= option->flags;
         options->create_library |= strcmp(word, "-create-library") == 0;
         link_options |= strcmp(word, "-enable-link-options") == 0;
-        fuse |= option->use & USE_FUSE;
+        for (size_t i = 0; i < MAX_EXPANSION && option->for_clang[i]; i++)
+            pass_on(options, option->for_clang[i]);
         if (option->use & USE_CLANG)
             pass_on(options, word);
         if (option->use & USE_VALUE && !word[strlen(option->name)]) {
@@ -144,7 +155,6 @@ bool options_parse(struct options *options, const char *text, bool linking, FILE
             pass_on(options, word);
         }
     }
-    pass_on(options, fuse ? "-ffp-contract=fast-honor-pragmas" : "-ffp-contract=on");
     if (link_options && !options->create_library) {
         fprintf(log, "error: -enable-link-options needs -create-library\n");
         return false;

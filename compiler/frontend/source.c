@@ -46,6 +46,8 @@ static const char *const fixed_arguments[] = {
     "1024",
     "-Wno-ignored-pragmas", /* Clang knows no pragma for the newer extensions */
     "-Wno-invalid-source-encoding",
+    "-Wno-nan-infinity-disabled",
+    "-ffp-contract=on",
     "-cl-std=CL1.2",
     "-cl-kernel-arg-info",
     "-fdeclare-opencl-builtins",

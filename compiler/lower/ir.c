@@ -153,8 +153,7 @@ bool ir_calls(LLVMValueRef instruction, const char *name)
 bool ir_may_touch_memory(LLVMValueRef instruction)
 {
     LLVMValueRef callee = ir_callee(instruction);
-    return callee && !LLVMGetEnumAttributeAtIndex(callee, LLVMAttributeFunctionIndex,
-                                                  ir_attribute_kind("memory"));
+    return callee && !ir_has_attribute(callee, "memory");
 }
 
 uint64_t ir_size_of(const struct ir *ir, LLVMTypeRef type)
@@ -448,6 +447,21 @@ void ir_add_attribute(const struct ir *ir, LLVMValueRef function, const char *na
 {
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                             LLVMCreateEnumAttribute(ir->context, ir_attribute_kind(name), value));
+}
+
+void ir_remove_attribute(LLVMValueRef function, const char *name)
+{
+    unsigned kind = ir_attribute_kind(name);
+    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kind);
+    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
+        if (LLVMIsACallInst(LLVMGetUser(use)))
+            LLVMRemoveCallSiteEnumAttribute(LLVMGetUser(use), LLVMAttributeFunctionIndex, kind);
+}
+
+bool ir_has_attribute(LLVMValueRef function, const char *name)
+{
+    return LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                       ir_attribute_kind(name));
 }
 
 unsigned ir_metadata_kind(const struct ir *ir, const char *name)

@@ -21,7 +21,7 @@ struct kernel_settings {
     unsigned flags;   /* enum build_flag */
     unsigned variant; /* enum compiler_variant */
     bool low_power;
-    bool dump, validate;
+    bool dump, time, validate; /* topics of CRULLER_DEBUG */
     const struct compiler_known_field *known;
     size_t known_count;
 };

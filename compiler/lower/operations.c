@@ -225,7 +225,7 @@ static LLVMValueRef lower_intrinsic(struct operations *pass, LLVMValueRef call)
             if (ir_is_named(callee, double_routines[i].intrinsic))
                 return call_routine(pass, double_routines[i].routine, call, 1);
     if (ir_is_named(callee, "llvm.sqrt")) {
-        pass->needs_library = true; /* for lower_calls to declare its effects */
+        pass->needs_library = true; /* for lower_effects to declare its effects */
         return ir_call_overload(ir, "__gen_sqrt", LLVMTypeOf(call), 1, &first);
     }
     if (ir_is_named(callee, "llvm.is.fpclass"))
@@ -297,6 +297,7 @@ void lower_operations(struct kernel *kernel)
         return;
     if (!builtins_link(kernel->settings->builtins, kernel->ir.module, 0))
         kernel_fail(kernel, "the built-in library is damaged");
+    lower_effects(kernel);
     lower_calls(kernel);
     lower_vectors(kernel);
 }

@@ -4,6 +4,8 @@
 #include "compiler/lower/kernel.h"
 
 void lower_signature(struct kernel *kernel);
+void lower_effects(struct kernel *kernel);
+void lower_sharing(struct kernel *kernel);
 void lower_calls(struct kernel *kernel);
 void lower_arguments(struct kernel *kernel);
 void lower_work_items(struct kernel *kernel);

@@ -9,6 +9,7 @@
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Support.h>
+#include <time.h>
 
 /* SPIR's layout, plus the integer widths that are native: LLVM then never widens to 64 bits. */
 #define NATIVE_WIDTHS "-n8:16:32"
@@ -26,6 +27,8 @@ struct step {
 
 static const struct step steps[] = {
     LOWER(signature),
+    LOWER(effects),
+    LOWER(sharing),
     LOWER(calls),
     LOWER(arguments),
     LOWER(work_items),
@@ -52,7 +55,7 @@ static const struct step steps[] = {
     LOWER(aggregates),
     LOWER(integers),
     LOWER(accesses),
-    LLVM("control flow", "function(early-cse,adce,fix-irreducible,loop-simplify)"),
+    LLVM("control flow", "function(early-cse,dce,fix-irreducible,loop-simplify)"),
     LOWER(payload),
 };
 
@@ -69,6 +72,20 @@ void pipeline_initialize(void)
         "-two-entry-phi-node-folding-threshold=8",
     };
     LLVMParseCommandLineOptions(sizeof options / sizeof *options, options, NULL);
+}
+
+static void report_time(const struct kernel *kernel, const struct step *step, double *last)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    double now = time.tv_sec * 1e3 + time.tv_nsec / 1e6;
+    size_t count = 0;
+    FOR_EACH_INSTRUCTION (instruction, kernel->function)
+        count++;
+    if (step)
+        fprintf(stderr, "%s: %-16s %9.2f ms %8zu instructions\n", kernel->name, step->name,
+                now - *last, count);
+    *last = now;
 }
 
 static void check_step(struct kernel *kernel, const struct step *step)
@@ -88,11 +105,16 @@ static void check_step(struct kernel *kernel, const struct step *step)
 void pipeline_run(struct kernel *kernel)
 {
     ir_extend_layout(&kernel->ir, NATIVE_WIDTHS);
+    double time = 0;
+    if (kernel->settings->time)
+        report_time(kernel, NULL, &time);
     for (size_t i = 0; i < sizeof steps / sizeof *steps && !kernel->error; i++) {
         if (steps[i].lower)
             steps[i].lower(kernel);
         else
             ir_run(&kernel->ir, steps[i].llvm_passes);
+        if (kernel->settings->time)
+            report_time(kernel, &steps[i], &time);
         check_step(kernel, &steps[i]);
     }
 }
