@@ -47,8 +47,9 @@ BUILTIN float expm1(float x)
 /* exp(x) / 2, which is finite a little further than exp(x). */
 INTERNAL float half_of_exp(float x)
 {
-    float t = x * M_LOG2E_F - 1;
-    return correct(__gen_exp2(t), less_multiple_of_ln2(x, t + 1));
+    /* Capping t leaves it to the last product to decide whether the result overflows. */
+    float t = min(x * M_LOG2E_F - 1, 0x1.fffffcp6f), power = __gen_exp2(t);
+    return fma(power, less_multiple_of_ln2(x, t + 1), power);
 }
 
 BUILTIN float cosh(float x)

@@ -59,7 +59,7 @@ BUILTIN float log10(float x)
     float p = POLYNOMIAL9(r.fraction, 0x1.bcb7bp-2f, -0x1.bcb7bp-3f, 0x1.287d7cp-3f,
                           -0x1.bcbe22p-4f, 0x1.62b282p-4f, -0x1.26ba1ep-4f, 0x1.0d4874p-4f,
                           -0x1.002718p-4f, 0x1.25493cp-5f);
-    return fma(r.exponent, 0x1.344136p-2f, fma(p, r.fraction, r.exponent * -0x1.ec10cp-27f));
+    return fma(r.exponent, 0x1.344134p-2f, fma(p, r.fraction, r.exponent * 0x1.09f7ap-26f));
 }
 
 /* 1 + x only chooses the exponent e; the fraction is x / 2^e + (1 / 2^e - 1), with nothing lost. */

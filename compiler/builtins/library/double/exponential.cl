@@ -1,0 +1,116 @@
+/* Double exponentials and logarithms by polynomials alone, which cost Gen9 less than tables do. */
+#define REAL_BITS 64
+#include "../real/real.h"
+
+/* Adding this rounds to an integer and leaves that in the sum's low word. */
+#define ROUNDER 0x1.8p52
+#define LN2_LOW 0x1.abc9e3b39803fp-56
+
+/* A power as 2^exponent (1 + excess). */
+struct power {
+    int exponent;
+    double excess;
+};
+
+/* base^x, given log2(base), its inverse in two parts, and ln(base). */
+INTERNAL struct power raise(double x, double octaves, double step, double step_low, double scale)
+{
+    double rounded = fma(x, octaves, ROUNDER), n = rounded - ROUNDER;
+    double r = fma(-n, step, x);
+    r = (step_low == 0 ? r : fma(-n, step_low, r)) * scale;
+    double p = POLYNOMIAL10(r, 0x1.0000000000001p-1, 0x1.5555555555556p-3, 0x1.5555555553d56p-5,
+                            0x1.11111111109afp-7, 0x1.6c16c17890eb4p-10, 0x1.a01a01a7c73cp-13,
+                            0x1.a019b8f9792eep-16, 0x1.71de0da24602dp-19, 0x1.28919ccaf9211p-22,
+                            0x1.af38c67fbb53ep-26);
+    return (struct power){(int)as_ulong(rounded), fma(p * r, r, r)};
+}
+
+INTERNAL struct power raise_e(double x)
+{
+    return raise(x, M_LOG2E, M_LN2, LN2_LOW, 1);
+}
+
+/* The power's value. Below `safe` in magnitude, x gives a normal number. */
+INTERNAL double assemble(struct power power, double x, double safe)
+{
+    if (rarely(!is_within(fabs(x), 0, safe))) {
+        int first = power.exponent >> 1;
+        double result =
+            (1 + power.excess) * power_of_two(first) * power_of_two(power.exponent - first);
+        return x > 1.5 * safe ? INFINITY : x < -1.5 * safe ? 0 : result;
+    }
+    double scale = power_of_two(power.exponent);
+    return fma(power.excess, scale, scale);
+}
+
+BUILTIN double exp(double x)
+{
+    return assemble(raise_e(x), x, 704);
+}
+
+BUILTIN double exp2(double x)
+{
+    return assemble(raise(x, 1, 1, 0, M_LN2), x, 1020);
+}
+
+BUILTIN double exp10(double x)
+{
+    return assemble(raise(x, M_LN10 / M_LN2, 0x1.34413509f79ffp-2, -0x1.9dc1da994fd21p-59, M_LN10),
+                    x, 304);
+}
+
+BUILTIN double expm1(double x)
+{
+    struct power power = raise_e(clamp(x, -40.0, 710.0));
+    double half_scale = power_of_two(power.exponent - 1);
+    double result =
+        power.exponent ? 2 * fma(half_scale, power.excess, half_scale - 0.5) : power.excess;
+    return fabs(x) > 0 ? result : x;
+}
+
+BUILTIN double tanh(double x)
+{
+    double excess = expm1(fabs(x) > 20 ? 40 : 2 * fabs(x));
+    return copysign(excess / (excess + 2), x);
+}
+
+/*
+ * log(x) * scale + exponent * octave, where the mantissa's logarithm is 2 atanh(s) with
+ * s = f / (2 + f). That equals f - s (f - tail), in which the error of s hardly shows.
+ */
+INTERNAL double logarithm(double x, double scale, double octave)
+{
+    int exponent = 0;
+    if (rarely(!is_within(x, DBL_MIN, HUGE_VAL))) {
+        if (!(x > 0 && x < 1))
+            return x == 0 ? -INFINITY : x < 0 ? NAN : x;
+        x *= 0x1p52;
+        exponent = -52;
+    }
+    int shift = (high_word(x) - high_word(M_SQRT1_2)) & 0xfff00000;
+    exponent += shift >> 20;
+    double f = as_double((uint2)((uint)as_ulong(x), high_word(x) - shift)) - 1;
+    double reciprocal = __gen_inv((float)(2 + f)), error = fma(-(2 + f), reciprocal, 1.0);
+    double s = f * fma(fma(error, error, error), reciprocal, reciprocal), z = s * s;
+    double p = POLYNOMIAL7(z, 0x1.5555555555558p-1, 0x1.99999999952bfp-2, 0x1.2492492df5266p-2,
+                           0x1.c71c62e0922bcp-3, 0x1.7462b61242bb4p-3, 0x1.39fe31c77715cp-3,
+                           0x1.2b5a8aca255fdp-3);
+    double mantissa_log = fma(s, fma(p, z, -f), f);
+    return scale == 1 ? fma((double)exponent, octave, mantissa_log)
+                      : fma(mantissa_log, scale, exponent * octave);
+}
+
+BUILTIN double log(double x)
+{
+    return logarithm(x, 1, M_LN2);
+}
+
+BUILTIN double log2(double x)
+{
+    return logarithm(x, M_LOG2E, 1);
+}
+
+BUILTIN double log10(double x)
+{
+    return logarithm(x, M_LOG10E, 0x1.34413509f79ffp-2);
+}
