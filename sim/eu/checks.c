@@ -1,0 +1,152 @@
+/* Strict mode for kernels: applies the instruction rules, and passes on reports and errors. */
+#include "sim/eu/kernel.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/isa/access.h"
+#include "sim/isa/forms.h"
+
+static void report_each(const struct eu_dispatch *dispatch, void *context, uint64_t broken,
+                        uint32_t offset)
+{
+    for (; broken; broken &= broken - 1) {
+        const struct isa_rule_text *rule = &isa_rule_texts[__builtin_ctzll(broken)];
+        dispatch->ports->report(context, rule->name, rule->source, offset, rule->text);
+    }
+}
+
+/* A rule that is broken while running would be so by every thread; each worker says it once. */
+static void report_once(struct eu_worker *worker, uint64_t broken, uint32_t instruction)
+{
+    report_each(worker->dispatch, worker->context, broken & ~worker->reported,
+                worker->flow->instructions[instruction].offset);
+    worker->reported |= broken;
+}
+
+void eu_report(struct eu_thread *thread, uint32_t instruction, enum isa_rule rule)
+{
+    report_once(thread->worker, UINT64_C(1) << rule, instruction);
+}
+
+static struct isa_target target_of(const struct eu_dispatch *dispatch)
+{
+    return (struct isa_target){dispatch->low_power, dispatch->mid_thread_preemption};
+}
+
+void eu_check_send(struct eu_thread *thread, uint32_t instruction, const struct eu_message *message)
+{
+    struct eu_worker *worker = thread->worker;
+    report_once(worker,
+                isa_check_message(&worker->flow->instructions[instruction].isa, message->descriptor,
+                                  message->extended_descriptor, target_of(worker->dispatch)),
+                instruction);
+}
+
+bool eu_fail(struct eu_thread *thread, uint32_t instruction, const char *format, ...)
+{
+    struct eu_worker *worker = thread->worker;
+    char text[160];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    worker->dispatch->ports->error(worker->context, worker->flow->instructions[instruction].offset,
+                                   text);
+    return false;
+}
+
+static struct access access_of(const struct isa_instruction *isa)
+{
+    return access_decode(gen_desc_get(isa->send.extended_descriptor, GEN_EXDESC_SFID),
+                         isa->send.descriptor);
+}
+
+/* Writing the reply's register waits for the reply just as reading it does. */
+static bool waits_for(const struct isa_instruction *isa, const struct isa_operand *reply)
+{
+    for (unsigned i = 0; i <= isa->source_count; i++) {
+        const struct isa_operand *operand =
+            i < isa->source_count ? &isa->sources[i] : &isa->destination;
+        if (operand->file == GEN_FILE_GRF && operand->number == reply->number)
+            return true;
+    }
+    return false;
+}
+
+/* Follows the code in a straight line from a fence that is to reply. */
+static bool ignores_reply(const struct flow *flow, uint32_t fence)
+{
+    const struct isa_instruction *sent = &flow->instructions[fence].isa;
+    if (access_of(sent).kind != ACCESS_FENCE || !access_of(sent).response_registers)
+        return false;
+    for (uint32_t i = fence + 1; i < flow->instruction_count; i++) {
+        const struct isa_instruction *isa = &flow->instructions[i].isa;
+        if (waits_for(isa, &sent->destination) || isa->jip || isa->send.end_of_thread)
+            return false;
+        if (access_of(isa).sfid == GEN_SFID_GATEWAY || access_of(isa).writes)
+            return true;
+    }
+    return false;
+}
+
+static uint64_t broken_at(const struct flow *flow, uint32_t index,
+                          const struct eu_dispatch *dispatch)
+{
+    const struct isa_instruction *isa = &flow->instructions[index].isa;
+    if (flow->instructions[index].error)
+        return 0;
+    bool lacks_barrier = isa->opcode == GEN_OP_WAIT && !dispatch->barrier && dispatch->threads > 1;
+    return isa_check(isa, target_of(dispatch)) |
+           (uint64_t)lacks_barrier << ISA_RULE_BARRIER_ENABLE |
+           (uint64_t)ignores_reply(flow, index) << ISA_RULE_FENCE_REPLY;
+}
+
+bool eu_check_kernel(const struct flow *flow, const struct eu_dispatch *dispatch, void *context)
+{
+    uint64_t reported = 0;
+    for (const struct flow_block *block = flow->blocks; block < flow->blocks + flow->block_count;
+         block++) {
+        for (uint32_t i = block->first; block->reachable && i < block->first + block->count; i++) {
+            uint64_t broken = broken_at(flow, i, dispatch);
+            report_each(dispatch, context, broken & ~reported, flow->instructions[i].offset);
+            reported |= broken;
+        }
+    }
+    return !reported;
+}
+
+struct form_list {
+    char text[32 * 1024]; /* each form once, between newlines */
+    size_t length;
+};
+
+static void add_form(void *context, const char *form)
+{
+    struct form_list *list = context;
+    char line[128];
+    size_t length = snprintf(line, sizeof line, "\n%s\n", form);
+    if (!strstr(list->text, line) && list->length + length < sizeof list->text) {
+        memcpy(list->text + list->length, line + 1, length);
+        list->length += length - 1;
+    }
+}
+
+void eu_record_forms(const struct flow *flow)
+{
+    const char *path = secure_getenv("CRULLER_SIM_FORMS");
+    struct form_list *list = path ? calloc(1, sizeof *list) : NULL;
+    FILE *file = list ? fopen(path, "ae") : NULL;
+    if (file) {
+        list->text[list->length++] = '\n';
+        for (uint32_t i = 0; i < flow->instruction_count; i++)
+            if (!flow->instructions[i].error)
+                isa_forms(&flow->instructions[i].isa, add_form, list);
+        setvbuf(file, NULL, _IONBF, 0); /* one write, which processes cannot interleave */
+        fputs(list->text + 1, file);
+        fclose(file);
+    }
+    free(list);
+}

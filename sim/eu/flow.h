@@ -1,0 +1,52 @@
+/*
+ * A kernel's machine code, decoded and cut into basic blocks. Nothing says how long a kernel is: it
+ * ends at the first instruction that does not fall through and that no jump passes.
+ */
+#pragma once
+
+#include "sim/isa/decode.h"
+
+enum {
+    FLOW_NONE = -1
+};
+
+struct flow_instruction {
+    struct isa_instruction isa;
+    const char *error; /* raised only if it is executed */
+    uint32_t offset;
+    uint32_t site;                   /* a send's number among the kernel's sends */
+    uint32_t control_known, control; /* the bits of cr0.0 that are known before it, and theirs */
+};
+
+struct flow_block {
+    uint32_t first, count; /* instructions */
+    int32_t next, jump;    /* the blocks that may follow */
+    int32_t park; /* the block at which the channels that its last instruction disables wait */
+    int32_t join; /* if channels may wait at this block, their index in `waiting` */
+    bool reachable, loop_head, return_site, after_wait;
+};
+
+struct flow {
+    uint8_t *code;
+    uint32_t size;
+    struct flow_instruction *instructions;
+    struct flow_block *blocks;
+    uint32_t instruction_count, block_count, site_count, join_count;
+    bool changes_rounding, addresses_indirectly;
+};
+
+/* Copies 64 bytes of code from `offset`, a multiple of 64. False if they cannot be had. */
+typedef bool flow_fetch(void *context, uint32_t offset, uint8_t *line);
+
+/* Returns NULL, or why the kernel cannot be run. Call flow_release either way. */
+const char *flow_build(struct flow *flow, flow_fetch *fetch, void *context);
+void flow_release(struct flow *flow);
+
+/* The block that starts at `offset`, or FLOW_NONE. */
+int32_t flow_block_at(const struct flow *flow, int64_t offset);
+
+static inline const struct flow_instruction *flow_last(const struct flow *flow,
+                                                       const struct flow_block *block)
+{
+    return &flow->instructions[block->first + block->count - 1];
+}

@@ -1,0 +1,114 @@
+/* Gathers a send's payload and hands the message to its shared function. */
+#include "sim/eu/messages/port.h"
+
+#include <string.h>
+
+enum {
+    MAX_MESSAGE_BYTES = 32 * GEN_REGISTER_BYTES
+};
+
+static uint8_t *registers_at(struct eu_thread *thread, const struct isa_operand *operand)
+{
+    return thread->registers.general + operand->number * GEN_REGISTER_BYTES;
+}
+
+static bool fits(const struct isa_operand *operand, unsigned registers)
+{
+    return !registers ||
+           (operand->file == GEN_FILE_GRF && operand->number + registers <= GEN_REGISTER_COUNT);
+}
+
+static void copy_registers(uint8_t *to, const uint8_t *from, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        memcpy(to + i * GEN_REGISTER_BYTES, from + i * GEN_REGISTER_BYTES, GEN_REGISTER_BYTES);
+}
+
+static uint32_t address_dword(const struct eu_thread *thread, unsigned index)
+{
+    return thread->registers.address[2 * index] | (uint32_t)thread->registers.address[2 * index + 1]
+                                                      << 16;
+}
+
+static bool fence(struct eu_worker *worker, uint32_t descriptor)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    if (gen_desc_get(descriptor, GEN_DESC_FENCE_FLUSHES) && worker->dispatch->ports->fence)
+        worker->dispatch->ports->fence(worker->context, descriptor);
+    return true;
+}
+
+static bool deliver(struct eu_thread *thread, uint32_t instruction, struct eu_message *message)
+{
+    struct eu_worker *worker = thread->worker;
+    struct port_message port = {
+        .thread = thread,
+        .instruction = instruction,
+        .access = access_decode(message->sfid, message->descriptor),
+        .window = &thread->windows[worker->flow->instructions[instruction].site],
+        .channels = message->channels,
+        .payload = (const uint8_t *)message->payload,
+        .response = (uint8_t *)message->response,
+    };
+
+    if (port.access.kind == ACCESS_UNMODELLED)
+        return eu_fail(thread, instruction, "message 0x%08x to shared function %u is not modelled",
+                       message->descriptor, message->sfid);
+    if (port.access.kind == ACCESS_IMAGE)
+        return worker->dispatch->ports->image(worker->context, message);
+    if (port.access.kind == ACCESS_FENCE)
+        return fence(worker, message->descriptor);
+    if (message->payload_registers < access_payload_registers(&port.access) ||
+        message->response_registers < port.access.response_registers)
+        return eu_fail(thread, instruction,
+                       "the payload or the response is too short for message 0x%08x",
+                       message->descriptor);
+
+    if (port.window->descriptor != message->descriptor)
+        *port.window = (struct eu_window){.descriptor = message->descriptor};
+    return port_execute(&port);
+}
+
+bool eu_send(struct eu_thread *thread, uint32_t instruction, uint32_t channels)
+{
+    struct eu_worker *worker = thread->worker;
+    const struct flow_instruction *send = &worker->flow->instructions[instruction];
+    const struct isa_instruction *isa = &send->isa;
+    uint32_t payload[MAX_MESSAGE_BYTES / 4], discarded[MAX_MESSAGE_BYTES / 4];
+    struct eu_message message = {
+        .descriptor =
+            isa->send.descriptor_in_register ? address_dword(thread, 0) : isa->send.descriptor,
+        .extended_descriptor = isa->send.extended_in_register
+                                   ? address_dword(thread, isa->send.extended_register)
+                                   : isa->send.extended_descriptor,
+        .channels = channels,
+        .payload = payload,
+        .response = isa->destination.file == GEN_FILE_GRF
+                        ? (uint32_t *)registers_at(thread, &isa->destination)
+                        : discarded,
+        .offset = send->offset,
+        .touch = worker->statistics ? port_touch : NULL,
+        .counter = worker,
+    };
+    unsigned first = gen_desc_get(message.descriptor, GEN_DESC_MESSAGE_LENGTH);
+    unsigned second = gen_desc_get(message.extended_descriptor, GEN_EXDESC_SRC1_LENGTH);
+    message.sfid = gen_desc_get(message.extended_descriptor, GEN_EXDESC_SFID);
+    message.payload_registers = first + second;
+    message.response_registers = gen_desc_get(message.descriptor, GEN_DESC_RESPONSE_LENGTH);
+
+    if (!fits(&isa->sources[0], first) || !fits(&isa->sources[1], second) ||
+        (message.response != discarded && !fits(&isa->destination, message.response_registers)))
+        return eu_fail(thread, instruction, "a message does not lie within the general registers");
+    if (worker->dispatch->strict && isa->send.descriptor_in_register)
+        eu_check_send(thread, instruction, &message);
+    copy_registers((uint8_t *)payload, registers_at(thread, &isa->sources[0]), first);
+    copy_registers((uint8_t *)payload + first * GEN_REGISTER_BYTES,
+                   registers_at(thread, &isa->sources[1]), second);
+
+    eu_follow_generation(worker);
+    worker->line_count = 0;
+    bool delivered = deliver(thread, instruction, &message);
+    if (worker->statistics)
+        worker->statistics->cache_lines += worker->line_count;
+    return delivered;
+}

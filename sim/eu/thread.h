@@ -1,0 +1,133 @@
+/* A hardware thread, the worker that runs a group of them, and the launch that they belong to. */
+#pragma once
+
+#include "gen9/messages.h"
+#include "sim/eu/eu.h"
+#include "sim/eu/flow.h"
+#include "sim/eu/lift/lift.h"
+#include "sim/eu/registers.h"
+#include "sim/isa/rules.h"
+
+enum {
+    EU_TEMPORARY_BYTES = 16 * 1024,
+    EU_KEPT_MAPPINGS = 64,
+    EU_MAX_MESSAGE_LINES = 256,
+    EU_DEFAULT_MXCSR = 0x1f80,
+};
+
+#define EU_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+
+/* Why a thread gave up its host thread. */
+enum eu_pause {
+    EU_PAUSE_ENDED,
+    EU_PAUSE_BARRIER,
+    EU_PAUSE_YIELD,
+    EU_PAUSE_STOPPED,
+    EU_PAUSE_FAULTED,
+    EU_PAUSE_NONE, /* from eu_poll: go on */
+};
+
+/*
+ * The addresses that one send may use with no further check, as its messages give them: offsets
+ * into a surface, or GPU addresses. All zero when there are none.
+ */
+struct eu_window {
+    uint64_t start, size;
+    uint8_t *host;
+    uint64_t descriptor; /* that it holds for */
+};
+
+/* When each register will be ready, for the cost model; in cycles since the thread began. */
+struct eu_scoreboard {
+    uint64_t now;
+    uint64_t ready[GEN_REGISTER_COUNT + 8];
+};
+
+struct eu_thread {
+    /* The registers that the thread starts with; they outlast it. */
+    _Alignas(64) uint8_t payload[EU_GENERAL_BYTES];
+    struct eu_worker *worker;
+    struct eu_window *windows; /* the worker's, one per send */
+    uint8_t *local;            /* the worker's */
+    uint32_t local_bytes, dispatch_mask, seat_state;
+    uint32_t resume; /* 0 at the start, else one more than the block at which to go on */
+    struct eu_scoreboard scoreboard;
+    _Alignas(64) uint8_t temporaries[EU_TEMPORARY_BYTES];
+    struct eu_registers registers;
+};
+
+struct eu_kept_mapping {
+    struct eu_mapping mapping;
+    uint32_t use; /* path, surface and direction */
+};
+
+struct eu_worker {
+    _Alignas(64) uint8_t local[EU_MAX_LOCAL_BYTES + EU_MAX_OPERAND_BYTES];
+    struct eu_launch *launch;
+    const struct eu_dispatch *dispatch;
+    const struct flow *flow;
+    void *context;
+
+    uint32_t generation;
+    struct eu_window *windows;
+    uint32_t window_capacity;
+    struct eu_kept_mapping mappings[EU_KEPT_MAPPINGS];
+    struct eu_buffer buffers[GEN_REGISTER_COUNT * 2];
+    bool buffer_known[GEN_REGISTER_COUNT * 2];
+
+    uint64_t interpreted; /* instructions not yet added to the kernel's heat */
+    uint64_t launch_interpreted, groups_interpreted;
+    bool scratch_is_fresh; /* and yet to be poisoned */
+    uint64_t reported;     /* a bit per rule */
+    struct eu_statistics *statistics;
+    uint64_t lines[EU_MAX_MESSAGE_LINES]; /* that the message in hand has touched */
+    unsigned line_count;
+
+    struct eu_thread *threads;
+};
+
+struct eu_launch {
+    struct eu_dispatch dispatch;
+    struct eu_kernels *kernels;
+    struct eu_kernel *kernel;
+    uint64_t groups;
+    struct eu_variant *_Atomic variant; /* its translation, once one has been looked for */
+};
+
+static inline unsigned eu_payload_registers(const struct eu_dispatch *dispatch)
+{
+    return 1 + dispatch->leading.registers + dispatch->trailing.registers;
+}
+
+/* What both tiers call. Instructions are named by their index in the flow. */
+
+/* Sends an instruction's message from the thread's registers in memory. False after a fault. */
+bool eu_send(struct eu_thread *thread, uint32_t instruction, uint32_t channels);
+/* Returns EU_PAUSE_STOPPED, EU_PAUSE_YIELD if the group has other threads, or EU_PAUSE_NONE. */
+enum eu_pause eu_poll(struct eu_thread *thread);
+void eu_report(struct eu_thread *thread, uint32_t instruction, enum isa_rule rule);
+/* Checks a send whose descriptor is known only now. */
+void eu_check_send(struct eu_thread *thread, uint32_t instruction,
+                   const struct eu_message *message);
+/* Records an error, and returns false. */
+bool eu_fail(struct eu_thread *thread, uint32_t instruction, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Drops the worker's windows and mappings if the TLB has been invalidated since they were made. */
+void eu_follow_generation(struct eu_worker *worker);
+
+/* The host's floating-point control word for a value of cr0.0. */
+static inline uint32_t eu_mxcsr(uint32_t control)
+{
+    /* The two agree but for having "up" and "down" the other way round. */
+    return EU_DEFAULT_MXCSR | (control & 0x10) << 10 | (control & 0x20) << 8;
+}
+
+/* Every host that has these two also has F16C, and BMI if it has BMI2. */
+static inline bool eu_host_has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi2");
+}
+
+#define EU_BAD_RETURN "a return leads to no instruction that follows a call"

@@ -1,0 +1,254 @@
+/*
+ * A kernel is interpreted until that has cost, or is about to cost, as much as translating it. The
+ * translation is done by a helper process and kept on disk. Whatever goes wrong with either leaves
+ * the kernel to the interpreter, which gives the same results.
+ */
+#include "sim/eu/kernel.h"
+
+#include <cpuid.h>
+#include <sys/mman.h>
+
+#include "host/disk_cache.h"
+#include "host/helper_process.h"
+
+/* Costs, in the instructions that could be interpreted in the same time. */
+enum {
+    SEARCH_COST = 10000,
+    TRANSLATION_COST = 2000000,
+    TRANSLATION_COST_PER_INSTRUCTION = 20000
+};
+
+/* Well below the 640 ms in which i915 expects a context to yield. */
+enum {
+    PATIENCE_MILLISECONDS = 200
+};
+
+struct translator {
+    struct helper_process process;
+    char *path;
+    disk_cache_key identity, pending_key;
+};
+
+void translations_init(struct translations *translations)
+{
+    const char *setting = secure_getenv("CRULLER_SIM_TIER");
+    setting = setting ? setting : "";
+    *translations = (struct translations){
+        .tier = !eu_host_has_avx2() || !strcmp(setting, "interpret") ? TIER_INTERPRET
+                : strstr(setting, "translate")                       ? TIER_TRANSLATE
+                                                                     : TIER_BY_HEAT,
+        .has_avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512dq") && !strstr(setting, "avx2"),
+    };
+    pthread_mutex_init(&translations->lock, NULL);
+}
+
+void translations_release(struct translations *translations)
+{
+    if (translations->translator) {
+        helper_stop(&translations->translator->process);
+        free(translations->translator->path);
+        free(translations->translator);
+    }
+    pthread_mutex_destroy(&translations->lock);
+}
+
+void translations_drop(struct translations *translations, struct eu_variant *variants)
+{
+    for (struct eu_variant *variant; (variant = variants);) {
+        pthread_mutex_lock(&translations->lock);
+        if (translations->pending == variant) {
+            helper_stop(&translations->translator->process);
+            translations->pending = NULL;
+        }
+        pthread_mutex_unlock(&translations->lock);
+        if (variant->code)
+            munmap((void *)variant->code, variant->size);
+        variants = variant->next;
+        free(variant);
+    }
+}
+
+static struct translation_request request_for(const struct eu_launch *launch)
+{
+    const struct eu_dispatch *dispatch = &launch->dispatch;
+    uint32_t all = eu_channel_mask(dispatch->simd), last = dispatch->right_mask & all;
+    bool usual = last == all || (dispatch->threads == 1 && (last == 0xff || last == 0xffff));
+    return (struct translation_request){usual ? last : 0, eu_payload_registers(dispatch),
+                                        launch->kernel->mode, dispatch->threads > 1,
+                                        launch->kernels->translations.has_avx512};
+}
+
+static struct eu_variant *find_variant(const struct eu_launch *launch)
+{
+    struct translation_request request = request_for(launch);
+    struct eu_variant *variant = launch->kernel->variants;
+    while (variant && memcmp(&variant->request, &request, sizeof request) != 0)
+        variant = variant->next;
+    return variant;
+}
+
+static struct eu_variant *add_variant(const struct eu_launch *launch)
+{
+    struct eu_variant *variant = calloc(1, sizeof *variant);
+    if (variant) {
+        variant->request = request_for(launch);
+        variant->next = launch->kernel->variants;
+        launch->kernel->variants = variant;
+    }
+    return variant;
+}
+
+static struct translator *find_translator(struct translations *translations)
+{
+    if (translations->translator)
+        return translations->translator;
+    struct translator *translator = calloc(1, sizeof *translator);
+    if (!translator || !(translator->path = helper_sibling_path("cruller-translator"))) {
+        free(translator);
+        return NULL;
+    }
+    /* Code is tuned to the host's processor, which a shared home folder may not have in common. */
+    unsigned processor[4];
+    __cpuid(1, processor[0], processor[1], processor[2], processor[3]);
+    disk_cache_key_add(&translator->identity, processor, sizeof *processor);
+    disk_cache_key_add_file(&translator->identity, translator->path);
+    return translations->translator = translator;
+}
+
+static disk_cache_key key_of(const struct translator *translator, const struct eu_variant *variant,
+                             const struct flow *flow)
+{
+    disk_cache_key key = translator->identity;
+    disk_cache_key_add(&key, &variant->request, sizeof variant->request);
+    disk_cache_key_add(&key, flow->code, flow->size);
+    return key;
+}
+
+static void install(struct eu_variant *variant, const void *code, size_t size)
+{
+    void *memory =
+        size ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+             : MAP_FAILED;
+    if (memory == MAP_FAILED) {
+        variant->refused = true;
+    } else if (mprotect(memcpy(memory, code, size), size, PROT_READ | PROT_EXEC) < 0) {
+        munmap(memory, size);
+        variant->refused = true;
+    } else {
+        variant->size = size;
+        variant->code = (translated_kernel *)memory;
+    }
+}
+
+static void search_disk(struct translator *translator, struct eu_variant *variant,
+                        const struct flow *flow)
+{
+    size_t size;
+    void *code = disk_cache_load(key_of(translator, variant, flow), &size);
+    if (code)
+        install(variant, code, size);
+    variant->searched = true;
+    free(code);
+}
+
+static bool debugging(void)
+{
+    const char *topics = secure_getenv("CRULLER_DEBUG");
+    return topics && strstr(topics, "translator");
+}
+
+static void request_translation(struct translations *translations, struct eu_variant *variant,
+                                const struct flow *flow)
+{
+    struct translator *translator = translations->translator;
+    struct iovec parts[] = {{&variant->request, sizeof variant->request}, {flow->code, flow->size}};
+    if (helper_start(&translator->process, translator->path, debugging()) ||
+        helper_send(translator->process.socket, parts, 2)) {
+        helper_stop(&translator->process);
+        variant->refused = true;
+        return;
+    }
+    translator->pending_key = key_of(translator, variant, flow);
+    translations->pending = variant;
+}
+
+static void collect(struct translations *translations, int milliseconds)
+{
+    struct translator *translator = translations->translator;
+    struct helper_process *process = &translator->process;
+    struct pollfd reply = {process->socket, POLLIN, 0};
+    bool alive = process->owner == getpid() && helper_socket_is_ours(process);
+    void *code = NULL;
+    size_t size = 0;
+
+    if (alive && poll(&reply, 1, milliseconds) <= 0)
+        return;
+    if (!alive || helper_receive(process->socket, &code, &size))
+        helper_stop(process);
+    else
+        disk_cache_store(translator->pending_key, code, size);
+    if (alive)
+        install(translations->pending, code, size);
+    translations->pending = NULL;
+    free(code);
+}
+
+static bool is_settled(const struct eu_variant *variant)
+{
+    return variant->code || variant->refused;
+}
+
+static void advance(struct eu_launch *launch, bool translate, int milliseconds)
+{
+    struct translations *translations = &launch->kernels->translations;
+    const struct flow *flow = &launch->kernel->flow;
+    struct translator *translator = find_translator(translations);
+    struct eu_variant *variant = find_variant(launch);
+    if (!translator || (!variant && !(variant = add_variant(launch))))
+        return;
+
+    launch->variant = variant;
+    if (!variant->searched)
+        search_disk(translator, variant, flow);
+    if (translate && !is_settled(variant) && translations->pending)
+        collect(translations, milliseconds);
+    if (translate && !is_settled(variant) && !translations->pending) {
+        request_translation(translations, variant, flow);
+        if (translations->pending)
+            collect(translations, milliseconds);
+    }
+}
+
+void translations_begin(struct eu_launch *launch)
+{
+    struct translations *translations = &launch->kernels->translations;
+    if (launch->dispatch.statistics)
+        return;
+    launch->variant = find_variant(launch);
+    if (translations->tier != TIER_TRANSLATE)
+        return;
+    pthread_mutex_lock(&translations->lock);
+    advance(launch, true, -1);
+    pthread_mutex_unlock(&translations->lock);
+    if (!translations_code(launch) && debugging())
+        fprintf(stderr, "cruller: a kernel was not translated\n");
+}
+
+void translations_consider(struct eu_launch *launch, uint64_t expected, bool patient)
+{
+    struct translations *translations = &launch->kernels->translations;
+    struct eu_variant *variant = launch->variant;
+    uint64_t cost = launch->kernel->heat + expected;
+    bool translate = cost >= TRANSLATION_COST + (uint64_t)TRANSLATION_COST_PER_INSTRUCTION *
+                                                    launch->kernel->flow.instruction_count;
+
+    if (translations->tier != TIER_BY_HEAT || launch->dispatch.statistics || cost < SEARCH_COST ||
+        (variant && (is_settled(variant) || !translate)))
+        return;
+    /* While one worker waits for the translator, the others interpret. */
+    if (pthread_mutex_trylock(&translations->lock))
+        return;
+    advance(launch, translate, patient ? PATIENCE_MILLISECONDS : 0);
+    pthread_mutex_unlock(&translations->lock);
+}

@@ -1,0 +1,52 @@
+/* The second tier, from the simulator's side: decides what to translate, and has it done. */
+#pragma once
+
+#include <pthread.h>
+
+#include "sim/eu/translated.h"
+
+/* One translation of a kernel, or the place for it. */
+struct eu_variant {
+    struct eu_variant *next;
+    struct translation_request request;
+    translated_kernel *_Atomic code;
+    size_t size;
+    bool searched; /* for on disk */
+    _Atomic bool refused;
+};
+
+enum tier {
+    TIER_BY_HEAT,
+    TIER_INTERPRET,
+    TIER_TRANSLATE
+};
+
+struct translations {
+    enum tier tier;
+    bool has_avx512;
+    pthread_mutex_t lock; /* guards the rest, and the variants' fields that are not atomic */
+    struct translator *translator;
+    struct eu_variant *pending; /* what the translator is working on */
+};
+
+extern const struct translated_services eu_services;
+
+void translations_init(struct translations *translations);
+void translations_release(struct translations *translations);
+/* Frees a list of variants. */
+void translations_drop(struct translations *translations, struct eu_variant *variants);
+
+/* Gives a new launch the variant that an earlier one made for it, if any. */
+void translations_begin(struct eu_launch *launch);
+
+/*
+ * Translates the launch's kernel if interpreting `expected` more instructions would take longer.
+ * Waits for the translator only briefly, and only if `patient`; a later call collects the result.
+ */
+void translations_consider(struct eu_launch *launch, uint64_t expected, bool patient);
+
+static inline translated_kernel *translations_code(struct eu_launch *launch)
+{
+    struct eu_variant *variant = atomic_load_explicit(&launch->variant, memory_order_acquire);
+    return variant ? atomic_load_explicit(&variant->code, memory_order_acquire) : NULL;
+}
