@@ -111,19 +111,16 @@ static bool read_type(struct demangler *demangler, struct parameter *type)
 {
     if (!accept_text(demangler, "P"))
         return read_value_type(demangler, type);
-    const char *qualifiers = demangler->next;
     unsigned space = SPACE_PRIVATE;
     if (accept_text(demangler, "U3AS") && *demangler->next)
         space = *demangler->next++ - '0';
     demangler->next += strspn(demangler->next, "rVK");
-    bool is_qualified = demangler->next != qualifiers;
     if (space > SPACE_GENERIC || !read_value_type(demangler, type) || type->is_pointer)
         return false;
-    if (is_qualified) {
-        type->space = space;
-        if (!remember(demangler, type))
-            return false;
-    }
+    /* Clang counts the qualified type even if its address space, private, was not spelt out. */
+    type->space = space;
+    if (!remember(demangler, type))
+        return false;
     type->is_pointer = true;
     return remember(demangler, type);
 }

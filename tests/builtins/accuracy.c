@@ -44,13 +44,13 @@ static long double root(long double x, int n)
 }
 
 #define UNUSED __attribute__((unused))
-#define REFERENCE(name, expression, reference, ...)                                                \
-    static long double reference_##name(long double x, UNUSED long double y, UNUSED int n,         \
-                                        UNUSED int bits)                                           \
-    {                                                                                              \
-        UNUSED long double t;                                                                      \
-        UNUSED int e = 0;                                                                          \
-        return reference;                                                                          \
+#define REFERENCE(name, expression, reference, ...)                                        \
+    static long double reference_##name(long double x, UNUSED long double y, UNUSED int n, \
+                                        UNUSED int bits)                                   \
+    {                                                                                      \
+        UNUSED long double t;                                                              \
+        UNUSED int e = 0;                                                                  \
+        return reference;                                                                  \
     }
 MATH_CASES(REFERENCE)
 
@@ -63,8 +63,8 @@ static long double special_value(size_t index, int bits)
 {
     long double least = ulp_at(0, bits), most = round_real(1e4000L, bits, truncl);
     const long double magnitudes[SPECIAL_COUNT / 2] = {
-        0, least, least / ulp_at(1, bits), 0.5, 1, 1.5, 2, 3, 1 / ulp_at(1, bits) + 1, most,
-        INFINITY, NAN,
+        0, least, least / ulp_at(1, bits), 0.5,  1,        1.5,
+        2, 3,     1 / ulp_at(1, bits) + 1, most, INFINITY, NAN,
     };
     return index % 2 ? -magnitudes[index / 2] : magnitudes[index / 2];
 }

@@ -1,4 +1,5 @@
-/* convert_ between every pair of types, in every rounding mode. Long double holds all the values. */
+/* convert_ between every pair of types, in every rounding mode. Long double holds all the values.
+ */
 #include "tests/builtins/numbers.h"
 #include "tests/support/opencl.h"
 
@@ -11,12 +12,16 @@
 static const struct type {
     const char *name;
     int bits;
-    enum { SIGNED, UNSIGNED, FLOATING } kind;
+    enum {
+        SIGNED,
+        UNSIGNED,
+        FLOATING
+    } kind;
 } types[] = {
-    {"char", 8, SIGNED},     {"uchar", 8, UNSIGNED},  {"short", 16, SIGNED},
-    {"ushort", 16, UNSIGNED}, {"int", 32, SIGNED},     {"uint", 32, UNSIGNED},
-    {"long", 64, SIGNED},    {"ulong", 64, UNSIGNED}, {"half", 16, FLOATING},
-    {"float", 32, FLOATING}, {"double", 64, FLOATING},
+    {"char", 8, SIGNED},      {"uchar", 8, UNSIGNED},   {"short", 16, SIGNED},
+    {"ushort", 16, UNSIGNED}, {"int", 32, SIGNED},      {"uint", 32, UNSIGNED},
+    {"long", 64, SIGNED},     {"ulong", 64, UNSIGNED},  {"half", 16, FLOATING},
+    {"float", 32, FLOATING},  {"double", 64, FLOATING},
 };
 
 static const struct mode {

@@ -3,19 +3,19 @@
 
 static void work_group_collectives(void **state)
 {
-    CHECKS(131, *state,
+    CHECKS(131, *state, {
         CHECK(work_group_reduce_add(i) == 131 * 65);
         CHECK(work_group_scan_inclusive_add((long)i << 32) == (long)(i * (i + 1) / 2) << 32);
         CHECK(work_group_scan_exclusive_min(-(float)i) == (i ? 1 - i : INFINITY));
         CHECK(work_group_reduce_max((uint)(i - 5)) == UINT_MAX);
         CHECK(work_group_broadcast(i * 0.5, 77) == 38.5);
         CHECK(work_group_any(i == 130) && !work_group_all(i != 64));
-    );
+    });
 }
 
 static void sub_group_collectives(void **state)
 {
-    CHECKS(45, *state,
+    CHECKS(45, *state, {
         int lane = i % WIDTH, first = i - lane, size = min(WIDTH, 45 - first);
         CHECK(get_sub_group_local_id() == lane && get_sub_group_id() == i / WIDTH);
         CHECK(get_sub_group_size() == size && get_num_sub_groups() == 44 / WIDTH + 1);
@@ -31,12 +31,12 @@ static void sub_group_collectives(void **state)
             CHECK(sub_group_non_uniform_scan_exclusive_logical_and(lane - 4) == (lane <= 4));
             CHECK(sub_group_non_uniform_all_equal(lane % 3) != 0);
         }
-    );
+    });
 }
 
 static void shuffles_and_blocks(void **state)
 {
-    CHECKS(64, *state,
+    CHECKS(64, *state, {
         int lane = i % WIDTH, first = i - lane;
         CHECK(sub_group_shuffle_xor((short)i, 5) == (i ^ 5));
         CHECK(sub_group_clustered_reduce_add(i, 4) == (i & ~3) * 4 + 6);
@@ -48,12 +48,18 @@ static void shuffles_and_blocks(void **state)
         CHECK(block[3 * lane] == 3 * lane);
         CHECK(intel_sub_group_block_read2(block + 1) == (uint2)(1, 1 + WIDTH) + (uint)lane);
         CHECK(intel_sub_group_block_read_us((global ushort *)block) == (lane % 2 ? 0 : lane / 2));
-        CHECK(intel_sub_group_block_read_ul2((global ulong *)block).y >> 32 == 2 * (WIDTH + lane) + 1);
-    );
+        CHECK(intel_sub_group_block_read_ul2((global ulong *)block).y >> 32 ==
+              2 * (WIDTH + lane) + 1);
+    });
 }
 
-#define AT_WIDTH(test, width)                                                                      \
-    {#test " " #width, test, NULL, NULL, (char[]){"-cl-std=CL3.0 -DWIDTH=" #width}}
+#define AT_WIDTH(test, width)                        \
+    {                                                \
+        #test " " #width, test, NULL, NULL, (char[]) \
+        {                                            \
+            "-cl-std=CL3.0 -DWIDTH=" #width          \
+        }                                            \
+    }
 #define AT_EVERY_WIDTH(test) AT_WIDTH(test, 8), AT_WIDTH(test, 16), AT_WIDTH(test, 32)
 
 int main(void)

@@ -42,24 +42,24 @@ static wide saturated_mad(const struct integer_type *type, wide a, wide b, wide 
 }
 
 /* X(expression, reference). `u` is a's bits, and the divisor `d` is b made safe. */
-#define CASES(X)                                                                                   \
-    X(abs(a), a < 0 ? -a : a)                                                                      \
-    X(abs_diff(a, b), a > b ? a - b : b - a)                                                       \
-    X(add_sat(a, b), saturate(type, a + b))                                                        \
-    X(sub_sat(a, b), saturate(type, a - b))                                                        \
-    X(hadd(a, b), (a + b) >> 1)                                                                    \
-    X(rhadd(a, b), (a + b + 1) >> 1)                                                               \
-    X(clamp(a, min(b, c), max(b, c)), (a < b) != (a < c) ? a : (a < b) == (b < c) ? b : c)         \
-    X(clz(a), u ? __builtin_clzll(u) - (64 - bits) : bits)                                         \
-    X(ctz(a), u ? __builtin_ctzll(u) : bits)                                                       \
-    X(popcount(a), __builtin_popcountll(u))                                                        \
-    X(rotate(a, b), (wide)u << (b & (bits - 1)) | (wide)u >> (bits - (b & (bits - 1))))            \
-    X(mul_hi(a, b), high_product(type, a, b))                                                      \
-    X(mad_hi(a, b, c), wrap(type, high_product(type, a, b)) + c)                                   \
-    X(mad_sat(a, b, c), saturated_mad(type, a, b, c))                                              \
-    X(bitselect(a, b, c), (a & ~c) | (b & c))                                                      \
-    X(select(a, b, c), c ? b : a)                                                                  \
-    X(a / d, a / d)                                                                                \
+#define CASES(X)                                                                           \
+    X(abs(a), a < 0 ? -a : a)                                                              \
+    X(abs_diff(a, b), a > b ? a - b : b - a)                                               \
+    X(add_sat(a, b), saturate(type, a + b))                                                \
+    X(sub_sat(a, b), saturate(type, a - b))                                                \
+    X(hadd(a, b), (a + b) >> 1)                                                            \
+    X(rhadd(a, b), (a + b + 1) >> 1)                                                       \
+    X(clamp(a, min(b, c), max(b, c)), (a < b) != (a < c) ? a : (a < b) == (b < c) ? b : c) \
+    X(clz(a), u ? __builtin_clzll(u) - (64 - bits) : bits)                                 \
+    X(ctz(a), u ? __builtin_ctzll(u) : bits)                                               \
+    X(popcount(a), __builtin_popcountll(u))                                                \
+    X(rotate(a, b), (wide)u << (b & (bits - 1)) | (wide)u >> (bits - (b & (bits - 1))))    \
+    X(mul_hi(a, b), high_product(type, a, b))                                              \
+    X(mad_hi(a, b, c), wrap(type, high_product(type, a, b)) + c)                           \
+    X(mad_sat(a, b, c), saturated_mad(type, a, b, c))                                      \
+    X(bitselect(a, b, c), (a & ~c) | (b & c))                                              \
+    X(select(a, b, c), c ? b : a)                                                          \
+    X(a / d, a / d)                                                                        \
     X(a % d, a % d)
 
 #define TEXT(expression, reference) #expression,
@@ -102,14 +102,19 @@ static void functions_are_exact(void **state)
         check_sample(type, in[i], out[i]);
 }
 
-#define FOR_TYPE(name, bits, is_signed)                                                            \
-    {name, functions_are_exact, NULL, NULL, &(struct integer_type){name, bits, is_signed}}
+#define FOR_TYPE(name, bits, is_signed)                               \
+    {                                                                 \
+        name, functions_are_exact, NULL, NULL, &(struct integer_type) \
+        {                                                             \
+            name, bits, is_signed                                     \
+        }                                                             \
+    }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FOR_TYPE("char", 8, true),     FOR_TYPE("uchar", 8, false), FOR_TYPE("short", 16, true),
-        FOR_TYPE("ushort", 16, false), FOR_TYPE("int", 32, true),   FOR_TYPE("uint", 32, false),
+        FOR_TYPE("char", 8, true),     FOR_TYPE("uchar", 8, false),  FOR_TYPE("short", 16, true),
+        FOR_TYPE("ushort", 16, false), FOR_TYPE("int", 32, true),    FOR_TYPE("uint", 32, false),
         FOR_TYPE("long", 64, true),    FOR_TYPE("ulong", 64, false),
     };
     return RUN_OPENCL_TESTS(tests);

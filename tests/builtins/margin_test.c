@@ -32,11 +32,11 @@ static float spoil(double exact, double error)
     return spoilt * exact > 0 ? spoilt : exact;
 }
 
-#define OFF_BY_AN_ULP(name, expression)                                                            \
-    static float name(float argument)                                                              \
-    {                                                                                              \
-        double x = argument, exact = expression;                                                   \
-        return spoil(exact, ulp_at(exact, 32));                                                    \
+#define OFF_BY_AN_ULP(name, expression)          \
+    static float name(float argument)            \
+    {                                            \
+        double x = argument, exact = expression; \
+        return spoil(exact, ulp_at(exact, 32));  \
     }
 
 OFF_BY_AN_ULP(unit_inv, 1 / x)

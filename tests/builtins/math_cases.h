@@ -52,8 +52,8 @@
     X(pown, pown(x, n), powl(x, n), 4, 16, 16)                                                     \
     X(powr, powr(x, y), real_power(x, y), 4, 16, 16)                                               \
     X(remainder, remainder(x, y), remainderl(x, y), 0, 0, 0)                                       \
-    X(remquo, (x = remquo(x, y, &e), isnan(x) ? 0 : e % 8),                                        \
-      isnan(remquol(x, y, &e)) ? 0 : e % 8, 0, 0, 0)                                               \
+    X(remquo, (x = remquo(x, y, &e), isnan(x) ? 0 : e % 8), isnan(remquol(x, y, &e)) ? 0 : e % 8,  \
+      0, 0, 0)                                                                                     \
     X(rint, rint(x), rintl(x), 0, 0, 0)                                                            \
     X(rootn, rootn(x, n), root(x, n), 4, 16, 16)                                                   \
     X(round, round(x), roundl(x), 0, 0, 0)                                                         \

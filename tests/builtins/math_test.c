@@ -16,7 +16,9 @@ static void evaluate(const struct math_case *math_case, const struct samples *sa
              "    int n = ns[i], e;"
              "    out[i] = %s;"
              "}",
-             samples->bits == 16 ? "half" : samples->bits == 32 ? "float" : "double",
+             samples->bits == 16   ? "half"
+             : samples->bits == 32 ? "float"
+                                   : "double",
              math_case->expression);
     cl_kernel kernel = build_kernel(source, NULL);
     size_t size = samples->count * samples->bits / 8;

@@ -77,8 +77,15 @@ long double random_real(int bits)
     int range = bias(bits) + 1, least = -bias(bits) - mantissa_bits(bits);
     int choice = random_bits() % 1024, steps = random_bits() % 17 - 8;
     const long double notable[] = {
-        0, 1, ldexpl(1, choice % 24 - 12), 0.5 * (choice % 400), M_PI_2l * choice,
-        range * M_LN2l, range * M_LN2l / M_LN10l, (range + 1) * M_LN2l, ldexpl(1, range),
+        0,
+        1,
+        ldexpl(1, choice % 24 - 12),
+        0.5 * (choice % 400),
+        M_PI_2l * choice,
+        range * M_LN2l,
+        range * M_LN2l / M_LN10l,
+        (range + 1) * M_LN2l,
+        ldexpl(1, range),
     };
     long double near = notable[random_bits() % (sizeof(notable) / sizeof(*notable))];
     const long double values[] = {
@@ -97,7 +104,7 @@ long double random_real(int bits)
 int64_t random_integer(int bits)
 {
     int shift = random_bits() % bits;
-    uint64_t value = random_bits() % 2 ? random_bits() >> (63 - shift)
-                                       : (1ull << shift) + random_bits() % 5 - 2;
+    uint64_t value =
+        random_bits() % 2 ? random_bits() >> (63 - shift) : (1ull << shift) + random_bits() % 5 - 2;
     return random_bits() % 2 ? value : -value;
 }

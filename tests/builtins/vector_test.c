@@ -4,7 +4,7 @@
 static void scalars_spread_over_vectors(void **state)
 {
     (void)state;
-    CHECKS(1, NULL,
+    CHECKS(1, NULL, {
         float4 v = (float4)(-2, 0.5f, 3, 8) + zero;
         CHECK(clamp(v, 0.0f, 4.0f) == (float4)(0, 0.5f, 3, 4));
         CHECK(mix(v, 2 * v, 0.5f) == 1.5f * v);
@@ -13,13 +13,13 @@ static void scalars_spread_over_vectors(void **state)
         CHECK(ldexp(v.xyz, 3) == 8 * v.xyz);
         CHECK(max(convert_short4(v), (short)1) == (short4)(1, 1, 3, 8));
         CHECK(upsample((char2)(-1, 1) + (char)zero, (uchar2)(2, 3)) == (short2)(-254, 259));
-    );
+    });
 }
 
 static void second_results_reach_every_address_space(void **state)
 {
     (void)state;
-    CHECKS(1, NULL,
+    CHECKS(1, NULL, {
         float3 v = (float3)(1.25f, -6.5f, 40) + zero;
         global float3 *whole = (global float3 *)buffer;
         local int3 *exponent = (local int3 *)shared;
@@ -33,13 +33,13 @@ static void second_results_reach_every_address_space(void **state)
         int sign;
         CHECK(fabs(lgamma_r(zero - 0.5f, &sign) - 1.2655121f) < 1e-5f);
         CHECK(sign == -1);
-    );
+    });
 }
 
 static void relations_are_one_or_all_ones(void **state)
 {
     (void)state;
-    CHECKS(1, NULL,
+    CHECKS(1, NULL, {
         double4 v = (double4)(NAN, -INFINITY, 0x1p-1030, -1) + zero;
         CHECK(isnan(v) == (long4)(-1, 0, 0, 0));
         CHECK(isnan(v.x) == 1);
@@ -51,23 +51,23 @@ static void relations_are_one_or_all_ones(void **state)
         CHECK(select((int2)1, (int2)2, (int2)(1, -1) + zero) == (int2)(1, 2));
         CHECK(any((int3)(1, -1, 0) + zero) && !any((int2)(1, 0) + zero));
         CHECK(nextafter((half)zero, (half)-1) == (half)-0x1p-24f);
-    );
+    });
 }
 
 static void shuffles_use_the_low_bits_of_the_mask(void **state)
 {
     (void)state;
-    CHECKS(1, NULL,
+    CHECKS(1, NULL, {
         int4 v = (int4)(10, 11, 12, 13) + zero;
         CHECK(shuffle(v, (uint2)(7, 1) + (uint)zero) == (int2)(13, 11));
         CHECK(shuffle2(v, -v, (uint4)(4, 3, 15, 8) + (uint)zero) == (int4)(-10, 13, -13, 10));
-    );
+    });
 }
 
 static void geometry_survives_extreme_magnitudes(void **state)
 {
     (void)state;
-    CHECKS(1, NULL,
+    CHECKS(1, NULL, {
         float2 v = (float2)(3, 4) + zero;
         CHECK(fabs(length(v * 0x1p100f) * 0x1p-100f - 5) < 2e-6f);
         CHECK(fabs(normalize(v * 0x1p-140f) - v / 5) < 1e-6f);
@@ -76,13 +76,13 @@ static void geometry_survives_extreme_magnitudes(void **state)
         CHECK(distance(convert_double2(v) * 0x1p900, 0) == 0x5p900);
         CHECK(dot(convert_half2(v), (half2)2) == 14);
         CHECK(cross((float3)(v, 0), (float3)(0, 0, 1)) == (float3)(4, -3, 0));
-    );
+    });
 }
 
 static void vector_loads_and_stores_need_only_element_alignment(void **state)
 {
     (void)state;
-    CHECKS(1, NULL,
+    CHECKS(1, NULL, {
         global uchar *bytes = (global uchar *)buffer + zero;
         vstore3((uchar3)(1, 2, 3), 1, bytes + 2);
         CHECK(vload8(0, bytes + 1) == (uchar8)(0, 0, 0, 0, 1, 2, 3, 0));
@@ -91,35 +91,36 @@ static void vector_loads_and_stores_need_only_element_alignment(void **state)
         CHECK(vload_half4(1, halves) == (float4)(0x1.004p0f, -1, 0x1p-24f, 0));
         vstore_half2((double2)(0x1.0020000001p0, 1e6) + zero, 0, halves + 1);
         CHECK(vload_half3(0, halves) == (float3)(0, 0x1.004p0f, INFINITY));
-    );
+    });
 }
 
 static void asynchronous_copies_follow_their_strides(void **state)
 {
     (void)state;
-    CHECKS(24, NULL,
+    CHECKS(24, NULL, {
         for (int j = i; j < 512; j += 24)
             buffer[j] = j;
         barrier(CLK_GLOBAL_MEM_FENCE);
-        event_t event = async_work_group_strided_copy((local int8 *)shared, (global int8 *)buffer, 5, 3, 0);
+        event_t event =
+            async_work_group_strided_copy((local int8 *)shared, (global int8 *)buffer, 5, 3, 0);
         wait_group_events(1, &event);
         CHECK(shared[i + 17] == (i == 23 ? 0 : (i + 17) / 8 * 24 + (i + 17) % 8));
         event = async_work_group_copy((global short *)(buffer + 512), (local short *)shared, 31, 0);
         wait_group_events(1, &event);
         CHECK(buffer[512 + i] == (i < 16 ? shared[i] : 0));
-    );
+    });
 }
 
 static void relaxed_math_keeps_its_own_limits(void **state)
 {
     (void)state;
-    CHECKS(1, "-cl-fast-relaxed-math",
+    CHECKS(1, "-cl-fast-relaxed-math", {
         float x = zero + 0.5f;
         CHECK(fabs(sin(x) - 0.47942554f) < 0x1p-11f);
         CHECK(fabs(pow(-4 * x, 6 * x) + 8) < 8 * 0x1p-10f);
         CHECK(fabs(log(x) + M_LN2_F) < 0x1p-21f);
         CHECK(fabs(sin((double)x) - 0.479425538604203) < 1e-15);
-    );
+    });
 }
 
 int main(void)

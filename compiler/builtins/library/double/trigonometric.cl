@@ -6,7 +6,26 @@
 
 /* The binary digits of 1 / pi, after a word of zeros. */
 constant ulong __inverse_pi[] = {
-    0, 0x517cc1b727220a94, 0xfe13abe8fa9a6ee0, 0x6db14acc9e21c820, 0xff28b1d5ef5de2b0, 0xdb92371d2126e970, 0x0324977504e8c90e, 0x7f0ef58e5894d39f, 0x74411afa975da242, 0x74ce38135a2fbf20, 0x9cc8eb1cc1a99cfa, 0x4e422fc5defc941d, 0x8ffc4bffef02cc07, 0xf79788c5ad05368f, 0xb69b3f6793e584db, 0xa7a31fb34f2ff516, 0xba93dd63f5f2f8bd, 0x9e839cfbc5294975, 0x35fdafd88fc6ae84, 0x2b0198237e3db5d5,
+    0,
+    0x517cc1b727220a94,
+    0xfe13abe8fa9a6ee0,
+    0x6db14acc9e21c820,
+    0xff28b1d5ef5de2b0,
+    0xdb92371d2126e970,
+    0x0324977504e8c90e,
+    0x7f0ef58e5894d39f,
+    0x74411afa975da242,
+    0x74ce38135a2fbf20,
+    0x9cc8eb1cc1a99cfa,
+    0x4e422fc5defc941d,
+    0x8ffc4bffef02cc07,
+    0xf79788c5ad05368f,
+    0xb69b3f6793e584db,
+    0xa7a31fb34f2ff516,
+    0xba93dd63f5f2f8bd,
+    0x9e839cfbc5294975,
+    0x35fdafd88fc6ae84,
+    0x2b0198237e3db5d5,
 };
 
 INTERNAL ulong inverse_pi_word(uint first_bit)
@@ -22,8 +41,8 @@ INTERNAL ulong2 half_turns(double x)
     ulong mantissa = (as_ulong(x) & 0xfffffffffffff) | 1ul << 52;
     ulong middle = inverse_pi_word(first_bit + 64);
     ulong low = mantissa * middle + mul_hi(mantissa, inverse_pi_word(first_bit + 128));
-    ulong high =
-        mantissa * inverse_pi_word(first_bit) + mul_hi(mantissa, middle) + (low < mantissa * middle);
+    ulong high = mantissa * inverse_pi_word(first_bit) + mul_hi(mantissa, middle) +
+                 (low < mantissa * middle);
     return x < 0 ? ~(ulong2)(low, high) : (ulong2)(low, high);
 }
 
