@@ -1,5 +1,6 @@
 /* The render engine's commands that set up the compute pipeline and flush it. */
 #include "sim/command/context.h"
+#include "sim/command/rules.h"
 #include "sim/memory/caches.h"
 
 #define DESCRIPTOR_REGISTERS 32 /* of the URB */
@@ -8,7 +9,9 @@ static enum streamer_result pipe_control(struct streamer *streamer, const uint32
 {
     struct context *context = &streamer->context;
     uint32_t flags = gen9_get(command, GEN9_PC_FLAGS);
-    context->owed_pipe_control &= ~flags;
+    /* Read caches are invalidated at once, so a walker that is not yet drained can refill them. */
+    bool drained = !(context->owed_pipe_control & GEN9_PC_CS_STALL);
+    context->owed_pipe_control &= ~(drained ? flags : flags & ~READ_CACHE_INVALIDATIONS);
     caches_invalidate(streamer->caches, flags);
     if (flags & GEN9_PC_MEDIA_STATE_CLEAR)
         context->vfe[0] = 0;

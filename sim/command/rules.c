@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 
+#define COMMAND_PREFETCH 512
 #define WORKAROUND(number) "Skylake PRM vol. 16, workaround " number
 
 static const struct strict_rule
@@ -45,8 +46,8 @@ static const struct strict_rule
                     "Mesa, init_max_scratch_ids"},
     kernel_padding = {"kernel-padding", "512 mapped bytes must follow a kernel, for prefetch",
                       "Intel's runtime, getPaddingForISAAllocation"},
-    batch_padding = {"batch-padding", "a mapped page must follow a batch, for prefetch",
-                     "Intel's runtime, csOverfetchSize"};
+    batch_padding = {"batch-padding", "512 mapped bytes must follow a batch, for prefetch",
+                     "Mesa, intel_device_info.c"};
 
 static void require(const struct streamer *streamer, const struct strict_rule *rule, bool holds)
 {
@@ -127,9 +128,10 @@ void rules_check_command(struct streamer *streamer, uint32_t kind, const uint32_
                 has_paid(streamer, GEN9_PC_CS_STALL | GEN9_PC_DATA_CACHE_FLUSH));
         break;
     case GEN9_MI_BATCH_BUFFER_END:
+        /* Intel's runtime pads by a page, but not the one-page batch with which it pins memory. */
         if (!streamer_is_privileged(streamer))
             require(streamer, &batch_padding,
-                    is_mapped(streamer, streamer->active_address + GEN9_BATCH_PADDING));
+                    is_mapped(streamer, streamer->active_address + COMMAND_PREFETCH));
         break;
     }
 }

@@ -1,0 +1,213 @@
+/* The sampler and the typed and media-block messages, given payloads directly. */
+#include "gen9/messages.h"
+#include "sim/host/space.h"
+#include "sim/surface/texel.h"
+#include "tests/sim/rig.h"
+
+#include <math.h>
+#include <string.h>
+
+static union registers {
+    uint32_t bits[16][8];
+    float values[16][8];
+    uint8_t bytes[16 * 32];
+} payload, response;
+
+static bool send(bool (*unit)(struct bindings *, const struct image_message *), uint32_t descriptor,
+                 unsigned sent, unsigned received)
+{
+    static struct bindings bindings = {.surface_heap = ARENA_ADDRESS,
+                                       .dynamic_heap = ARENA_ADDRESS,
+                                       .binding_table = BINDING_TABLE,
+                                       .sampler_table = SAMPLER,
+                                       .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct space_view view;
+    space_view_init(&view, rig.space);
+    bindings.space = &view.base;
+    bindings_begin(&bindings);
+    bool done = unit(&bindings, &(struct image_message){.descriptor = descriptor,
+                                                        .channels = 0xff,
+                                                        .payload = *payload.bits,
+                                                        .payload_registers = sent,
+                                                        .response = *response.bits,
+                                                        .response_registers = received});
+    space_view_finish(&view);
+    return done;
+}
+
+static uint32_t sampler_descriptor(enum gen_sampler_message type)
+{
+    return gen_desc(GEN_DESC_SAMPLER_TYPE, type) |
+           gen_desc(GEN_DESC_SAMPLER_SIMD, GEN_SAMPLER_SIMD8);
+}
+
+static uint32_t typed_descriptor(enum gen_data1_message type)
+{
+    return gen_desc(GEN_DESC_DATA_TYPE, type) | gen_desc(GEN_DESC_TYPED_SLOTS, GEN_TYPED_LOW_SLOTS);
+}
+
+static void formats_convert_both_ways(void **state)
+{
+    static const struct {
+        unsigned format;
+        uint32_t stored[4];
+        union color color;
+    } cases[] = {
+        {GEN9_FORMAT_B8G8R8A8_UNORM, {0x00ff3300}, {.values = {1, 0.2f, 0, 0}}},
+        {GEN9_FORMAT_R8G8_SNORM, {0x7f81}, {.values = {-1, 1, 0, 1}}},
+        {GEN9_FORMAT_R16G16_SINT, {0x7fff8000}, {.bits = {-32768, 32767, 0, 1}}},
+        {GEN9_FORMAT_R16_FLOAT, {0xc100}, {.values = {-2.5f, 0, 0, 1}}},
+        {GEN9_FORMAT_B5G6R5_UNORM, {0x07e0}, {.values = {0, 1, 0, 1}}},
+        {GEN9_FORMAT_R10G10B10A2_UINT, {0x80300801}, {.bits = {1, 2, 3, 2}}},
+        {GEN9_FORMAT_A8_UNORM, {0x33}, {.values = {0, 0, 0, 0.2f}}},
+        {GEN9_FORMAT_L16_UNORM, {0x3333}, {.values = {0.2f, 0.2f, 0.2f, 1}}},
+        {GEN9_FORMAT_I32_FLOAT, {0x40000000}, {.values = {2, 2, 2, 2}}},
+        {GEN9_FORMAT_R32G32B32A32_UINT, {1, 2, 3, 4}, {.bits = {1, 2, 3, 4}}},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const struct gen9_format *format = gen9_find_format(cases[i].format);
+        uint8_t bytes[16];
+        union color color = texel_decode(format, (const uint8_t *)cases[i].stored);
+        assert_memory_equal(&color, &cases[i].color, sizeof color);
+        texel_encode(format, &color, bytes);
+        assert_memory_equal(bytes, cases[i].stored, format->bytes);
+    }
+}
+
+static void writes_saturate_and_round(void **state)
+{
+    uint8_t bytes[16];
+    texel_encode(gen9_find_format(GEN9_FORMAT_R8G8B8A8_UNORM),
+                 &(union color){.values = {-1, 2, NAN, 0.5f}}, bytes);
+    assert_memory_equal(bytes, ((uint8_t[]){0, 255, 0, 128}), 4);
+    texel_encode(gen9_find_format(GEN9_FORMAT_R8G8B8A8_SINT), &(union color){{-300, 300, -5, 5}},
+                 bytes);
+    assert_memory_equal(bytes, ((int8_t[]){-128, 127, -5, 5}), 4);
+}
+
+static void tiles_have_the_documented_layout(void **state)
+{
+    static const struct {
+        enum gen9_tiling tiling;
+        uint32_t x, y, offset;
+    } cases[] = {
+        {GEN9_TILING_LINEAR, 5, 3, 3 * 1024 + 20}, {GEN9_TILING_X, 5, 3, 3 * 512 + 20},
+        {GEN9_TILING_X, 128, 8, 3 * 4096},         {GEN9_TILING_Y, 5, 3, 512 + 3 * 16 + 4},
+        {GEN9_TILING_Y, 32, 32, 9 * 4096},
+    };
+    for (uint32_t i = 0; i < COUNT(cases); i++) {
+        gen9_set(bind_image(GEN9_FORMAT_R32_UINT, 256, 64, 1024), GEN9_SURFACE_TILING,
+                 cases[i].tiling);
+        payload = (union registers){.bits = {{cases[i].x}, {cases[i].y}, {100 + i}}};
+        assert_true(send(typed_message, typed_descriptor(GEN_DATA1_TYPED_WRITE), 6, 0));
+        assert_int_equal(*at(DATA + cases[i].offset), 100 + i);
+        assert_true(send(sampler_message, sampler_descriptor(GEN_SAMPLER_LOAD), 2, 4));
+        assert_int_equal(response.bits[0][0], 100 + i);
+    }
+}
+
+static void bind_ramp(enum gen9_filter filter, enum gen9_wrap wrap)
+{
+    bind_image(GEN9_FORMAT_R32_FLOAT, 4, 1, 16);
+    memcpy(at(DATA), (float[]){10, 20, 30, 40}, 16);
+    memcpy(at(BORDER), (float[]){-1, -2, -3, -4}, 16);
+    gen9_set(at(SAMPLER), GEN9_SAMPLER_MIN_FILTER, filter);
+    gen9_set(at(SAMPLER), GEN9_SAMPLER_MAG_FILTER, filter);
+    gen9_set(at(SAMPLER), GEN9_SAMPLER_WRAP_X, wrap);
+    gen9_set(at(SAMPLER), GEN9_SAMPLER_BORDER_COLOR, BORDER);
+}
+
+static void address_modes(void **state)
+{
+    static const float expected[][8] = {
+        [GEN9_WRAP_REPEAT] = {40, 30, 40, 40, 10, 40, 10, 20},
+        [GEN9_WRAP_MIRROR] = {40, 20, 10, 10, 10, 40, 40, 20},
+        [GEN9_WRAP_CLAMP] = {10, 10, 10, 10, 10, 40, 40, 40},
+        [GEN9_WRAP_BORDER] = {-1, -1, -1, 10, 10, 40, -1, -1},
+        [GEN9_WRAP_MIRROR_ONCE] = {40, 20, 10, 10, 10, 40, 40, 40},
+    };
+    payload = (union registers){.values = {{-1.1f, -0.3f, -0.1f, -1e-6f, 0, 0.99f, 1, 2.3f}}};
+    for (unsigned wrap = 0; wrap < COUNT(expected); wrap++) {
+        if (wrap == GEN9_WRAP_CUBE)
+            continue;
+        bind_ramp(GEN9_FILTER_NEAREST, wrap);
+        assert_true(send(sampler_message, sampler_descriptor(GEN_SAMPLER_SAMPLE_LZ), 1, 4));
+        assert_memory_equal(response.values[0], expected[wrap], sizeof *expected);
+        assert_true(response.values[1][0] == 0 && response.values[3][0] == 1);
+    }
+}
+
+static void linear_filter_has_eight_bits(void **state)
+{
+    bind_ramp(GEN9_FILTER_LINEAR, GEN9_WRAP_BORDER);
+    gen9_set(at(SAMPLER), GEN9_SAMPLER_UNNORMALIZED, true);
+    payload = (union registers){.values = {{0, 0.5f, 0.501f, 0.504f, 1, 1.25f, 4, 9}}};
+    assert_true(send(sampler_message, sampler_descriptor(GEN_SAMPLER_SAMPLE_LZ), 1, 1));
+    assert_memory_equal(response.values[0],
+                        ((float[]){4.5f, 10, 10, 10 + 10 / 256.f, 15, 17.5f, 19.5f, -1}), 32);
+}
+
+static void layers_follow_the_pitch(void **state)
+{
+    uint32_t *surface = bind_image(GEN9_FORMAT_R32_UINT, 2, 2, 8);
+    gen9_set(surface, GEN9_SURFACE_ARRAY, true);
+    gen9_set(surface, GEN9_SURFACE_DEPTH_MINUS_1, 2);
+    gen9_set(surface, GEN9_SURFACE_QPITCH, 1);
+    for (unsigned i = 0; i < 32; i++)
+        at(DATA)[i] = 100 + i;
+    payload = (union registers){.bits = {{1, 0, 0, 2}, {1, 0, 0, 0}, {2, 1, 3, 0}}};
+    assert_true(send(sampler_message, sampler_descriptor(GEN_SAMPLER_LOAD_LZ), 3, 1));
+    assert_memory_equal(response.bits[0], ((uint32_t[]){119, 108, 0, 0}), 16);
+}
+
+static void typed_atomics_return_the_old_value(void **state)
+{
+    bind_image(GEN9_FORMAT_R32_UINT, 2, 1, 8);
+    payload = (union registers){.bits = {{0, 1, 0, 1, 2, 2, 2, 2}, {1, 2, 3, 4, 5, 6, 7, 8}}};
+    assert_true(send(typed_message,
+                     gen_desc(GEN_DESC_DATA_TYPE, GEN_DATA1_TYPED_ATOMIC) |
+                         gen_desc(GEN_DESC_ATOMIC_OPERATION, GEN_ATOMIC_ADD),
+                     2, 1));
+    assert_memory_equal(response.bits[0], ((uint32_t[]){0, 0, 1, 2, 0, 0, 0, 0}), 32);
+    assert_memory_equal(at(DATA), ((uint32_t[]){4, 6, 0}), 12);
+}
+
+static void media_blocks_repeat_and_clip_at_edges(void **state)
+{
+    const uint32_t header = gen_desc(GEN_DESC_HEADER, true);
+    bind_image(GEN9_FORMAT_R32_UINT, 2, 2, 16);
+    memcpy(at(DATA), (uint32_t[]){1, 2, 0, 0, 3, 4}, 24);
+    payload = (union registers){.bits = {{-4, 1, 1 << 16 | 15}, {5, 6, 7, 8, 9, 9, 9, 9}}};
+    assert_true(send(typed_message,
+                     header | gen_desc(GEN_DESC_DATA_TYPE, GEN_DATA1_MEDIA_BLOCK_READ), 1, 1));
+    assert_memory_equal(response.bits[0], ((uint32_t[]){3, 3, 4, 4, 3, 3, 4, 4}), 32);
+    assert_true(send(typed_message,
+                     header | gen_desc(GEN_DESC_DATA_TYPE, GEN_DATA1_MEDIA_BLOCK_WRITE), 2, 0));
+    assert_memory_equal(at(DATA), ((uint32_t[]){1, 2, 0, 0, 6, 7, 0, 0, 0}), 36);
+}
+
+static void what_is_not_modelled_is_an_error(void **state)
+{
+    uint32_t *surface = bind_image(GEN9_FORMAT_R32_UINT, 2, 2, 16);
+    assert_false(send(sampler_message, sampler_descriptor(GEN_SAMPLER_GATHER4), 2, 4));
+    assert_reported("not modelled");
+    gen9_set(surface, GEN9_SURFACE_TILING, GEN9_TILING_Y);
+    assert_false(send(sampler_message, sampler_descriptor(GEN_SAMPLER_LOAD), 2, 4));
+    assert_reported("whole tiles");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(formats_convert_both_ways),
+        RIG_TEST(writes_saturate_and_round),
+        RIG_TEST(tiles_have_the_documented_layout),
+        RIG_TEST(address_modes),
+        RIG_TEST(linear_filter_has_eight_bits),
+        RIG_TEST(layers_follow_the_pitch),
+        RIG_TEST(typed_atomics_return_the_old_value),
+        RIG_TEST(media_blocks_repeat_and_clip_at_edges),
+        RIG_TEST(what_is_not_modelled_is_an_error),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
