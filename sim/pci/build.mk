@@ -7,4 +7,4 @@ $(LIB)/cruller-pci: LIBS = $(SIM_LIBS)
 $(LIB)/cruller-pci: $(call objects,$(PCI_PROGRAM)) $(PCI_MODEL) $(SIM)
 	$(link)
 
-all: $(call objects,$(PCI_PROGRAM)) $(PCI_MODEL)
+all: $(LIB)/cruller-pci
