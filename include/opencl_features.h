@@ -34,10 +34,13 @@
     X(cl_intel_required_subgroup_size, 1, 0, 0)
 
 /* X(name, major, minor, patch): extensions of the host API alone. */
-#define OPENCL_API_EXTENSIONS(X)            \
-    X(cl_khr_icd, 1, 0, 0)                  \
-    X(cl_khr_create_command_queue, 1, 0, 0) \
-    X(cl_khr_extended_versioning, 1, 0, 0)  \
+#define OPENCL_API_EXTENSIONS(X)                 \
+    X(cl_khr_icd, 1, 0, 0)                       \
+    X(cl_khr_create_command_queue, 1, 0, 0)      \
+    X(cl_khr_extended_versioning, 1, 0, 0)       \
+    X(cl_khr_priority_hints, 1, 0, 0)            \
+    X(cl_khr_suggested_local_work_size, 1, 0, 0) \
+    X(cl_intel_unified_shared_memory, 1, 0, 0)   \
     X(cl_intel_device_attribute_query, 1, 0, 0)
 
 /* X(name): optional features of OpenCL C 3.0. */

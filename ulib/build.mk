@@ -16,4 +16,4 @@ $(BUILD)/cruller.icd: $(LIB)/libcruller.so
 	$(call say,ICD)
 	echo '$(abspath $<)' >$@
 
-all: $(ULIB_OBJECTS)
+all: $(BUILD)/cruller.icd

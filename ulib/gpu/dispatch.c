@@ -356,9 +356,10 @@ int dispatch_groups(struct stream *stream, const struct dispatch *dispatch)
             kernel->payload_size + threads * thread_payload_size(kernel) + STATE_ALIGNMENT,
         [ARENA_COMMANDS] = MOST_COMMAND_BYTES,
     };
+    size_t shared_blocks = dispatch->uses_shared ? stream->heap->shared_count : 0;
     int error = provide_scratch(stream, kernel->scratch_size);
     if (!error)
-        error = stream_reserve(stream, room, dispatch->block_count + 2);
+        error = stream_reserve(stream, room, dispatch->block_count + shared_blocks + 2);
     if (error)
         return error;
 
@@ -367,6 +368,8 @@ int dispatch_groups(struct stream *stream, const struct dispatch *dispatch)
         stream_use(stream, stream->scratch.block);
     for (size_t i = 0; i < dispatch->block_count; i++)
         stream_use(stream, dispatch->blocks[i]);
+    for (size_t i = 0; i < shared_blocks; i++)
+        stream_use(stream, stream->heap->shared[i]);
     if (dispatch->paged)
         stream->batch_flags |= BACKEND_SUBMIT_PAGED;
 

@@ -20,6 +20,7 @@ struct dispatch {
     const uint32_t *samplers;    /* PROGRAM_SAMPLER_* bits */
     struct block *const *blocks; /* what else it may touch; null entries are skipped */
     size_t block_count;
+    bool uses_shared; /* it may touch any shared virtual memory */
     bool uses_images;
     bool paged;
 };

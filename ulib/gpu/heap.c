@@ -50,6 +50,11 @@ static void destroy_block(struct heap *heap, struct block *block)
 
 static void discard_block(struct heap *heap, struct block *block)
 {
+    if (block->pool == HEAP_SHARED) {
+        struct block *last = heap->shared[--heap->shared_count];
+        last->shared_index = block->shared_index;
+        heap->shared[last->shared_index] = last;
+    }
     if (is_idle(heap, block)) {
         destroy_block(heap, block);
     } else {
@@ -72,6 +77,13 @@ static void trim_spare_blocks(struct heap *heap, unsigned most)
 static int create_block(struct heap *heap, enum heap_pool pool, struct backend_memory memory,
                         uint32_t slot_count, struct block **result)
 {
+    if (pool == HEAP_SHARED && heap->shared_count == heap->shared_capacity) {
+        void *grown = reallocarray(heap->shared, 2 * heap->shared_count + 8, sizeof *heap->shared);
+        if (!grown)
+            return -ENOMEM;
+        heap->shared = grown;
+        heap->shared_capacity = 2 * heap->shared_count + 8;
+    }
     struct block *block = calloc(1, sizeof *block + slot_count * sizeof *block->free_slots);
     if (!block)
         return -ENOMEM;
@@ -86,6 +98,10 @@ static int create_block(struct heap *heap, enum heap_pool pool, struct backend_m
     if (error) {
         free(block);
         return error;
+    }
+    if (pool == HEAP_SHARED) {
+        block->shared_index = heap->shared_count++;
+        heap->shared[block->shared_index] = block;
     }
     block->slot_count = block->free_count = slot_count;
     for (uint32_t i = 0; i < slot_count; i++)
@@ -240,5 +256,6 @@ void heap_close(struct heap *heap)
         for (int size = 0; size < HEAP_SLOT_CLASSES; size++)
             while (heap->with_room[pool][size])
                 destroy_block(heap, heap->with_room[pool][size]);
+    free(heap->shared);
     heap->gpu->backend->close_space(heap->space);
 }

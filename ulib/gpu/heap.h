@@ -24,6 +24,7 @@ struct block {
     uint64_t listed[BACKEND_PRIORITY_COUNT];
     struct block *next, **link; /* in one of the heap's lists, if `link` is set */
     enum heap_pool pool;
+    size_t shared_index;
     uint32_t slot_size, slot_count; /* 0 for a block of one allocation */
     uint32_t free_count;
     uint16_t free_slots[];
@@ -40,6 +41,8 @@ struct heap {
     struct backend_space *space;
     uint64_t finished[BACKEND_PRIORITY_COUNT]; /* each channel's last finished batch */
     struct block *with_room[HEAP_POOLS][HEAP_SLOT_CLASSES];
+    struct block **shared; /* every block of HEAP_SHARED that has not been discarded */
+    size_t shared_count, shared_capacity;
     struct block *spare;  /* freed large blocks, newest first */
     struct block *doomed; /* freed, but listed by an unfinished batch */
 };

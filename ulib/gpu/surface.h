@@ -6,6 +6,9 @@
 
 #include "gen9/state.h"
 
+#define SURFACE_PITCH_ALIGNMENT 64
+#define SURFACE_LARGEST_PITCH (1u << 18)
+
 struct surface_state {
     uint32_t dwords[GEN9_SURFACE_DWORDS];
 };

@@ -1,0 +1,238 @@
+/* Reading, writing, copying, filling and mapping buffers. */
+#include "ulib/api/check.h"
+
+static struct view buffer_view(cl_mem buffer, size_t offset)
+{
+    return (struct view){.start = buffer->device.start + offset};
+}
+
+static cl_int check_bytes(cl_command_queue queue, cl_mem buffer, size_t offset, size_t size)
+{
+    cl_int error = check_buffer(queue, buffer);
+    return error ? error : check_range(offset, size, buffer->size);
+}
+
+static cl_int read_or_write(const struct enqueue *enqueue, cl_mem buffer, size_t offset,
+                            size_t size, const void *host)
+{
+    bool reading = enqueue->type == CL_COMMAND_READ_BUFFER;
+    cl_int error = check_enqueue(enqueue);
+    if (!error)
+        error = check_bytes(enqueue->queue, buffer, offset, size);
+    if (!error)
+        error = check_pointer(host, "ptr");
+    if (!error)
+        error = check_host_access(buffer, reading ? CL_MAP_READ : CL_MAP_WRITE);
+    if (error)
+        return error;
+    return enqueue_host_copy(enqueue, buffer, buffer_view(buffer, offset),
+                             (struct view){.start = (char *)host}, (struct extent){size, 1, 1},
+                             reading);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t size, void *host, cl_uint wait_count, const cl_event *wait_list,
+                           cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue,   CL_COMMAND_READ_BUFFER, wait_count, wait_list, event,
+                              blocking};
+    return read_or_write(&enqueue, buffer, offset, size, host);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                            size_t size, const void *host, cl_uint wait_count,
+                            const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue,   CL_COMMAND_WRITE_BUFFER, wait_count, wait_list, event,
+                              blocking};
+    return read_or_write(&enqueue, buffer, offset, size, host);
+}
+
+cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target,
+                           size_t source_offset, size_t target_offset, size_t size,
+                           cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue, CL_COMMAND_COPY_BUFFER, wait_count, wait_list, event, false};
+    cl_int error = check_enqueue(&enqueue);
+    if (!error)
+        error = check_bytes(queue, source, source_offset, size);
+    if (!error)
+        error = check_bytes(queue, target, target_offset, size);
+    if (error)
+        return error;
+    struct transfer transfer = {buffer_view(target, target_offset),
+                                buffer_view(source, source_offset),
+                                {size, 1, 1},
+                                {source, target}};
+    error = check_no_overlap(&transfer);
+    return error ? error : enqueue_copy(&enqueue, &transfer);
+}
+
+cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
+                           size_t pattern_size, size_t offset, size_t size, cl_uint wait_count,
+                           const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue, CL_COMMAND_FILL_BUFFER, wait_count, wait_list, event, false};
+    cl_int error = check_enqueue(&enqueue);
+    if (!error)
+        error = check_bytes(queue, buffer, offset, size);
+    if (!error)
+        error = check_pattern(pattern, pattern_size, offset, size);
+    if (error)
+        return error;
+    struct transfer transfer = {
+        .to = buffer_view(buffer, offset), .extent = {size, 1, 1}, .held = {buffer}};
+    return enqueue_fill(&enqueue, &transfer, pattern, pattern_size);
+}
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                         cl_map_flags flags, size_t offset, size_t size, cl_uint wait_count,
+                         const cl_event *wait_list, cl_event *event, cl_int *status)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue, CL_COMMAND_MAP_BUFFER, wait_count, wait_list, event, blocking};
+    void *pointer = NULL;
+    cl_int error = check_enqueue(&enqueue);
+    if (!error)
+        error = check_bytes(queue, buffer, offset, size);
+    if (!error && !size)
+        error = FAIL(CL_INVALID_VALUE, "size is 0");
+    if (!error)
+        error = check_map_flags(flags);
+    if (!error)
+        error = check_host_access(buffer, flags);
+    if (!error)
+        error = enqueue_map(&enqueue, buffer, flags, (struct extent){offset, 0, 0},
+                            (struct extent){size, 1, 1}, &pointer);
+    set_status(status, error);
+    return pointer;
+}
+
+/* One side of a rectangle command, as the application gives it. */
+struct rectangle {
+    const size_t *origin;
+    size_t row_pitch, slice_pitch;
+};
+
+static cl_int read_region(const size_t *region, struct extent *extent)
+{
+    if (!region || !region[0] || !region[1] || !region[2])
+        return FAIL(CL_INVALID_VALUE, "region is null or empty");
+    *extent = (struct extent){region[0], region[1], region[2]};
+    return CL_SUCCESS;
+}
+
+/* The view of a rectangle in `size` bytes at `base`. */
+static cl_int locate(struct rectangle rectangle, struct extent extent, const void *base,
+                     size_t size, struct view *view)
+{
+    const size_t *origin = rectangle.origin;
+    if (!origin)
+        return FAIL(CL_INVALID_VALUE, "an origin is null");
+    size_t row_pitch = rectangle.row_pitch ? rectangle.row_pitch : extent.bytes, slice;
+    if (row_pitch < extent.bytes || __builtin_mul_overflow(row_pitch, extent.rows, &slice))
+        return FAIL(CL_INVALID_VALUE, "row pitch %zu does not suit the region", row_pitch);
+    size_t slice_pitch = rectangle.slice_pitch ? rectangle.slice_pitch : slice;
+    if (slice_pitch < slice || slice_pitch % row_pitch)
+        return FAIL(CL_INVALID_VALUE, "slice pitch %zu is too small or not whole rows",
+                    slice_pitch);
+
+    size_t start, span;
+    if (!checked_offset(origin[0], origin[1], origin[2], row_pitch, slice_pitch, &start) ||
+        !checked_offset(extent.bytes, extent.rows - 1, extent.slices - 1, row_pitch, slice_pitch,
+                        &span))
+        return FAIL(CL_INVALID_VALUE, "the rectangle reaches past the end of memory");
+    cl_int error = check_range(start, span, size);
+    if (!error)
+        *view = (struct view){(char *)base + start, row_pitch, slice_pitch};
+    return error;
+}
+
+static cl_int read_or_write_rectangle(const struct enqueue *enqueue, cl_mem buffer,
+                                      struct rectangle in_buffer, struct rectangle in_host,
+                                      const size_t *region, const void *host)
+{
+    bool reading = enqueue->type == CL_COMMAND_READ_BUFFER_RECT;
+    struct extent extent;
+    struct view stored, shown;
+    cl_int error = check_enqueue(enqueue);
+    if (!error)
+        error = check_buffer(enqueue->queue, buffer);
+    if (!error)
+        error = check_pointer(host, "ptr");
+    if (!error)
+        error = read_region(region, &extent);
+    if (!error)
+        error = locate(in_buffer, extent, buffer->device.start, buffer->size, &stored);
+    if (!error)
+        error = locate(in_host, extent, host, PTRDIFF_MAX, &shown);
+    if (!error)
+        error = check_host_access(buffer, reading ? CL_MAP_READ : CL_MAP_WRITE);
+    return error ? error : enqueue_host_copy(enqueue, buffer, stored, shown, extent, reading);
+}
+
+cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                               const size_t *buffer_origin, const size_t *host_origin,
+                               const size_t *region, size_t buffer_row_pitch,
+                               size_t buffer_slice_pitch, size_t host_row_pitch,
+                               size_t host_slice_pitch, void *host, cl_uint wait_count,
+                               const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue,   CL_COMMAND_READ_BUFFER_RECT, wait_count, wait_list, event,
+                              blocking};
+    return read_or_write_rectangle(
+        &enqueue, buffer, (struct rectangle){buffer_origin, buffer_row_pitch, buffer_slice_pitch},
+        (struct rectangle){host_origin, host_row_pitch, host_slice_pitch}, region, host);
+}
+
+cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                                const size_t *buffer_origin, const size_t *host_origin,
+                                const size_t *region, size_t buffer_row_pitch,
+                                size_t buffer_slice_pitch, size_t host_row_pitch,
+                                size_t host_slice_pitch, const void *host, cl_uint wait_count,
+                                const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue,   CL_COMMAND_WRITE_BUFFER_RECT, wait_count, wait_list, event,
+                              blocking};
+    return read_or_write_rectangle(
+        &enqueue, buffer, (struct rectangle){buffer_origin, buffer_row_pitch, buffer_slice_pitch},
+        (struct rectangle){host_origin, host_row_pitch, host_slice_pitch}, region, host);
+}
+
+cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem target,
+                               const size_t *source_origin, const size_t *target_origin,
+                               const size_t *region, size_t source_row_pitch,
+                               size_t source_slice_pitch, size_t target_row_pitch,
+                               size_t target_slice_pitch, cl_uint wait_count,
+                               const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue, CL_COMMAND_COPY_BUFFER_RECT, wait_count, wait_list, event,
+                              false};
+    struct transfer transfer = {.held = {source, target}};
+    cl_int error = check_enqueue(&enqueue);
+    if (!error)
+        error = check_buffer(queue, source);
+    if (!error)
+        error = check_buffer(queue, target);
+    if (!error)
+        error = read_region(region, &transfer.extent);
+    if (!error)
+        error = locate((struct rectangle){source_origin, source_row_pitch, source_slice_pitch},
+                       transfer.extent, source->device.start, source->size, &transfer.from);
+    if (!error)
+        error = locate((struct rectangle){target_origin, target_row_pitch, target_slice_pitch},
+                       transfer.extent, target->device.start, target->size, &transfer.to);
+    if (!error && source == target && transfer.from.row_pitch != transfer.to.row_pitch &&
+        transfer.from.slice_pitch != transfer.to.slice_pitch)
+        error = FAIL(CL_INVALID_VALUE, "within one buffer, the pitches must agree");
+    if (!error)
+        error = check_no_overlap(&transfer);
+    return error ? error : enqueue_copy(&enqueue, &transfer);
+}

@@ -1,0 +1,103 @@
+/* Contexts. */
+#include "ulib/api/check.h"
+#include "ulib/api/query.h"
+#include "ulib/core/scheduler.h"
+
+static cl_int check_properties(const cl_context_properties *properties)
+{
+    const cl_properties *list = (const cl_properties *)properties;
+    for (const cl_properties *at = list; at && *at; at += 2) {
+        if (property_repeats(list, at))
+            return FAIL(CL_INVALID_PROPERTY, "property %#lx is given twice", *at);
+        if (*at == CL_CONTEXT_PLATFORM) {
+            if (at[1] != (uintptr_t)&the_platform)
+                return FAIL(CL_INVALID_PLATFORM, "CL_CONTEXT_PLATFORM is not this platform");
+        } else if (*at != CL_CONTEXT_INTEROP_USER_SYNC || at[1] > CL_TRUE) {
+            return FAIL(CL_INVALID_PROPERTY, "property %#lx or its value is unknown", *at);
+        }
+    }
+    return CL_SUCCESS;
+}
+
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint device_count,
+                           const cl_device_id *devices, context_notify notify, void *user_data,
+                           cl_int *status)
+{
+    API_CALL();
+    cl_context context = NULL;
+    cl_int error = check_properties(properties);
+    if (!error)
+        error = check_pointer(devices, "devices");
+    if (!error)
+        error = check_devices(device_count, devices);
+    if (!error)
+        error = check_callback(notify, user_data);
+    if (!error)
+        error = context_create(devices[0], properties, notify, user_data, &context);
+    set_status(status, error);
+    return context;
+}
+
+cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type type,
+                                   context_notify notify, void *user_data, cl_int *status)
+{
+    API_CALL();
+    cl_context context = NULL;
+    cl_device_id device;
+    cl_int error = check_properties(properties);
+    if (!error)
+        error = check_callback(notify, user_data);
+    if (!error)
+        error = find_device(type, &device);
+    if (!error)
+        error = context_create(device, properties, notify, user_data, &context);
+    set_status(status, error);
+    return context;
+}
+
+cl_int clRetainContext(cl_context context)
+{
+    API_CALL();
+    return retain_handle(context, OBJECT_CONTEXT);
+}
+
+cl_int clReleaseContext(cl_context context)
+{
+    API_CALL();
+    cl_int error = check_handle(context, OBJECT_CONTEXT);
+    if (!error)
+        context_release(context);
+    return error;
+}
+
+cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t capacity, void *value,
+                        size_t *size)
+{
+    API_CALL();
+    cl_int error = check_handle(context, OBJECT_CONTEXT);
+    if (error)
+        return error;
+    struct query query = {capacity, value, size};
+    switch (name) {
+    case CL_CONTEXT_REFERENCE_COUNT:
+        return ANSWER(query, cl_uint, context->object.references);
+    case CL_CONTEXT_NUM_DEVICES:
+        return ANSWER(query, cl_uint, 1);
+    case CL_CONTEXT_DEVICES:
+        return ANSWER(query, cl_device_id, context->device);
+    case CL_CONTEXT_PROPERTIES:
+        return answer(query, context->properties.values, context->properties.size);
+    default:
+        return unknown_query(name);
+    }
+}
+
+cl_int clSetContextDestructorCallback(cl_context context,
+                                      void(CL_CALLBACK *notify)(cl_context, void *),
+                                      void *user_data)
+{
+    API_CALL();
+    cl_int error = check_handle(context, OBJECT_CONTEXT);
+    return error ? error
+                 : destructors_push(&context->destructors, (destructor_function)notify, user_data);
+}

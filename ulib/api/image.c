@@ -1,0 +1,242 @@
+/* Creating and describing images. */
+#include "ulib/api/check.h"
+#include "ulib/api/query.h"
+
+static bool is_image_type(cl_mem_object_type type)
+{
+    return type >= CL_MEM_OBJECT_IMAGE2D && type <= CL_MEM_OBJECT_IMAGE1D_BUFFER;
+}
+
+static cl_int read_size(const cl_image_desc *description, struct image *image)
+{
+    cl_mem_object_type type = description->image_type;
+    size_t limit = type == CL_MEM_OBJECT_IMAGE3D          ? DEVICE_IMAGE_DEPTH
+                   : type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? DEVICE_IMAGE_BUFFER_SIZE
+                                                          : DEVICE_IMAGE_SIZE;
+    image->width = description->image_width;
+    image->rows = image_has_rows(type) ? description->image_height : 1;
+    image->slices = type == CL_MEM_OBJECT_IMAGE3D ? description->image_depth
+                    : image_has_slices(type)      ? description->image_array_size
+                                                  : 1;
+    if (image->width - 1 >= limit || image->rows - 1 >= limit ||
+        image->slices - 1 >= DEVICE_IMAGE_DEPTH)
+        return FAIL(CL_INVALID_IMAGE_SIZE, "%zu by %zu by %zu is empty or too large", image->width,
+                    image->rows, image->slices);
+    return CL_SUCCESS;
+}
+
+static cl_int read_pitches(const cl_image_desc *description, const struct image *image,
+                           size_t element, struct view *host)
+{
+    bool has_memory = host->start || description->mem_object;
+    size_t slice_pitch =
+        image_has_slices(description->image_type) ? description->image_slice_pitch : 0;
+    if (!has_memory && (description->image_row_pitch || slice_pitch))
+        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "a pitch is given, but no host_ptr");
+    size_t row = image->width * element, slice, size;
+    host->row_pitch = description->image_row_pitch ? description->image_row_pitch : row;
+    if (host->row_pitch < row || host->row_pitch % element ||
+        __builtin_mul_overflow(host->row_pitch, image->rows, &slice))
+        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "image_row_pitch does not suit the width");
+    host->slice_pitch = slice_pitch ? slice_pitch : slice;
+    if (host->slice_pitch < slice || host->slice_pitch % host->row_pitch ||
+        __builtin_mul_overflow(host->slice_pitch, image->slices, &size) || size > PTRDIFF_MAX)
+        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "image_slice_pitch does not suit the rows");
+    return CL_SUCCESS;
+}
+
+static cl_int check_parent_buffer(cl_mem buffer, cl_mem_object_type type, const struct image *image,
+                                  struct view layout)
+{
+    size_t alignment = (size_t)DEVICE_IMAGE_ALIGNMENT * image->texel->bytes;
+    if (type == CL_MEM_OBJECT_IMAGE2D &&
+        (layout.row_pitch % alignment || layout.row_pitch > SURFACE_LARGEST_PITCH ||
+         ((uintptr_t)buffer->host.start | buffer->storage.address) % alignment))
+        return FAIL(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                    "the row pitch and the buffer must be aligned to %zu bytes", alignment);
+    if (layout.slice_pitch > buffer->size)
+        return FAIL(CL_INVALID_IMAGE_SIZE, "the image is larger than its buffer");
+    return CL_SUCCESS;
+}
+
+static cl_channel_order linear_order(cl_channel_order order)
+{
+    return order == CL_sRGBA   ? CL_RGBA
+           : order == CL_sBGRA ? CL_BGRA
+           : order == CL_DEPTH ? CL_R
+                               : order;
+}
+
+static cl_int check_parent_image(cl_mem parent, const struct image *image)
+{
+    const struct image *other = &parent->image;
+    if (image->width != other->width || image->rows != other->rows)
+        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "the size is not that of the parent image");
+    if (image->format.image_channel_data_type != other->format.image_channel_data_type ||
+        linear_order(image->format.image_channel_order) !=
+            linear_order(other->format.image_channel_order))
+        return FAIL(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the parent image's format does not match");
+    return CL_SUCCESS;
+}
+
+static cl_int check_description(cl_context context, const cl_image_desc *description)
+{
+    if (!description || !is_image_type(description->image_type))
+        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is null, or its type is unknown");
+    if (description->num_mip_levels || description->num_samples)
+        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "mipmaps and multisampling are not supported");
+    cl_mem parent = description->mem_object;
+    cl_mem_object_type type = description->image_type;
+    if (!parent && type != CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        return CL_SUCCESS;
+    if (!object_is(parent, OBJECT_MEMORY) || parent->context != context ||
+        (type != CL_MEM_OBJECT_IMAGE1D_BUFFER && type != CL_MEM_OBJECT_IMAGE2D) ||
+        (memory_is_image(parent) && (parent->type != type || type != CL_MEM_OBJECT_IMAGE2D)))
+        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "mem_object does not suit this type of image");
+    return CL_SUCCESS;
+}
+
+static cl_int create(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+                     const cl_image_desc *description, void *host, cl_mem *result)
+{
+    cl_int error = check_handle(context, OBJECT_CONTEXT);
+    if (error)
+        return error;
+    size_t element = format ? format_element_size(*format) : 0;
+    if (!element)
+        return FAIL(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null or not a format");
+    struct image image = {.format = *format};
+    struct view layout = {.start = host};
+    error = check_description(context, description);
+    if (!error)
+        error = check_memory_flags(&flags, host, description->mem_object);
+    if (!error)
+        error = read_size(description, &image);
+    if (!error)
+        error = read_pitches(description, &image, element, &layout);
+    if (error)
+        return error;
+
+    cl_mem_object_type type = description->image_type;
+    cl_mem parent = description->mem_object;
+    image.texel = format_find(*format, type, flags);
+    if (!image.texel)
+        return FAIL(CL_IMAGE_FORMAT_NOT_SUPPORTED, "order %#x with type %#x, for these flags",
+                    format->image_channel_order, format->image_channel_data_type);
+    if (parent)
+        error = memory_is_image(parent) ? check_parent_image(parent, &image)
+                                        : check_parent_buffer(parent, type, &image, layout);
+    else if (image.width * image.rows * image.slices * element >
+             context->device->largest_allocation)
+        error = FAIL(CL_INVALID_IMAGE_SIZE, "the image is above the largest allocation");
+    return error ? error : image_create(context, flags, type, &image, layout, parent, result);
+}
+
+cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+                     const cl_image_desc *description, void *host, cl_int *status)
+{
+    API_CALL();
+    cl_mem image = NULL;
+    set_status(status, create(context, flags, format, description, host, &image));
+    return image;
+}
+
+cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *properties,
+                                   cl_mem_flags flags, const cl_image_format *format,
+                                   const cl_image_desc *description, void *host, cl_int *status)
+{
+    API_CALL();
+    cl_mem image = NULL;
+    cl_int error = check_memory_properties(properties);
+    if (!error)
+        error = create(context, flags, format, description, host, &image);
+    if (!error)
+        image->has_properties = properties != NULL;
+    set_status(status, error);
+    return image;
+}
+
+/* OpenCL 1.1 has no descriptor, and calls a bad pitch a bad size. */
+static cl_mem create_from_sizes(cl_context context, cl_mem_flags flags,
+                                const cl_image_format *format, const cl_image_desc *description,
+                                void *host, cl_int *status)
+{
+    cl_mem image = NULL;
+    cl_int error = create(context, flags, format, description, host, &image);
+    set_status(status, error == CL_INVALID_IMAGE_DESCRIPTOR ? CL_INVALID_IMAGE_SIZE : error);
+    return image;
+}
+
+cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+                       size_t width, size_t height, size_t row_pitch, void *host, cl_int *status)
+{
+    API_CALL();
+    cl_image_desc description = {CL_MEM_OBJECT_IMAGE2D, width, height,
+                                 .image_row_pitch = row_pitch};
+    return create_from_sizes(context, flags, format, &description, host, status);
+}
+
+cl_mem clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+                       size_t width, size_t height, size_t depth, size_t row_pitch,
+                       size_t slice_pitch, void *host, cl_int *status)
+{
+    API_CALL();
+    cl_image_desc description = {
+        CL_MEM_OBJECT_IMAGE3D,           width, height, depth, .image_row_pitch = row_pitch,
+        .image_slice_pitch = slice_pitch};
+    return create_from_sizes(context, flags, format, &description, host, status);
+}
+
+cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type type,
+                                  cl_uint capacity, cl_image_format *formats, cl_uint *count)
+{
+    API_CALL();
+    cl_mem_flags plain =
+        flags & ~(cl_mem_flags)(CL_MEM_KERNEL_READ_AND_WRITE | MEMORY_HOST_POINTER_FLAGS);
+    cl_int error = check_handle(context, OBJECT_CONTEXT);
+    if (!error)
+        error = check_memory_flags(&plain, NULL, NULL);
+    if (!error && (!is_image_type(type) || (formats && !capacity)))
+        error = FAIL(CL_INVALID_VALUE, "image_type is unknown, or num_entries is 0");
+    if (error)
+        return error;
+    cl_uint total = format_list(type, flags, formats ? capacity : 0, formats);
+    if (count)
+        *count = total;
+    return CL_SUCCESS;
+}
+
+cl_int clGetImageInfo(cl_mem memory, cl_image_info name, size_t capacity, void *value, size_t *size)
+{
+    API_CALL();
+    if (!object_is(memory, OBJECT_MEMORY) || !memory_is_image(memory))
+        return FAIL(CL_INVALID_MEM_OBJECT, "the memory object is not an image");
+    struct query query = {capacity, value, size};
+    const struct image *image = &memory->image;
+    bool has_slices = image_has_slices(memory->type), is_3d = memory->type == CL_MEM_OBJECT_IMAGE3D;
+    switch (name) {
+    case CL_IMAGE_FORMAT:
+        return ANSWER(query, cl_image_format, image->format);
+    case CL_IMAGE_ELEMENT_SIZE:
+        return ANSWER(query, size_t, image->texel->bytes);
+    case CL_IMAGE_ROW_PITCH:
+        return ANSWER(query, size_t, image->row_pitch);
+    case CL_IMAGE_SLICE_PITCH:
+        return ANSWER(query, size_t, has_slices ? image->slice_pitch : 0);
+    case CL_IMAGE_WIDTH:
+        return ANSWER(query, size_t, image->width);
+    case CL_IMAGE_HEIGHT:
+        return ANSWER(query, size_t, image_has_rows(memory->type) ? image->rows : 0);
+    case CL_IMAGE_DEPTH:
+        return ANSWER(query, size_t, is_3d ? image->slices : 0);
+    case CL_IMAGE_ARRAY_SIZE:
+        return ANSWER(query, size_t, has_slices && !is_3d ? image->slices : 0);
+    case CL_IMAGE_BUFFER:
+        return ANSWER(query, cl_mem, memory->parent);
+    case CL_IMAGE_NUM_MIP_LEVELS:
+    case CL_IMAGE_NUM_SAMPLES:
+        return ANSWER(query, cl_uint, 0);
+    default:
+        return unknown_query(name);
+    }
+}

@@ -1,0 +1,217 @@
+/* Reading, writing, copying, filling and mapping images. */
+#include <string.h>
+
+#include "ulib/api/check.h"
+
+/* A checked part of an image, in bytes, rows and slices. */
+struct box {
+    struct extent origin, extent;
+    struct view view; /* of the storage, from the origin */
+};
+
+static cl_int locate(cl_command_queue queue, cl_mem memory, const size_t *origin,
+                     const size_t *region, struct box *box)
+{
+    cl_int error = check_image(queue, memory);
+    if (error)
+        return error;
+    if (!origin || !region || !region[0] || !region[1] || !region[2])
+        return FAIL(CL_INVALID_VALUE, "origin is null, or region is null or empty");
+    /* A 1D array's layers are its second coordinate. */
+    int row = memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? 2 : 1, slice = 3 - row;
+    const struct image *image = &memory->image;
+    error = check_range(origin[0], region[0], image->width);
+    if (!error)
+        error = check_range(origin[row], region[row], image->rows);
+    if (!error)
+        error = check_range(origin[slice], region[slice], image->slices);
+    if (error)
+        return error;
+    box->origin = (struct extent){origin[0] * image->texel->bytes, origin[row], origin[slice]};
+    box->extent = (struct extent){region[0] * image->texel->bytes, region[row], region[slice]};
+    box->view = view_at(memory->device, box->origin.bytes, box->origin.rows, box->origin.slices);
+    return CL_SUCCESS;
+}
+
+/* Fills in pitches of 0. */
+static cl_int check_host_layout(cl_mem image, struct extent extent, struct view *host)
+{
+    size_t slice, span;
+    if (!host->row_pitch)
+        host->row_pitch = extent.bytes;
+    if (host->row_pitch < extent.bytes ||
+        __builtin_mul_overflow(host->row_pitch, extent.rows, &slice))
+        return FAIL(CL_INVALID_VALUE, "the row pitch does not suit the region");
+    if (!host->slice_pitch || !image_has_slices(image->type))
+        host->slice_pitch = slice;
+    if (host->slice_pitch < slice ||
+        !checked_offset(slice, 0, extent.slices - 1, 0, host->slice_pitch, &span) ||
+        span > PTRDIFF_MAX)
+        return FAIL(CL_INVALID_VALUE, "the slice pitch does not suit the region");
+    return check_pointer(host->start, "ptr");
+}
+
+static cl_int read_or_write(const struct enqueue *enqueue, cl_mem image, const size_t *origin,
+                            const size_t *region, struct view host)
+{
+    bool reading = enqueue->type == CL_COMMAND_READ_IMAGE;
+    struct box box;
+    cl_int error = check_enqueue(enqueue);
+    if (!error)
+        error = locate(enqueue->queue, image, origin, region, &box);
+    if (!error)
+        error = check_host_layout(image, box.extent, &host);
+    if (!error)
+        error = check_host_access(image, reading ? CL_MAP_READ : CL_MAP_WRITE);
+    return error ? error : enqueue_host_copy(enqueue, image, box.view, host, box.extent, reading);
+}
+
+cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+                          const size_t *origin, const size_t *region, size_t row_pitch,
+                          size_t slice_pitch, void *host, cl_uint wait_count,
+                          const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue, CL_COMMAND_READ_IMAGE, wait_count, wait_list, event, blocking};
+    return read_or_write(&enqueue, image, origin, region,
+                         (struct view){host, row_pitch, slice_pitch});
+}
+
+cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+                           const size_t *origin, const size_t *region, size_t row_pitch,
+                           size_t slice_pitch, const void *host, cl_uint wait_count,
+                           const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue,   CL_COMMAND_WRITE_IMAGE, wait_count, wait_list, event,
+                              blocking};
+    return read_or_write(&enqueue, image, origin, region,
+                         (struct view){(char *)host, row_pitch, slice_pitch});
+}
+
+/* The view that steps as the API's coordinates do, so that images of two types can be paired. */
+static struct view by_coordinates(cl_mem image, struct view view)
+{
+    if (image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY)
+        view.row_pitch = view.slice_pitch;
+    return view;
+}
+
+cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target,
+                          const size_t *source_origin, const size_t *target_origin,
+                          const size_t *region, cl_uint wait_count, const cl_event *wait_list,
+                          cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue, CL_COMMAND_COPY_IMAGE, wait_count, wait_list, event, false};
+    struct box from, to;
+    cl_int error = check_enqueue(&enqueue);
+    if (!error)
+        error = locate(queue, source, source_origin, region, &from);
+    if (!error)
+        error = locate(queue, target, target_origin, region, &to);
+    if (error)
+        return error;
+    if (memcmp(&source->image.format, &target->image.format, sizeof(cl_image_format)) != 0)
+        return FAIL(CL_IMAGE_FORMAT_MISMATCH, "the two images have different formats");
+    struct transfer transfer = {by_coordinates(target, to.view),
+                                by_coordinates(source, from.view),
+                                {from.extent.bytes, region[1], region[2]},
+                                {source, target}};
+    error = check_no_overlap(&transfer);
+    return error ? error : enqueue_copy(&enqueue, &transfer);
+}
+
+static cl_int copy_with_buffer(const struct enqueue *enqueue, cl_mem image, cl_mem buffer,
+                               const size_t *origin, const size_t *region, size_t offset)
+{
+    struct box box;
+    cl_int error = check_enqueue(enqueue);
+    if (!error)
+        error = check_buffer(enqueue->queue, buffer);
+    if (!error)
+        error = locate(enqueue->queue, image, origin, region, &box);
+    if (error)
+        return error;
+    if (image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER && image->parent == buffer)
+        return FAIL(CL_INVALID_MEM_OBJECT, "the image was created from that buffer");
+    size_t slice = box.extent.bytes * box.extent.rows;
+    error = check_range(offset, slice * box.extent.slices, buffer->size);
+    if (error)
+        return error;
+    struct view packed = {buffer->device.start + offset, box.extent.bytes, slice};
+    bool to_image = enqueue->type == CL_COMMAND_COPY_BUFFER_TO_IMAGE;
+    struct transfer transfer = {
+        to_image ? box.view : packed, to_image ? packed : box.view, box.extent, {image, buffer}};
+    return enqueue_copy(enqueue, &transfer);
+}
+
+cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
+                                  const size_t *origin, const size_t *region, size_t offset,
+                                  cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, wait_count, wait_list, event,
+                              false};
+    return copy_with_buffer(&enqueue, image, buffer, origin, region, offset);
+}
+
+cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image,
+                                  size_t offset, const size_t *origin, const size_t *region,
+                                  cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, wait_count, wait_list, event,
+                              false};
+    return copy_with_buffer(&enqueue, image, buffer, origin, region, offset);
+}
+
+cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *color,
+                          const size_t *origin, const size_t *region, cl_uint wait_count,
+                          const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue, CL_COMMAND_FILL_IMAGE, wait_count, wait_list, event, false};
+    struct box box;
+    cl_int error = check_enqueue(&enqueue);
+    if (!error)
+        error = locate(queue, image, origin, region, &box);
+    if (!error)
+        error = check_pointer(color, "fill_color");
+    if (error)
+        return error;
+    uint8_t texel[FORMAT_LARGEST_TEXEL];
+    format_pack(image->image.texel, color, texel);
+    struct transfer transfer = {.to = box.view, .extent = box.extent, .held = {image}};
+    return enqueue_fill(&enqueue, &transfer, texel, image->image.texel->bytes);
+}
+
+void *clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags,
+                        const size_t *origin, const size_t *region, size_t *row_pitch,
+                        size_t *slice_pitch, cl_uint wait_count, const cl_event *wait_list,
+                        cl_event *event, cl_int *status)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue, CL_COMMAND_MAP_IMAGE, wait_count, wait_list, event, blocking};
+    struct box box;
+    void *pointer = NULL;
+    cl_int error = check_enqueue(&enqueue);
+    if (!error)
+        error = locate(queue, image, origin, region, &box);
+    if (!error && (!row_pitch || (!slice_pitch && image_has_slices(image->type))))
+        error = FAIL(CL_INVALID_VALUE, "image_row_pitch or image_slice_pitch is null");
+    if (!error)
+        error = check_map_flags(flags);
+    if (!error)
+        error = check_host_access(image, flags);
+    if (!error)
+        error = enqueue_map(&enqueue, image, flags, box.origin, box.extent, &pointer);
+    if (!error) {
+        struct view mapped = memory_mapped_view(image);
+        *row_pitch = mapped.row_pitch;
+        if (slice_pitch)
+            *slice_pitch = image_has_slices(image->type) ? mapped.slice_pitch : 0;
+    }
+    set_status(status, error);
+    return pointer;
+}

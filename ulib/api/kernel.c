@@ -1,0 +1,218 @@
+/* Creating kernels and setting their arguments. */
+#include "ulib/core/kernel.h"
+
+#include "ulib/api/check.h"
+
+/* Takes the program's lock if it succeeds. */
+static cl_int lock_built(cl_program program)
+{
+    cl_int error = check_handle(program, OBJECT_PROGRAM);
+    if (error)
+        return error;
+    pthread_mutex_lock(&program->lock);
+    if (program->executable && program->status != CL_BUILD_IN_PROGRESS)
+        return CL_SUCCESS;
+    pthread_mutex_unlock(&program->lock);
+    return FAIL(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
+}
+
+static cl_int create_named(cl_program program, const char *name, cl_kernel *kernel)
+{
+    const struct program_header *binary = program->binary;
+    if (!name)
+        return FAIL(CL_INVALID_VALUE, "kernel_name is null");
+    for (uint32_t i = 0; i < program_kernel_count(binary); i++)
+        if (strcmp(name, program_at(binary, program_kernels(binary)[i].name)) == 0)
+            return kernel_create(program, i, kernel);
+    return FAIL(CL_INVALID_KERNEL_NAME, "the program has no kernel \"%s\"", name);
+}
+
+cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status)
+{
+    API_CALL();
+    cl_kernel kernel = NULL;
+    cl_int error = lock_built(program);
+    if (!error) {
+        error = create_named(program, name, &kernel);
+        pthread_mutex_unlock(&program->lock);
+    }
+    set_status(status, error);
+    return kernel;
+}
+
+cl_int clCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_kernel *kernels,
+                                cl_uint *count)
+{
+    API_CALL();
+    cl_int error = lock_built(program);
+    if (error)
+        return error;
+    uint32_t total = program_kernel_count(program->binary), made = 0;
+    if (kernels && capacity < total)
+        error = FAIL(CL_INVALID_VALUE, "num_kernels is %u, but there are %u", capacity, total);
+    while (kernels && !error && made < total) {
+        error = kernel_create(program, made, &kernels[made]);
+        made += !error;
+    }
+    pthread_mutex_unlock(&program->lock);
+    while (error && made)
+        kernel_release(kernels[--made]);
+    if (!error && count)
+        *count = total;
+    return error;
+}
+
+cl_kernel clCloneKernel(cl_kernel kernel, cl_int *status)
+{
+    API_CALL();
+    cl_kernel clone = NULL;
+    cl_int error = check_handle(kernel, OBJECT_KERNEL);
+    set_status(status, error ? error : kernel_clone(kernel, &clone));
+    return clone;
+}
+
+cl_int clRetainKernel(cl_kernel kernel)
+{
+    API_CALL();
+    return retain_handle(kernel, OBJECT_KERNEL);
+}
+
+cl_int clReleaseKernel(cl_kernel kernel)
+{
+    API_CALL();
+    cl_int error = check_handle(kernel, OBJECT_KERNEL);
+    if (!error)
+        kernel_release(kernel);
+    return error;
+}
+
+static cl_int set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer)
+{
+    if (buffer && (!object_is(buffer, OBJECT_MEMORY) || memory_is_image(buffer) ||
+                   buffer->context != kernel->program->context))
+        return FAIL(CL_INVALID_MEM_OBJECT, "argument %u is not a buffer of this context", index);
+    kernel->arguments[index].memory = buffer;
+    kernel->arguments[index].pointer = NULL;
+    return CL_SUCCESS;
+}
+
+static cl_int set_image(cl_kernel kernel, cl_uint index, cl_mem image)
+{
+    const struct program_argument *parameter = &kernel->parameters[index];
+    if (!object_is(image, OBJECT_MEMORY) || !memory_is_image(image) ||
+        image->context != kernel->program->context)
+        return FAIL(CL_INVALID_MEM_OBJECT, "argument %u is not an image of this context", index);
+    if (image->type != parameter->image_type)
+        return FAIL(CL_INVALID_ARG_VALUE, "argument %u is another type of image", index);
+    cl_uint access = parameter->access_qualifier;
+    if ((access != CL_KERNEL_ARG_ACCESS_WRITE_ONLY && (image->flags & CL_MEM_WRITE_ONLY)) ||
+        (access != CL_KERNEL_ARG_ACCESS_READ_ONLY && (image->flags & CL_MEM_READ_ONLY)))
+        return FAIL(CL_INVALID_ARG_VALUE, "the flags of image argument %u forbid its use", index);
+    kernel->arguments[index].memory = image;
+    return CL_SUCCESS;
+}
+
+static cl_int set_sampler(cl_kernel kernel, cl_uint index, cl_sampler sampler)
+{
+    cl_int error = check_handle(sampler, OBJECT_SAMPLER);
+    if (error)
+        return error;
+    /* The addressing modes come in the same order in the API and in OpenCL C. */
+    kernel->arguments[index].number =
+        (sampler->normalized ? PROGRAM_SAMPLER_NORMALIZED : 0) |
+        (sampler->addressing - CL_ADDRESS_NONE) * PROGRAM_SAMPLER_ADDRESS_CLAMP_TO_EDGE |
+        (sampler->filter == CL_FILTER_LINEAR ? PROGRAM_SAMPLER_LINEAR : PROGRAM_SAMPLER_NEAREST);
+    return CL_SUCCESS;
+}
+
+static cl_int set_local(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    if (value)
+        return FAIL(CL_INVALID_ARG_VALUE, "argument %u is local memory, and takes no value", index);
+    if (!size)
+        return FAIL(CL_INVALID_ARG_SIZE, "argument %u is local memory of no size", index);
+    kernel->arguments[index].number = size;
+    return CL_SUCCESS;
+}
+
+static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    const struct program_argument *parameter = &kernel->parameters[index];
+    if (parameter->kind == PROGRAM_ARGUMENT_LOCAL)
+        return set_local(kernel, index, size, value);
+    void *handle = NULL;
+    size_t expected = parameter->kind == PROGRAM_ARGUMENT_VALUE ? parameter->size : sizeof handle;
+    if (size != expected)
+        return FAIL(CL_INVALID_ARG_SIZE, "argument %u takes %zu bytes, not %zu", index, expected,
+                    size);
+    if (!value && parameter->kind != PROGRAM_ARGUMENT_BUFFER)
+        return FAIL(CL_INVALID_ARG_VALUE, "the value of argument %u is null", index);
+    if (parameter->kind == PROGRAM_ARGUMENT_VALUE) {
+        memcpy(kernel_value(kernel, index), value, size);
+        return CL_SUCCESS;
+    }
+    if (value)
+        memcpy(&handle, value, sizeof handle);
+    return parameter->kind == PROGRAM_ARGUMENT_BUFFER  ? set_buffer(kernel, index, handle)
+           : parameter->kind == PROGRAM_ARGUMENT_IMAGE ? set_image(kernel, index, handle)
+                                                       : set_sampler(kernel, index, handle);
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    API_CALL();
+    cl_int error = check_argument_index(kernel, index);
+    if (!error)
+        error = set_argument(kernel, index, size, value);
+    if (!error)
+        kernel->arguments[index].is_set = true;
+    return error;
+}
+
+cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+    API_CALL();
+    cl_int error = check_argument_index(kernel, index);
+    if (error)
+        return error;
+    if (kernel->parameters[index].kind != PROGRAM_ARGUMENT_BUFFER)
+        return FAIL(CL_INVALID_ARG_VALUE, "argument %u is not a global or constant pointer", index);
+    struct argument *argument = &kernel->arguments[index];
+    argument->memory = NULL;
+    argument->pointer = pointer;
+    argument->is_set = true;
+    return CL_SUCCESS;
+}
+
+/* A kernel that follows pointers is given all shared memory, so the lists need not be kept. */
+cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
+                           const void *value)
+{
+    API_CALL();
+    cl_int error = check_handle(kernel, OBJECT_KERNEL);
+    if (error)
+        return error;
+    switch (name) {
+    case CL_KERNEL_EXEC_INFO_SVM_PTRS:
+    case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
+        return size % sizeof(void *) || (size && !value)
+                   ? FAIL(CL_INVALID_VALUE, "param_value is not an array of pointers")
+                   : CL_SUCCESS;
+    case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
+    case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
+    case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
+    case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
+        break;
+    default:
+        return FAIL(CL_INVALID_VALUE, "param_name %#x is unknown", name);
+    }
+    if (!value || size != sizeof(cl_bool))
+        return FAIL(CL_INVALID_VALUE, "param_value is not a cl_bool");
+    if (name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
+        return CL_SUCCESS;
+    bool wanted = *(const cl_bool *)value;
+    if (wanted && !(kernel->program->context->device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM))
+        return FAIL(CL_INVALID_OPERATION, "system SVM needs cruller.ko and CRULLER_SVM=system");
+    kernel->avoids_system_memory = !wanted;
+    return CL_SUCCESS;
+}

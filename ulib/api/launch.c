@@ -1,0 +1,144 @@
+/* Enqueuing kernels. */
+#include "ulib/core/launch.h"
+
+#include "ulib/api/check.h"
+
+/* The application's work sizes. */
+struct work {
+    cl_uint dimensions;
+    const size_t *offset, *global, *local;
+};
+
+static cl_int check_kernel(cl_command_queue queue, cl_kernel kernel)
+{
+    cl_int error = check_handle(kernel, OBJECT_KERNEL);
+    if (error)
+        return error;
+    if (kernel->program->context != queue->context)
+        return FAIL(CL_INVALID_CONTEXT, "the kernel is of another context than the queue");
+    for (uint32_t i = 0; i < kernel->argument_count; i++) {
+        const struct argument *argument = &kernel->arguments[i];
+        if (!argument->is_set || (argument->memory && !object_is(argument->memory, OBJECT_MEMORY)))
+            return FAIL(CL_INVALID_KERNEL_ARGS, "argument %u of %s %s", i,
+                        kernel_string(kernel, kernel->compiled->name),
+                        argument->is_set ? "has been released" : "is not set");
+    }
+    return CL_SUCCESS;
+}
+
+static cl_int read_global_size(struct work work, struct range *range)
+{
+    if (work.dimensions < 1 || work.dimensions > 3)
+        return FAIL(CL_INVALID_WORK_DIMENSION, "work_dim is %u", work.dimensions);
+    *range = (struct range){work.dimensions, {0}, {1, 1, 1}, {1, 1, 1}};
+    for (cl_uint axis = 0; axis < work.dimensions; axis++) {
+        range->global[axis] = work.global ? work.global[axis] : 0;
+        range->offset[axis] = work.offset ? work.offset[axis] : 0;
+        if (range->offset[axis] > SIZE_MAX - range->global[axis])
+            return FAIL(CL_INVALID_GLOBAL_OFFSET, "offset and size overflow in dimension %u", axis);
+    }
+    return CL_SUCCESS;
+}
+
+static bool is_empty(const struct range *range)
+{
+    return !range->global[0] || !range->global[1] || !range->global[2];
+}
+
+static cl_int read_local_size(cl_kernel kernel, struct work work, struct range *range)
+{
+    const uint32_t *required = kernel->compiled->required_group_size;
+    if (!work.local && !required[0]) {
+        launch_choose_local_size(kernel, range);
+        return CL_SUCCESS;
+    }
+    uint32_t items = 1;
+    for (cl_uint axis = 0; axis < 3; axis++) {
+        size_t local = axis >= work.dimensions ? 1 : work.local ? work.local[axis] : required[axis];
+        if (local > PROGRAM_MAX_WORK_GROUP_SIZE)
+            return FAIL(CL_INVALID_WORK_ITEM_SIZE, "local_work_size[%u] is above %d", axis,
+                        PROGRAM_MAX_WORK_GROUP_SIZE);
+        if (required[0] && local != required[axis])
+            return FAIL(CL_INVALID_WORK_GROUP_SIZE, "the kernel requires groups of %u, %u, %u",
+                        required[0], required[1], required[2]);
+        range->local[axis] = (uint32_t)local;
+        items *= range->local[axis];
+    }
+    if (!items || items > PROGRAM_MAX_WORK_GROUP_SIZE)
+        return FAIL(CL_INVALID_WORK_GROUP_SIZE, "a work-group of %u is empty or above %d", items,
+                    PROGRAM_MAX_WORK_GROUP_SIZE);
+    return CL_SUCCESS;
+}
+
+static cl_int check_groups(cl_kernel kernel, const struct range *range)
+{
+    for (cl_uint axis = 0; axis < range->dimensions; axis++) {
+        if ((kernel->compiled->flags & PROGRAM_KERNEL_UNIFORM_GROUPS) &&
+            range->global[axis] % range->local[axis])
+            return FAIL(CL_INVALID_WORK_GROUP_SIZE,
+                        "local size %u does not divide global size %zu, as this kernel needs",
+                        range->local[axis], (size_t)range->global[axis]);
+        if (range->global[axis] > (uint64_t)UINT32_MAX * range->local[axis])
+            return FAIL(CL_INVALID_GLOBAL_WORK_SIZE, "dimension %u has 2^32 groups or more", axis);
+    }
+    return CL_SUCCESS;
+}
+
+static cl_int launch(const struct enqueue *enqueue, cl_kernel kernel, struct work work)
+{
+    struct range range;
+    cl_int error = check_enqueue(enqueue);
+    if (!error)
+        error = check_kernel(enqueue->queue, kernel);
+    if (!error)
+        error = read_global_size(work, &range);
+    if (!error && is_empty(&range))
+        return enqueue_marker(enqueue);
+    if (!error)
+        error = read_local_size(kernel, work, &range);
+    if (!error)
+        error = check_groups(kernel, &range);
+    return error ? error : enqueue_launch(enqueue, kernel, &range);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t *offset, const size_t *global, const size_t *local,
+                              cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {queue, CL_COMMAND_NDRANGE_KERNEL, wait_count, wait_list, event,
+                              false};
+    return launch(&enqueue, kernel, (struct work){dimensions, offset, global, local});
+}
+
+cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
+                     const cl_event *wait_list, cl_event *event)
+{
+    API_CALL();
+    static const size_t one = 1;
+    struct enqueue enqueue = {queue, CL_COMMAND_TASK, wait_count, wait_list, event, false};
+    return launch(&enqueue, kernel, (struct work){1, NULL, &one, &one});
+}
+
+cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue queue, cl_kernel kernel,
+                                            cl_uint dimensions, const size_t *offset,
+                                            const size_t *global, size_t *suggested)
+{
+    API_CALL();
+    struct work work = {dimensions, offset, global, NULL};
+    struct range range;
+    cl_int error = check_handle(queue, OBJECT_QUEUE);
+    if (!error)
+        error = check_kernel(queue, kernel);
+    if (!error)
+        error = read_global_size(work, &range);
+    if (!error && is_empty(&range))
+        error = FAIL(CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is null or empty");
+    if (!error)
+        error = check_pointer(suggested, "suggested_local_work_size");
+    if (!error)
+        error = read_local_size(kernel, work, &range);
+    for (cl_uint axis = 0; !error && axis < dimensions; axis++)
+        suggested[axis] = range.local[axis];
+    return error;
+}

@@ -1,0 +1,35 @@
+/*
+ * A built program as the GPU runs it. Kernels and launches hold it, so it outlives a rebuild of its
+ * program. Code is uploaded, and variants are compiled, only when first needed. Thread-safe.
+ */
+#pragma once
+
+#include "ulib/core/compiler.h"
+#include "ulib/core/context.h"
+
+/* One compiled form of a kernel. Immutable, and alive as long as its executable. */
+struct routine {
+    struct routine *next;
+    uint32_t variant; /* enum compiler_variant */
+    struct program_header *binary;
+    const struct program_kernel *kernel;
+    struct allocation code;
+};
+
+struct executable {
+    struct object object;
+    cl_context context;
+    struct program_header *binary;
+
+    pthread_mutex_t lock; /* held while adding a routine, and guards `data` until then */
+    struct allocation data;
+    struct routine *_Atomic routines[]; /* a list for each kernel */
+};
+
+/* Takes over the binary if it succeeds. */
+cl_int executable_create(cl_context context, struct program_header *binary,
+                         struct executable **result);
+void executable_release(struct executable *executable);
+
+cl_int executable_routine(struct executable *executable, uint32_t kernel, uint32_t variant,
+                          const struct routine **result);

@@ -1,0 +1,278 @@
+/* The storage behind buffers and images, and their mappings. */
+#include "ulib/core/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "compiler_protocol.h"
+#include "ulib/core/debug.h"
+#include "ulib/core/svm.h"
+
+#define CACHE_LINE 64
+#define SMALLEST_PARTIAL_IMPORT (64u << 10)
+
+static cl_mem memory_create(cl_context context, cl_mem_object_type type, cl_mem_flags flags,
+                            size_t size)
+{
+    cl_mem memory = malloc(sizeof *memory);
+    if (!memory)
+        return NULL;
+    *memory = (struct _cl_mem){.context = context, .type = type, .flags = flags, .size = size};
+    object_init(&memory->object, OBJECT_MEMORY);
+    object_retain(context);
+    return memory;
+}
+
+void memory_release(cl_mem memory)
+{
+    if (!object_drop(memory))
+        return;
+    /* A destructor may free the host pointer, so the GPU lets go of it first. */
+    if (memory->owns_storage)
+        context_free(memory->context, &memory->storage);
+    destructors_run(&memory->destructors, memory);
+    for (struct mapping *mapping = memory->mappings, *next; mapping; mapping = next) {
+        next = mapping->next;
+        free(mapping);
+    }
+    if (memory->parent)
+        memory_release(memory->parent);
+    context_release(memory->context);
+    object_free(memory);
+}
+
+/*
+ * The GPU writes back whole cache lines, so it may not share one with other data. It also sees
+ * whole pages, and a small piece of a page is cheaper to copy than to put at a kernel's mercy.
+ */
+static bool can_import(const void *host, size_t size)
+{
+    size_t unit = size < SMALLEST_PARTIAL_IMPORT ? BACKEND_PAGE_SIZE : CACHE_LINE;
+    return ((uintptr_t)host | size) % unit == 0;
+}
+
+/* Says whether the application's memory has become the storage. */
+static bool use_in_place(cl_mem memory, char *host, size_t size)
+{
+    cl_context context = memory->context;
+    struct svm_allocation shared;
+    if (svm_find(context, host, &shared) && size <= shared.size - (size_t)(host - shared.start)) {
+        memory->storage = (struct allocation){shared.memory.block, host, (uintptr_t)host};
+        memory->is_shared = true;
+        return true;
+    }
+    if (!can_import(host, size))
+        return false;
+    context_lock(context);
+    memory->owns_storage = !heap_import(&context->heap, host, size,
+                                        memory->flags & CL_MEM_READ_ONLY, &memory->storage);
+    context_unlock(context);
+    return memory->owns_storage;
+}
+
+static cl_int allocate_storage(cl_mem memory, size_t size)
+{
+    cl_int error = context_allocate(memory->context, HEAP_DATA, size, &memory->storage);
+    memory->owns_storage = !error;
+    return error;
+}
+
+static void share_storage(cl_mem memory, cl_mem parent, size_t offset)
+{
+    object_retain(parent);
+    memory->parent = parent;
+    memory->offset = offset;
+    memory->is_shared = parent->is_shared;
+    memory->storage = (struct allocation){parent->storage.block, parent->storage.cpu + offset,
+                                          parent->storage.address + offset};
+    if (parent->host.start)
+        memory->host.start = parent->host.start + offset;
+}
+
+static void describe_buffer(cl_mem buffer)
+{
+    buffer->device.start = buffer->storage.cpu;
+    if (buffer->size <= COMPILER_MAX_SURFACE_SIZE)
+        surface_pack_buffer(&buffer->surface, buffer->storage.address, buffer->size);
+}
+
+cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                     cl_mem *result)
+{
+    cl_mem buffer = memory_create(context, CL_MEM_OBJECT_BUFFER, flags, size);
+    if (!buffer)
+        return OUT_OF_MEMORY();
+    if (flags & CL_MEM_USE_HOST_PTR)
+        buffer->host.start = host;
+    if (!buffer->host.start || !use_in_place(buffer, host, size)) {
+        cl_int error = allocate_storage(buffer, size);
+        if (error) {
+            memory_release(buffer);
+            return error;
+        }
+        if (host)
+            memcpy(buffer->storage.cpu, host, size);
+    }
+    describe_buffer(buffer);
+    *result = buffer;
+    return CL_SUCCESS;
+}
+
+cl_int sub_buffer_create(cl_mem parent, cl_mem_flags flags, size_t offset, size_t size,
+                         cl_mem *result)
+{
+    cl_mem buffer = memory_create(parent->context, CL_MEM_OBJECT_BUFFER, flags, size);
+    if (!buffer)
+        return OUT_OF_MEMORY();
+    share_storage(buffer, parent, offset);
+    describe_buffer(buffer);
+    *result = buffer;
+    return CL_SUCCESS;
+}
+
+static void describe_image(cl_mem memory)
+{
+    const struct image *image = &memory->image;
+    struct surface_layout layout = {
+        .array = memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY ||
+                 memory->type == CL_MEM_OBJECT_IMAGE2D_ARRAY,
+        .format = image->texel->code,
+        .texel_size = image->texel->bytes,
+        .width = (uint32_t)image->width,
+        .height = (uint32_t)image->rows,
+        .depth = (uint32_t)image->slices,
+        .row_pitch = memory->device.row_pitch,
+        .slice_pitch = memory->device.slice_pitch,
+    };
+    switch (memory->type) {
+    case CL_MEM_OBJECT_IMAGE1D_BUFFER:
+        layout.type = GEN9_SURFACE_BUFFER;
+        break;
+    case CL_MEM_OBJECT_IMAGE1D:
+    case CL_MEM_OBJECT_IMAGE1D_ARRAY:
+        layout.type = GEN9_SURFACE_1D;
+        break;
+    default:
+        layout.type = memory->type == CL_MEM_OBJECT_IMAGE3D ? GEN9_SURFACE_3D : GEN9_SURFACE_2D;
+    }
+    memory->device.start = memory->storage.cpu;
+    surface_pack_image(&memory->surface, memory->storage.address, &layout);
+}
+
+static cl_int provide_image_storage(cl_mem memory, struct view host)
+{
+    const struct image *image = &memory->image;
+    struct extent extent = {image->width * image->texel->bytes, image->rows, image->slices};
+    if (memory->flags & CL_MEM_USE_HOST_PTR) {
+        memory->host = memory->device = host;
+        if (memory->type == CL_MEM_OBJECT_IMAGE2D &&
+            (host.row_pitch | (uintptr_t)host.start) % CACHE_LINE == 0 &&
+            host.row_pitch <= SURFACE_LARGEST_PITCH &&
+            use_in_place(memory, host.start, memory->size))
+            return CL_SUCCESS;
+    }
+
+    bool stacked = image_has_rows(memory->type) && image_has_slices(memory->type);
+    memory->device.row_pitch = align_up(extent.bytes, SURFACE_PITCH_ALIGNMENT);
+    memory->device.slice_pitch = memory->device.row_pitch * align_up(image->rows, stacked ? 4 : 1);
+    cl_int error = allocate_storage(memory, memory->device.slice_pitch * image->slices);
+    memory->device.start = memory->storage.cpu;
+    if (!error && host.start)
+        transfer_copy(&(struct transfer){.to = memory->device, .from = host, .extent = extent});
+    return error;
+}
+
+cl_int image_create(cl_context context, cl_mem_flags flags, cl_mem_object_type type,
+                    const struct image *image, struct view host, cl_mem parent, cl_mem *result)
+{
+    cl_mem memory = memory_create(context, type, flags, host.slice_pitch * image->slices);
+    if (!memory)
+        return OUT_OF_MEMORY();
+    memory->image = *image;
+    memory->image.row_pitch = host.row_pitch;
+    memory->image.slice_pitch = host.slice_pitch;
+    if (parent) {
+        memory->device = memory_is_image(parent) ? parent->device : host;
+        memory->host = memory_is_image(parent) ? parent->host : host;
+        share_storage(memory, parent, 0);
+    } else {
+        cl_int error = provide_image_storage(memory, host);
+        if (error) {
+            memory_release(memory);
+            return error;
+        }
+    }
+    describe_image(memory);
+    *result = memory;
+    return CL_SUCCESS;
+}
+
+static void add_mapping(cl_mem memory, struct mapping *mapping)
+{
+    context_lock(memory->context);
+    mapping->next = memory->mappings;
+    memory->mappings = mapping;
+    context_unlock(memory->context);
+}
+
+static struct mapping *take_mapping(cl_mem memory, const void *pointer)
+{
+    context_lock(memory->context);
+    struct mapping **link = &memory->mappings;
+    while (*link && (*link)->pointer != pointer)
+        link = &(*link)->next;
+    struct mapping *mapping = *link;
+    if (mapping)
+        *link = mapping->next;
+    context_unlock(memory->context);
+    return mapping;
+}
+
+cl_int enqueue_map(const struct enqueue *enqueue, cl_mem memory, cl_map_flags flags,
+                   struct extent origin, struct extent extent, void **pointer)
+{
+    struct mapping *mapping = calloc(1, sizeof *mapping);
+    if (!mapping)
+        return OUT_OF_MEMORY();
+    struct view stored = view_at(memory->device, origin.bytes, origin.rows, origin.slices);
+    struct view shown =
+        view_at(memory_mapped_view(memory), origin.bytes, origin.rows, origin.slices);
+    struct transfer refresh = {.to = shown, .from = stored, .held = {memory}};
+    if (shown.start != stored.start) {
+        if (!(flags & CL_MAP_WRITE_INVALIDATE_REGION))
+            refresh.extent = extent;
+        if (flags != CL_MAP_READ)
+            mapping->write_back = (struct transfer){stored, shown, extent, {memory}};
+    }
+    cl_int error = enqueue_copy(enqueue, &refresh);
+    if (error) {
+        free(mapping);
+        return error;
+    }
+    *pointer = mapping->pointer = shown.start;
+    add_mapping(memory, mapping);
+    return CL_SUCCESS;
+}
+
+cl_int enqueue_unmap(const struct enqueue *enqueue, cl_mem memory, void *pointer)
+{
+    struct mapping *mapping = take_mapping(memory, pointer);
+    if (!mapping)
+        return FAIL(CL_INVALID_VALUE, "mapped_ptr is not a mapping of memobj");
+    cl_int error = enqueue_copy(enqueue, &mapping->write_back);
+    if (error)
+        add_mapping(memory, mapping);
+    else
+        free(mapping);
+    return error;
+}
+
+cl_uint memory_map_count(cl_mem memory)
+{
+    cl_uint count = 0;
+    context_lock(memory->context);
+    for (const struct mapping *mapping = memory->mappings; mapping; mapping = mapping->next)
+        count++;
+    context_unlock(memory->context);
+    return count;
+}

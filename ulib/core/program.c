@@ -1,0 +1,180 @@
+/* Builds, compiles and links programs. */
+#include "ulib/core/program.h"
+
+#include "ulib/core/debug.h"
+#include "ulib/core/spirv.h"
+
+cl_program program_create(cl_context context, enum program_origin origin)
+{
+    cl_program program = calloc(1, sizeof *program);
+    if (!program)
+        return NULL;
+    object_init(&program->object, OBJECT_PROGRAM);
+    object_retain(context);
+    program->context = context;
+    program->origin = origin;
+    program->status = CL_BUILD_NONE;
+    pthread_mutex_init(&program->lock, NULL);
+    return program;
+}
+
+static void drop_binary(struct executable *executable, struct program_header *binary)
+{
+    if (executable)
+        executable_release(executable);
+    else
+        free(binary);
+}
+
+void program_release(cl_program program)
+{
+    if (!object_drop(program))
+        return;
+    drop_binary(program->executable, program->binary);
+    free(program->input);
+    free(program->constants);
+    free(program->options);
+    free(program->log);
+    pthread_mutex_destroy(&program->lock);
+    context_release(program->context);
+    object_free(program);
+}
+
+static void add_own_input(struct compiler_message *request, cl_program program)
+{
+    if (program->origin == PROGRAM_FROM_SOURCE) {
+        compiler_message_add(request, COMPILER_SOURCE, program->input, program->input_size);
+    } else if (program->origin == PROGRAM_FROM_SPIRV) {
+        compiler_message_add(request, COMPILER_SPIRV, program->input, program->input_size);
+        for (size_t i = 0; i < program->constant_count; i++)
+            compiler_message_add(request, COMPILER_SPECIALIZATION, &program->constants[i],
+                                 sizeof *program->constants);
+    } else if (program->binary) {
+        compiler_message_add(request, COMPILER_BINARY, program->binary, program->binary->size);
+    }
+}
+
+static void add_others(struct compiler_message *request, const struct build *build)
+{
+    for (cl_uint i = 0; i < build->other_count; i++) {
+        cl_program other = build->others[i];
+        if (build->header_names) {
+            const char *name = build->header_names[i];
+            compiler_message_add(request, COMPILER_HEADER_NAME, name, strlen(name));
+            compiler_message_add(request, COMPILER_HEADER, other->input, other->input_size);
+            continue;
+        }
+        pthread_mutex_lock(&other->lock);
+        if (other->binary)
+            compiler_message_add(request, COMPILER_BINARY, other->binary, other->binary->size);
+        pthread_mutex_unlock(&other->lock);
+    }
+}
+
+/* While the status says so, nothing else changes the program. */
+static cl_int begin_build(cl_program program)
+{
+    cl_int error = CL_SUCCESS;
+    pthread_mutex_lock(&program->lock);
+    if (program->status == CL_BUILD_IN_PROGRESS)
+        error = FAIL(CL_INVALID_OPERATION, "the program is already being built");
+    else if (program->kernel_count)
+        error = FAIL(CL_INVALID_OPERATION, "the program still has kernel objects");
+    else
+        program->status = CL_BUILD_IN_PROGRESS;
+    pthread_mutex_unlock(&program->lock);
+    return error;
+}
+
+static cl_int compile(cl_program program, const struct build *build, struct compilation *result)
+{
+    /* An executable needs no compiler, which is what makes loading a binary quick. */
+    const struct program_header *given = program->binary;
+    if (program->origin >= PROGRAM_FROM_BINARY && given && given->kind == PROGRAM_EXECUTABLE) {
+        result->status = COMPILER_SUCCESS;
+        return binary_copy(given, given->size, &result->binary);
+    }
+    struct compiler_message request = compiler_request(
+        build->action, program->context->device->gpu.found.pci_id, 0, build->options);
+    add_own_input(&request, program);
+    add_others(&request, build);
+    return compiler_run(&request, result);
+}
+
+static cl_int failure(enum compiler_action action, const struct compilation *result)
+{
+    bool options = result->status == COMPILER_INVALID_OPTIONS;
+    if (action == COMPILER_COMPILE)
+        return options ? FAIL(CL_INVALID_COMPILER_OPTIONS, "%s", result->log)
+                       : FAIL(CL_COMPILE_PROGRAM_FAILURE, "%s", result->log);
+    if (action == COMPILER_LINK)
+        return options ? FAIL(CL_INVALID_LINKER_OPTIONS, "%s", result->log)
+                       : FAIL(CL_LINK_PROGRAM_FAILURE, "%s", result->log);
+    return options ? FAIL(CL_INVALID_BUILD_OPTIONS, "%s", result->log)
+                   : FAIL(CL_BUILD_PROGRAM_FAILURE, "%s", result->log);
+}
+
+cl_int program_build(cl_program program, const struct build *build)
+{
+    cl_int error = begin_build(program);
+    if (error)
+        return error;
+    struct compilation result = {0};
+    struct executable *executable = NULL;
+    char *options = strdup(build->options ? build->options : "");
+    error = options ? compile(program, build, &result) : OUT_OF_MEMORY();
+    if (!error && !result.binary)
+        error = failure(build->action, &result);
+    if (!error && result.binary->kind == PROGRAM_EXECUTABLE)
+        error = executable_create(program->context, result.binary, &executable);
+    if (error) {
+        free(result.binary);
+        result.binary = NULL;
+    }
+
+    pthread_mutex_lock(&program->lock);
+    free(program->options);
+    free(program->log);
+    program->options = options;
+    program->log = result.log;
+    program->status = error ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
+    /* A binary that is all the program has survives a failed build. */
+    if (!error || program->origin < PROGRAM_FROM_BINARY) {
+        drop_binary(program->executable, program->binary);
+        program->executable = executable;
+        program->binary = result.binary;
+    }
+    pthread_mutex_unlock(&program->lock);
+    return error;
+}
+
+cl_int program_specialize(cl_program program, cl_uint id, size_t size, const void *value)
+{
+    size_t expected = spirv_constant_size((const uint32_t *)program->input,
+                                          program->input_size / sizeof(uint32_t), id);
+    if (!expected)
+        return FAIL(CL_INVALID_SPEC_ID, "the module has no specialization constant %u", id);
+    if (size != expected || !value)
+        return FAIL(CL_INVALID_VALUE, "constant %u needs a value of %zu bytes", id, expected);
+    struct compiler_specialization constant = {.id = id, .size = (uint32_t)size};
+    memcpy(&constant.value, value, size);
+
+    cl_int error = CL_SUCCESS;
+    pthread_mutex_lock(&program->lock);
+    size_t index = 0;
+    while (index < program->constant_count && program->constants[index].id != id)
+        index++;
+    void *grown;
+    if (program->status == CL_BUILD_IN_PROGRESS) {
+        error = FAIL(CL_INVALID_OPERATION, "the program is being built");
+    } else if ((grown = reallocarray(program->constants, program->constant_count + 1,
+                                     sizeof constant))) {
+        program->constants = grown;
+        program->constants[index] = constant;
+        program->constant_count += index == program->constant_count;
+    } else {
+        error = OUT_OF_MEMORY();
+    }
+    pthread_mutex_unlock(&program->lock);
+    return error;
+}
