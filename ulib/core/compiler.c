@@ -46,7 +46,7 @@ static void locate_compiler(void)
     compiler.path = helper_sibling_path(COMPILER_PROGRAM);
     if (compiler.path)
         disk_cache_key_add_file(&compiler.identity, compiler.path);
-    char *pattern = helper_sibling_path("*.bc");
+    char *pattern = helper_sibling_path("*.bin");
     glob_t libraries;
     if (pattern && glob(pattern, 0, NULL, &libraries) == 0) {
         for (size_t i = 0; i < libraries.gl_pathc; i++)
