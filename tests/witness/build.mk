@@ -20,7 +20,8 @@ $(WITNESS)/moved_libclc.so: $(OBJ)/tests/witness/moved_libclc.o
 
 ON_NODE = $(abspath $(BIN))/cruller run --fake-i915 --strict
 ON_INTEL = $(ON_NODE) --icd /etc/OpenCL/vendors/intel.icd --
-ON_RUSTICL = env RUSTICL_ENABLE=iris LIBCLC_ROOT=$(RUSTICL_ROOT) \
+# Mesa fills compressed images by drawing, which is not modelled; noccs turns compression off.
+ON_RUSTICL = env RUSTICL_ENABLE=iris INTEL_DEBUG=noccs LIBCLC_ROOT=$(RUSTICL_ROOT) \
              LD_PRELOAD=$(abspath $(WITNESS))/moved_libclc.so $(ON_NODE) --icd $(RUSTICL) --
 SMALL_BUFFERS := TEST_BUFFER_MIB=4
 
