@@ -14,6 +14,7 @@
 
 #define COUNT(table) (sizeof table / sizeof *table)
 #define ALL_SELECTED 0xffff0000u
+#define WORKAROUNDS_HEADER 0xb0 /* past the 44 registers whose addresses i915 writes in */
 #define SAVED_MARK 0x6e393e67u
 
 struct state {
@@ -203,16 +204,15 @@ void context_restore_lightly(struct engine *engine, bool page_tables)
     translator_load(&engine->memory, (uint64_t)root[1] << 32 | root[0]);
 }
 
-/* Writes one command that loads the registers with their present values; returns its end. */
-static uint32_t *store_registers(const struct gpu *gpu, uint32_t *next, uint32_t base,
-                                 const uint32_t *offsets, size_t count, uint32_t selection)
+/* Writes one command that loads the registers with their present values. */
+static void store_registers(const struct gpu *gpu, uint32_t *next, uint32_t base,
+                            const uint32_t *offsets, size_t count, uint32_t selection)
 {
     *next++ = GEN9_MI_LOAD_REGISTER_IMM + 2 * (count - 1);
     for (size_t i = 0; i < count; i++) {
         *next++ = base + offsets[i];
         *next++ = STORED(gpu, base + offsets[i]) | selection;
     }
-    return next;
 }
 
 static void describe(const struct engine *engine, uint32_t *commands)
@@ -224,10 +224,10 @@ static void describe(const struct engine *engine, uint32_t *commands)
     STORE(commands + GEN9_IMAGE_RING_HEADER, base, ring_registers, 0);
     commands[GEN9_IMAGE_CONTEXT_CONTROL] |= ALL_SELECTED;
     STORE(commands + GEN9_IMAGE_PPGTT_HEADER, base, ppgtt_registers, 0);
-    uint32_t *end = STORE(commands + GEN9_IMAGE_ENGINE_HEADER, base, mode_registers, ALL_SELECTED);
+    STORE(commands + GEN9_IMAGE_ENGINE_HEADER, base, mode_registers, ALL_SELECTED);
     if (engine_is_render(engine)) {
         STORE(commands + GEN9_IMAGE_POWER_HEADER, base, power_registers, 0);
-        STORE(end, 0, workaround_registers, ALL_SELECTED);
+        STORE(commands + WORKAROUNDS_HEADER, 0, workaround_registers, ALL_SELECTED);
     }
 #undef STORE
 }

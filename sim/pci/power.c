@@ -10,6 +10,8 @@
 #define PCODE_READ_MEMORY_LATENCY 0x06
 #define PCODE_DISPLAY_CLOCK 0x07
 #define PCODE_SYSTEM_AGENT 0x21
+#define POWER_CONTROLS_START 0xa000u /* the settings of the clock and of RC6 */
+#define POWER_CONTROLS_SIZE 0x100u
 #define CORE_IN_RC6 3u
 #define RC6_CONTEXT_INFO 0x8504 /* zero would mean that the saved power context is corrupt */
 
@@ -74,10 +76,7 @@ static bool works_asleep(struct gpu *gpu, uint32_t offset, bool write)
         if (offset == handshakes[i].request)
             return true;
     }
-    /* Shadowed registers keep a write until the domain wakes. */
-    if (write && (offset == GEN9_CLOCK_REQUEST || offset == GEN9_CLOCK_REQUEST + 4))
-        return true;
-    if (write && offset == GEN9_CLOCK_CONTROL)
+    if (write && offset - POWER_CONTROLS_START < POWER_CONTROLS_SIZE)
         return true;
 
     const struct engine *engine = engine_at(gpu, offset);
@@ -88,6 +87,14 @@ static bool works_asleep(struct gpu *gpu, uint32_t offset, bool write)
     return within == GEN9_ENGINE_EXECLIST_CONTEXT_ID || offset == GEN9_CLOCK_STATUS;
 }
 
+/* i915 makes these reads only to post a write or to pass time, and lets the value be lost. */
+static bool is_read_for_delay(struct gpu *gpu, uint32_t offset)
+{
+    const struct engine *engine = engine_at(gpu, offset);
+    return offset == gpu->power.last_written ||
+           (engine && offset == engine->kind->base + GEN9_ENGINE_STATUS_POINTERS);
+}
+
 bool power_allows_access(struct gpu *gpu, uint32_t offset, bool write)
 {
     if (!domains_of(offset) || works_asleep(gpu, offset, write))
@@ -96,8 +103,7 @@ bool power_allows_access(struct gpu *gpu, uint32_t offset, bool write)
         gpu->power.last_written = write ? offset : gpu->power.last_written;
         return true;
     }
-    /* i915 reads a register back only to post its write, and lets the value be lost. */
-    if (write || offset != gpu->power.last_written)
+    if (write || !is_read_for_delay(gpu, offset))
         strict_report(&forcewake, "%s register %#x", write ? "write to" : "read of", offset);
     return false;
 }

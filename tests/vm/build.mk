@@ -19,3 +19,6 @@ TESTS += $(MODEL_TESTS)
 $(MODEL_TESTS): LIBS += $(SIM_LIBS)
 $(MODEL_TESTS): $(OBJ)/tests/vm/machine.o $(PCI_MODEL) $(SIM)
 $(OBJ)/tests/vm/%: FLAGS += -Wno-unused-parameter -isystem /usr/include/libdrm
+
+I915_TEST := $(filter %i915_test,$(call opencl-tests-in,tests/vm))
+$(I915_TEST): LIBS += -ldrm
