@@ -5,6 +5,7 @@
 #include "gen9/devices.h"
 #include "gen9/state.h"
 #include "sim/command/streamer.h"
+#include "sim/memory/overlap.h"
 
 #define REGISTER_BYTES 32
 #define LONGEST_COMMAND 1025 /* dwords */
@@ -52,6 +53,7 @@ struct streamer {
     uint32_t register_base;
     struct streamer_hooks hooks;
     struct caches *caches; /* null unless strict */
+    struct overlap overlap;
     struct launcher *launcher;
     _Atomic int stop; /* enum streamer_stop */
     _Atomic uint64_t active_address;

@@ -27,6 +27,7 @@ void streamer_reset(struct streamer *streamer)
     memset(&streamer->context, 0, FIXED_SIZE);
     streamer->context.signature = SIGNATURE;
     caches_invalidate(streamer->caches, ~0u);
+    overlap_drain(&streamer->overlap);
 }
 
 size_t streamer_save(const struct streamer *streamer, void *image)

@@ -13,6 +13,8 @@ static enum streamer_result pipe_control(struct streamer *streamer, const uint32
     bool drained = !(context->owed_pipe_control & GEN9_PC_CS_STALL);
     context->owed_pipe_control &= ~(drained ? flags : flags & ~READ_CACHE_INVALIDATIONS);
     caches_invalidate(streamer->caches, flags);
+    if (flags & GEN9_PC_CS_STALL)
+        overlap_drain(&streamer->overlap);
     if (flags & GEN9_PC_MEDIA_STATE_CLEAR)
         context->vfe[0] = 0;
     if (flags & GEN9_PC_TLB_INVALIDATE)

@@ -140,6 +140,11 @@ void rules_check_launch(struct streamer *streamer, const uint32_t *descriptor,
                         const struct launch *launch)
 {
     const struct context *context = &streamer->context;
+    /* A walker that starts elsewhere than at the origin is a further part of the same range. */
+    const uint32_t *first = launch->dispatch.group_first;
+    if (!(first[0] | first[1] | first[2]))
+        overlap_begin_launch(&streamer->overlap);
+
     if (gen9_get(descriptor, GEN9_DESCRIPTOR_LOCAL_MEMORY))
         require(streamer, &l3_local_memory, context->l3_partition & GEN9_CS_L3_LOCAL_MEMORY);
     if (gen9_get(descriptor, GEN9_DESCRIPTOR_BARRIER) &&

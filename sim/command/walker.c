@@ -171,6 +171,7 @@ static void gather_state(struct streamer *streamer, const uint32_t *command,
     struct bindings *bindings = &launch->bindings;
     bindings->space = streamer->ring->ppgtt;
     bindings->caches = streamer->caches;
+    bindings->overlap = &streamer->overlap;
     bindings->surface_heap = heaps[GEN9_HEAP_SURFACE].base;
     bindings->dynamic_heap = heaps[GEN9_HEAP_DYNAMIC].base;
     bindings->binding_table = gen9_get(descriptor, GEN9_DESCRIPTOR_BINDING_TABLE);

@@ -10,6 +10,13 @@
 
 #define DEFAULT_MXCSR 0x1f80 /* round to nearest and keep denormals */
 
+static enum surface_use use_of(const struct eu_map_request *request)
+{
+    if (request->path == EU_PATH_DATA)
+        return request->write || request->atomic ? SURFACE_WRITE : SURFACE_READ;
+    return request->path == EU_PATH_CONSTANT ? SURFACE_CONSTANT_CACHE : SURFACE_SAMPLER;
+}
+
 static bool map(void *opaque, const struct eu_map_request *request, struct eu_mapping *mapping)
 {
     struct port_context *context = opaque;
@@ -21,11 +28,9 @@ static bool map(void *opaque, const struct eu_map_request *request, struct eu_ma
     }
 
     struct bindings *bindings = &context->launch->bindings;
-    bool cached_apart = request->path == EU_PATH_CONSTANT || request->path == EU_PATH_SAMPLER;
-    if (bindings->caches && cached_apart && request->surface < GEN9_MOST_BINDINGS)
-        bindings_surface(bindings, request->surface,
-                         request->path == EU_PATH_CONSTANT ? SURFACE_CONSTANT_CACHE
-                                                           : SURFACE_SAMPLER);
+    if (bindings->caches && request->path != EU_PATH_INSTRUCTION &&
+        request->surface < GEN9_MOST_BINDINGS)
+        bindings_surface(bindings, request->surface, use_of(request));
 
     size_t way =
         request->address / SPACE_PAGE_SIZE % (sizeof context->recent / sizeof *context->recent);
@@ -46,7 +51,7 @@ static bool map(void *opaque, const struct eu_map_request *request, struct eu_ma
 static bool buffer(void *opaque, unsigned index, uint32_t offset, struct eu_buffer *found)
 {
     struct launch *launch = ((struct port_context *)opaque)->launch;
-    const struct surface *surface = bindings_surface(&launch->bindings, index, SURFACE_DATA_PORT);
+    const struct surface *surface = bindings_surface(&launch->bindings, index, SURFACE_SHAPE);
     if (!surface)
         return false;
     if (surface->type != GEN9_SURFACE_BUFFER && surface->type != GEN9_SURFACE_NULL) {

@@ -152,6 +152,18 @@ static bool load_surface(struct bindings *bindings, unsigned index)
     return true;
 }
 
+static void check_use(struct bindings *bindings, const struct surface *surface,
+                      enum surface_use use)
+{
+    if (use == SURFACE_WRITE)
+        overlap_write(bindings->overlap, surface->address, surface->size);
+    else if (use != SURFACE_SHAPE)
+        overlap_read(bindings->overlap, surface->address, surface->size);
+    if (use == SURFACE_SAMPLER || use == SURFACE_CONSTANT_CACHE)
+        caches_see(bindings->caches, use == SURFACE_SAMPLER ? CACHE_TEXTURE : CACHE_CONSTANT,
+                   bindings->space, surface->address, surface->size);
+}
+
 const struct surface *bindings_surface(struct bindings *bindings, unsigned index,
                                        enum surface_use use)
 {
@@ -166,9 +178,8 @@ const struct surface *bindings_surface(struct bindings *bindings, unsigned index
     pthread_mutex_lock(&bindings->lock);
     unsigned uses = bindings->surface_uses[index];
     bool loaded = uses || load_surface(bindings, index);
-    if (loaded && !(uses & use) && use != SURFACE_DATA_PORT)
-        caches_see(bindings->caches, use == SURFACE_SAMPLER ? CACHE_TEXTURE : CACHE_CONSTANT,
-                   bindings->space, surface->address, surface->size);
+    if (loaded && !(uses & use) && bindings->caches)
+        check_use(bindings, surface, use);
     if (loaded)
         bindings->surface_uses[index] = uses | use;
     pthread_mutex_unlock(&bindings->lock);

@@ -3,6 +3,7 @@
 
 #include "gen9/formats.h"
 #include "gen9/state.h"
+#include "sim/memory/overlap.h"
 #include "sim/memory/space.h"
 
 #include <pthread.h>
@@ -35,6 +36,7 @@ struct caches;
 struct bindings {
     struct address_space *space;
     struct caches *caches; /* null unless strict */
+    struct overlap *overlap;
     uint64_t surface_heap, dynamic_heap;
     uint32_t binding_table, sampler_table;
     pthread_mutex_t lock; /* guards the reading of entries */
@@ -46,9 +48,11 @@ struct bindings {
 };
 
 enum surface_use {
-    SURFACE_DATA_PORT = 1,
-    SURFACE_SAMPLER = 2,
-    SURFACE_CONSTANT_CACHE = 4,
+    SURFACE_SHAPE = 1, /* its state alone */
+    SURFACE_READ = 2,  /* this and the next through the data cache */
+    SURFACE_WRITE = 4,
+    SURFACE_SAMPLER = 8,
+    SURFACE_CONSTANT_CACHE = 16,
 };
 
 /* Forgets all entries. The fields above the lock must be set. */

@@ -193,8 +193,10 @@ static bool transfer_block(struct texel_access *access, bool writes)
 bool typed_message(struct bindings *bindings, const struct image_message *message)
 {
     unsigned type = gen_desc_get(message->descriptor, GEN_DESC_DATA_TYPE);
-    const struct surface *surface = bindings_surface(
-        bindings, gen_desc_get(message->descriptor, GEN_DESC_SURFACE), SURFACE_DATA_PORT);
+    bool reads = type == GEN_DATA1_TYPED_READ || type == GEN_DATA1_MEDIA_BLOCK_READ;
+    const struct surface *surface =
+        bindings_surface(bindings, gen_desc_get(message->descriptor, GEN_DESC_SURFACE),
+                         reads ? SURFACE_READ : SURFACE_WRITE);
     if (!surface)
         return false;
     if (!surface->format && surface->type != GEN9_SURFACE_NULL)
@@ -203,9 +205,9 @@ bool typed_message(struct bindings *bindings, const struct image_message *messag
     struct texel_access access = texel_begin(bindings, surface, message);
     bool valid;
     if (type == GEN_DATA1_TYPED_READ || type == GEN_DATA1_TYPED_WRITE)
-        valid = transfer(&access, type == GEN_DATA1_TYPED_WRITE, bindings->caches);
+        valid = transfer(&access, !reads, bindings->caches);
     else if (type == GEN_DATA1_MEDIA_BLOCK_READ || type == GEN_DATA1_MEDIA_BLOCK_WRITE)
-        valid = transfer_block(&access, type == GEN_DATA1_MEDIA_BLOCK_WRITE);
+        valid = transfer_block(&access, !reads);
     else if (type == GEN_DATA1_TYPED_ATOMIC)
         valid = modify(&access);
     else

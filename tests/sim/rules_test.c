@@ -204,6 +204,33 @@ static void changed_constants_need_invalidation(void **state)
     change_between_launches(DATA, 1, GEN9_PC_CONSTANT_CACHE_INVALIDATE, "stale-constant-cache");
 }
 
+static void dependent_walkers_need_a_stall(void **state)
+{
+    const uint32_t untyped = gen_desc(GEN_DESC_UNTYPED_SIMD, GEN_UNTYPED_SIMD8) |
+                             gen_desc(GEN_DESC_DISABLED_COMPONENTS, 0xe);
+    const size_t reader = KERNEL + 0x400;
+    load_message_kernel(GEN_SFID_DATA1, lengths(1) | untyped |
+                                            gen_desc(GEN_DESC_DATA_TYPE, GEN_DATA1_UNTYPED_READ));
+    memcpy(at(reader), at(KERNEL), 0x100);
+    load_message_kernel(GEN_SFID_DATA1,
+                        lengths(1) | gen_desc(GEN_DESC_DATA_TYPE, GEN_DATA1_UNTYPED_ATOMIC) |
+                            gen_desc(GEN_DESC_ATOMIC_OPERATION, GEN_ATOMIC_INCREMENT) |
+                            gen_desc(GEN_DESC_ATOMIC_SIMD8, true) |
+                            gen_desc(GEN_DESC_ATOMIC_RETURNS, true));
+    gen9_set(bind_image(GEN9_FORMAT_RAW, 64, 1, 1), GEN9_SURFACE_TYPE, GEN9_SURFACE_BUFFER);
+    for (int stalls = 0; stalls <= 1; stalls++) {
+        gen9_set(at(DESCRIPTOR), GEN9_DESCRIPTOR_KERNEL, KERNEL);
+        launch_once();
+        emit_store(ARENA_ADDRESS + DESCRIPTOR, reader);
+        emit_descriptor_load();
+        emit_pipe_control(stalls ? GEN9_PC_CS_STALL : 0);
+        emit_launch(1);
+        if (!stalls)
+            breaks("stall-between-dependent-walkers");
+    }
+    is_clean();
+}
+
 static void surfaces_need_alignment(void **state)
 {
     gen9_set(load_texel_kernel(), GEN9_SURFACE_ADDRESS, ARENA_ADDRESS + DATA + 2);
@@ -245,6 +272,7 @@ int main(void)
         RIG_TEST(changed_state_needs_invalidation),
         RIG_TEST(changed_texels_need_invalidation),
         RIG_TEST(changed_constants_need_invalidation),
+        RIG_TEST(dependent_walkers_need_a_stall),
         RIG_TEST(surfaces_need_alignment),
         RIG_TEST(typed_messages_know_fewer_formats),
     };

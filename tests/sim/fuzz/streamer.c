@@ -92,6 +92,13 @@ static uint32_t *dword_to_edit(const struct edit *edit)
     return (uint32_t *)(pages[offset / SPACE_PAGE_SIZE] + offset % SPACE_PAGE_SIZE);
 }
 
+/* A worker is mapped, not allocated, so the leak checker does not see what it points to. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:eu_worker_begin";
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

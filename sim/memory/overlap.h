@@ -1,0 +1,28 @@
+/*
+ * Strict mode's watch on walkers that silicon would overlap, since no CS stall parts them. It knows
+ * surfaces, not bytes, so stateless accesses escape it. Calls must not overlap in time.
+ */
+#pragma once
+
+#include <stdint.h>
+
+struct overlap {
+    unsigned count;   /* of `written`; surfaces past its room are forgotten */
+    unsigned earlier; /* how many of them earlier launches wrote */
+    struct written_surface {
+        uint64_t address, size;
+    } written[64];
+};
+
+static inline void overlap_drain(struct overlap *overlap)
+{
+    overlap->count = overlap->earlier = 0;
+}
+
+static inline void overlap_begin_launch(struct overlap *overlap)
+{
+    overlap->earlier = overlap->count;
+}
+
+void overlap_write(struct overlap *overlap, uint64_t address, uint64_t size);
+void overlap_read(const struct overlap *overlap, uint64_t address, uint64_t size);
