@@ -35,7 +35,8 @@ static enum streamer_result set_arbitration(struct streamer *streamer, const uin
 static enum streamer_result start_batch(struct streamer *streamer, const uint32_t *command)
 {
     struct context *context = &streamer->context;
-    if (streamer_should_yield(streamer))
+    /* Only in the ring: i915's self-tests spin on a chained start to shut out preemption. */
+    if (!context->depth && streamer_should_yield(streamer))
         return STREAMER_PREEMPTED;
     if (gen9_get(command, GEN9_BATCH_PREDICATED) && !context_predicate(context))
         return COMMAND_DONE;

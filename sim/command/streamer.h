@@ -68,8 +68,8 @@ enum streamer_stop {
     STREAMER_CONTINUE,
     /*
      * Stop where the hardware would, while arbitration is on: at MI_ARB_CHECK, at an unsatisfied
-     * semaphore, around a batch start or a walker, and between work-groups if CS_CHICKEN1 (0x2580)
-     * selects thread-group or mid-thread preemption.
+     * semaphore, before a walker or a batch start in the ring, and between work-groups if
+     * CS_CHICKEN1 (0x2580) selects thread-group or mid-thread preemption.
      */
     STREAMER_PREEMPT,
     STREAMER_ABORT, /* stop at once, even in mid-thread, as a reset does */
