@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "ulib/backend/thread.h"
+#include "ulib/core/trace.h"
 
 static const struct command_class no_work;
 
@@ -31,7 +32,7 @@ cl_event command_create(const struct enqueue *enqueue, const struct command_clas
     if (class)
         event->class = class;
     atomic_init(&event->status, CL_QUEUED);
-    event->profiled = enqueue->event && (queue->flags & CL_QUEUE_PROFILING_ENABLE);
+    event->profiled = trace_path || (enqueue->event && (queue->flags & CL_QUEUE_PROFILING_ENABLE));
     if (event->profiled)
         event->times[TIME_QUEUED] = (cl_ulong)monotonic_ns();
     return event;

@@ -9,6 +9,7 @@
 #include "ulib/core/printf.h"
 #include "ulib/core/scheduler.h"
 #include "ulib/core/svm.h"
+#include "ulib/core/trace.h"
 #include "ulib/gpu/dispatch.h"
 
 /* A divisor below this wastes so many lanes that a smaller last group is the better choice. */
@@ -312,6 +313,15 @@ static void finish(void *command)
         printf_write(stdout, launch->printf_buffer.cpu, DEVICE_PRINTF_SIZE, &strings);
 }
 
+static void describe(const void *command, struct trace_details *details)
+{
+    const struct launch *launch = command;
+    details->kernel = launch->routine->kernel;
+    details->kernel_name = program_at(launch->routine->binary, details->kernel->name);
+    memcpy(details->global, launch->range.global, sizeof details->global);
+    memcpy(details->local, launch->range.local, sizeof details->local);
+}
+
 static void release(void *command)
 {
     struct launch *launch = command;
@@ -324,7 +334,7 @@ static void release(void *command)
 cl_int enqueue_launch(const struct enqueue *enqueue, cl_kernel kernel, const struct range *range)
 {
     static const struct command_class class = {
-        .encode = encode, .finish = finish, .release = release};
+        .encode = encode, .finish = finish, .describe = describe, .release = release};
     struct executable *executable = kernel->executable;
     const struct routine *routine;
     cl_int error =

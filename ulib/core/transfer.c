@@ -5,6 +5,7 @@
 
 #include "ulib/core/memory.h"
 #include "ulib/core/scheduler.h"
+#include "ulib/core/trace.h"
 
 /* A fill copies from its own start, in pieces that stay in the first-level cache. */
 #define FILL_PIECE 16384
@@ -64,6 +65,12 @@ static void run_copy(void *command)
     transfer_copy(command);
 }
 
+static void describe(const void *command, struct trace_details *details)
+{
+    struct extent extent = ((const struct transfer *)command)->extent;
+    details->bytes = extent.bytes * extent.rows * extent.slices;
+}
+
 static void release_held(void *command)
 {
     const struct transfer *transfer = command;
@@ -87,7 +94,8 @@ static cl_event create_transfer(const struct enqueue *enqueue, const struct comm
 
 cl_int enqueue_copy(const struct enqueue *enqueue, const struct transfer *transfer)
 {
-    static const struct command_class class = {.run = run_copy, .release = release_held};
+    static const struct command_class class = {
+        .run = run_copy, .describe = describe, .release = release_held};
     if (!transfer->extent.bytes)
         return enqueue_marker(enqueue);
     return command_submit(create_transfer(enqueue, &class, transfer, sizeof *transfer), enqueue);
@@ -96,7 +104,8 @@ cl_int enqueue_copy(const struct enqueue *enqueue, const struct transfer *transf
 cl_int enqueue_fill(const struct enqueue *enqueue, const struct transfer *transfer,
                     const void *pattern, size_t pattern_size)
 {
-    static const struct command_class class = {.run = run_fill, .release = release_held};
+    static const struct command_class class = {
+        .run = run_fill, .describe = describe, .release = release_held};
     if (!transfer->extent.bytes)
         return enqueue_marker(enqueue);
     cl_event command = create_transfer(enqueue, &class, transfer, sizeof(struct fill));
