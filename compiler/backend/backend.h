@@ -7,12 +7,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define BACKEND_MAX_PAYLOAD_BYTES 2560
+#define BACKEND_MAX_PAYLOAD_BYTES 3072
+#define BACKEND_MAX_WORK_GROUP_SIZE 256
 #define BACKEND_MAX_SCRATCH_BYTES (2u << 20) /* per hardware thread */
 
 struct backend_options {
     bool low_power;         /* Gen9LP: no dword multiply, stricter 64-bit regions */
-    bool flush_denormals;   /* -cl-denorms-are-zero: single precision may flush */
+    bool flush_denormals;   /* allowed, but keeping denormals costs nothing */
     bool validate;          /* check the IR after each pass; CRULLER_DEBUG=validate does too */
     unsigned simd_width;    /* 8, 16 or 32 to require one; 0 lets the back end choose */
     unsigned local_size[3]; /* the work-group size when it is known, else zeros */

@@ -96,7 +96,6 @@ enum gen_reduction {
      * array index follows the last dimension); pass undef or 0 for those the image lacks. */      \
     X(SAMPLE, sample, READS)           /* texel (#surface, #sampler, float u, v, r), level 0 */    \
     X(TEXEL_FETCH, texel_fetch, READS) /* texel (#surface, i32 u, v, r): the sampler's ld */       \
-    X(TYPED_READ, typed_read, READS)   /* texel (#surface, i32 u, v, r) */                         \
     X(TYPED_WRITE, typed_write, WRITES) /* void (#surface, i32 u, v, r, texel) */                  \
     /* Sub-groups. T is any scalar but i1. Only the lanes that reach a call take part. */          \
     X(SHUFFLE, shuffle, LANES)       /* T (T, i32 lane), lane modulo the width; broadcasts too */  \

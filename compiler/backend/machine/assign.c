@@ -1,0 +1,151 @@
+/* Gives each virtual register its place in the register file, by a linear scan over the ranges.
+ * Ranges are closed, so an instruction's result never overlaps a different source; that keeps
+ * split.c and the rules on overlapping sends and compressed instructions trivially satisfied.
+ *
+ * The hardware tracks dependencies by whole register, so the scan first tries to spread values
+ * out, reusing the register that has been free longest, and packs tighter only if it must. */
+#include "compiler/backend/machine/machine.h"
+
+#define DWORDS (GEN_REGISTER_BYTES / 4)
+
+enum packing {
+    SPREAD_ALL,
+    SPREAD_VECTORS, /* scalars share registers */
+    TIGHT,
+    PACKINGS,
+};
+
+/* The first position at which each register, and each of its dwords, is free. */
+struct file {
+    uint32_t registers[GEN_REGISTER_COUNT];
+    uint32_t dwords[GEN_REGISTER_COUNT * DWORDS];
+    unsigned cursor;
+};
+
+static bool all_free(const uint32_t *free_from, unsigned count, uint32_t at)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (free_from[i] > at)
+            return false;
+    }
+    return true;
+}
+
+/* These return a byte address, or 0, which is r0's, for none. */
+static unsigned find_next(struct file *file, unsigned count, uint32_t at)
+{
+    for (unsigned i = 0; i < GEN_REGISTER_COUNT; i++) {
+        unsigned first = (file->cursor + i) % GEN_REGISTER_COUNT;
+        if (first + count <= GEN_REGISTER_COUNT && all_free(file->registers + first, count, at)) {
+            file->cursor = first + count;
+            return first * GEN_REGISTER_BYTES;
+        }
+    }
+    return 0;
+}
+
+/* The shortest free run that is long enough. */
+static unsigned find_best(const struct file *file, unsigned count, uint32_t at)
+{
+    unsigned best = 0, best_length = UINT32_MAX, length = 0;
+    for (unsigned end = 0; end <= GEN_REGISTER_COUNT && best_length != count; end++) {
+        if (end < GEN_REGISTER_COUNT && file->registers[end] <= at) {
+            length++;
+            continue;
+        }
+        if (length >= count && length < best_length) {
+            best = end - length;
+            best_length = length;
+        }
+        length = 0;
+    }
+    return best * GEN_REGISTER_BYTES;
+}
+
+/* Room in a register that is partly used, preferably one that stays so for as long. */
+static unsigned find_shared(const struct file *file, const struct machine_register *entry)
+{
+    unsigned count = entry->bytes / 4, best = 0;
+    for (unsigned number = GEN_REGISTER_COUNT; --number;) {
+        if (file->registers[number] <= entry->first || (best && file->registers[number] <= entry->last))
+            continue;
+        for (unsigned dword = number * DWORDS; dword < (number + 1) * DWORDS; dword += count) {
+            if (all_free(file->dwords + dword, count, entry->first))
+                best = 4 * dword;
+        }
+        if (best / GEN_REGISTER_BYTES == number && file->registers[number] > entry->last)
+            break;
+    }
+    return best;
+}
+
+static void occupy(struct file *file, const struct machine_register *entry)
+{
+    for (unsigned i = entry->address / 4; i < (entry->address + entry->bytes) / 4u; i++) {
+        file->dwords[i] = entry->last + 1;
+        file->registers[i / DWORDS] = MAX(file->registers[i / DWORDS], entry->last + 1);
+    }
+}
+
+static bool scan(struct machine_function *function, const uint32_t *order, uint32_t count,
+                 enum packing packing)
+{
+    struct file file = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        struct machine_register *entry = &function->registers[order[i]];
+        if (!entry->preloaded) {
+            bool shares = entry->bytes < GEN_REGISTER_BYTES && packing != SPREAD_ALL;
+            unsigned size = howmany(entry->bytes, GEN_REGISTER_BYTES);
+            entry->address = shares ? find_shared(&file, entry) : 0;
+            if (!entry->address)
+                entry->address = shares || packing == TIGHT ? find_best(&file, size, entry->first)
+                                                            : find_next(&file, size, entry->first);
+            if (!entry->address)
+                return false;
+        }
+        occupy(&file, entry);
+    }
+    return true;
+}
+
+/* The used registers by the start of their range; the preloaded ones have the lowest numbers. */
+static uint32_t sort_by_start(const struct machine_function *function, uint32_t *order)
+{
+    uint32_t *starts = ALLOCATE(function->context, uint32_t, function->count + 1);
+    const struct machine_register *registers = function->registers;
+    for (uint32_t i = 0; i < function->register_count; i++) {
+        if (registers[i].first <= registers[i].last)
+            starts[registers[i].first + 1]++;
+    }
+    for (uint32_t at = 0; at < function->count; at++)
+        starts[at + 1] += starts[at];
+    for (uint32_t i = 0; i < function->register_count; i++) {
+        if (registers[i].first <= registers[i].last)
+            order[starts[registers[i].first]++] = i;
+    }
+    return starts[function->count];
+}
+
+bool machine_assign(struct machine_function *function)
+{
+    machine_find_ranges(function);
+    uint32_t *order = ALLOCATE(function->context, uint32_t, function->register_count);
+    uint32_t count = sort_by_start(function, order);
+    enum packing packing = SPREAD_ALL;
+    while (packing < PACKINGS && !scan(function, order, count, packing))
+        packing++;
+    context_release(function->context, order);
+    if (packing == PACKINGS)
+        return false;
+    MACHINE_FOR_INSTRUCTIONS (instruction, function) {
+        MACHINE_FOR_OPERANDS (operand, instruction) {
+            if (operand->file != MACHINE_VIRTUAL)
+                continue;
+            unsigned address = function->registers[operand->number].address + operand->offset;
+            operand->file = MACHINE_GRF;
+            operand->number = address / GEN_REGISTER_BYTES;
+            operand->offset = address % GEN_REGISTER_BYTES;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,174 @@
+/* Gives every value its virtual registers. Preloaded values are where the thread finds them, the
+ * values of a phi share theirs, and what a message sends is computed straight into its payload. */
+#include "compiler/backend/machine/select.h"
+
+/* Computing a value into a payload starts the whole payload's life: only worth it from close by. */
+#define PAYLOAD_DISTANCE 96
+
+static void preload(struct selector *selector, uint32_t number, unsigned hardware_register)
+{
+    struct machine_register *entry = &selector->function->registers[number];
+    entry->preloaded = true;
+    entry->address = hardware_register * GEN_REGISTER_BYTES;
+}
+
+static void measure_thread_payload(const struct ir_function *function, struct backend_result *result)
+{
+    result->local_id_dimensions = 1;
+    result->payload_bytes = 0;
+    IR_FOR_BLOCKS (block, function) {
+        IR_FOR_INSTRUCTIONS (value, block) {
+            if (value->opcode == IR_LOCAL_ID)
+                result->local_id_dimensions = MAX(result->local_id_dimensions, value->index + 1);
+            if (value->opcode == IR_PAYLOAD)
+                result->payload_bytes =
+                    MAX(result->payload_bytes, roundup(value->index + 1, GEN_REGISTER_BYTES));
+        }
+    }
+}
+
+/* The first virtual registers are the hardware's, one each. */
+static void locate_preloaded(struct selector *selector)
+{
+    struct backend_result *result = selector->source->context->result;
+    measure_thread_payload(selector->source, result);
+    unsigned payload = 1 + result->local_id_dimensions * selector->halves;
+    for (unsigned i = 0; i < payload + result->payload_bytes / GEN_REGISTER_BYTES; i++)
+        preload(selector, machine_new_register(selector->function, GEN_REGISTER_BYTES), i);
+    IR_FOR_BLOCKS (block, selector->source) {
+        IR_FOR_INSTRUCTIONS (value, block) {
+            struct location *location = &selector->locations[value->number];
+            if (value->opcode == IR_HEADER)
+                location->offset = 4 * value->index;
+            if (value->opcode == IR_LOCAL_ID)
+                location->number = 1 + value->index * selector->halves;
+            if (value->opcode == IR_PAYLOAD)
+                *location = (struct location){.number = payload + value->index / GEN_REGISTER_BYTES,
+                                              .offset = value->index % GEN_REGISTER_BYTES};
+        }
+    }
+}
+
+/* Responses fill whole registers, and the accumulator follows its instruction's subregister. */
+static bool starts_a_register(const struct ir_instruction *value)
+{
+    return ir_has(value, IR_MESSAGE) || value->opcode == IR_MULTIPLY_HIGH ||
+           (value->opcode == IR_FMA && value->type == IR_F16);
+}
+
+static unsigned scalar_bytes(const struct ir_instruction *value)
+{
+    if (ir_is_comparison(value))
+        return MAX(ir_size(value->sources[0].type), 4);
+    return starts_a_register(value) ? GEN_REGISTER_BYTES : value->lane_bytes;
+}
+
+static uint32_t new_registers(struct selector *selector, unsigned count, unsigned bytes)
+{
+    uint32_t first = machine_new_register(selector->function, bytes);
+    for (unsigned i = 1; i < count; i++)
+        machine_new_register(selector->function, bytes);
+    return first;
+}
+
+static struct location new_location(struct selector *selector, const struct ir_instruction *value)
+{
+    struct location location = {0};
+    unsigned count = 1;
+    if (value->opcode == IR_BLOCK_READ || value->opcode == IR_MEDIA_READ) {
+        location.component_bytes = selector->width * value->lane_bytes;
+        location.half_bytes = selector->half_lanes * value->lane_bytes;
+    } else if (value->uniform || value->type == IR_BOOL) {
+        location.component_bytes = select_is_block_load(value) ? 4 : scalar_bytes(value);
+    } else {
+        location.component_bytes = MAX(selector->half_lanes * value->lane_bytes, GEN_REGISTER_BYTES);
+        count = selector->halves;
+    }
+    unsigned bytes = value->components * location.component_bytes;
+    location.number = new_registers(
+        selector, count, ir_has(value, IR_MESSAGE) ? MAX(bytes, GEN_REGISTER_BYTES) : bytes);
+    return location;
+}
+
+static void locate_node(struct selector *selector, const uint32_t *representatives, uint32_t node,
+                        const struct ir_instruction *value)
+{
+    struct location *shared = &selector->locations[representatives[node]];
+    if (!shared->number)
+        *shared = new_location(selector, value);
+    selector->locations[node] = *shared;
+    struct machine_register *entry = &selector->function->registers[shared->number];
+    if (value->uniform)
+        entry->bytes = MAX(entry->bytes, scalar_bytes(value));
+}
+
+static void locate_phi_values(struct selector *selector)
+{
+    const uint32_t *representatives = select_coalesce(selector->source);
+    IR_FOR_BLOCKS (block, selector->source) {
+        IR_FOR_INSTRUCTIONS (value, block) {
+            if (value->opcode == IR_PHI)
+                locate_node(selector, representatives, selector->source->value_count + value->number,
+                            value);
+            if (representatives[value->number] != value->number)
+                locate_node(selector, representatives, value->number, value);
+        }
+    }
+}
+
+static bool can_compute_into(const struct selector *selector, const struct ir_instruction *message,
+                             struct ir_operand source, unsigned offset)
+{
+    if (!source.is_value || source.offset)
+        return false;
+    const struct ir_instruction *value = source.value;
+    if (selector->locations[value->number].number || ir_has(value, IR_PRELOADED) ||
+        value->components > 1 || value->uniform != message->uniform ||
+        value->block != message->block || message->number - value->number > PAYLOAD_DISTANCE)
+        return false;
+    if (value->uniform)
+        return offset % GEN_REGISTER_BYTES == 0 || !starts_a_register(value);
+    return value->use_count == 1 && value->lane_bytes == MAX(ir_size(source.type), 4) &&
+           value->opcode != IR_BLOCK_READ && value->opcode != IR_MEDIA_READ &&
+           select_message_lanes(selector, message) == selector->half_lanes;
+}
+
+static void locate_payload(struct selector *selector, const struct ir_instruction *message,
+                           unsigned which)
+{
+    struct message_part part = select_message_part(selector, message, which);
+    const struct ir_operand *sources = message->sources + part.first;
+    if (!part.count || (part.count == 1 && !ir_is_uniform(*sources) && !sources->offset &&
+                        sources->value->lane_bytes == MAX(ir_size(sources->type), 4)))
+        return;
+    unsigned slices = message->uniform ? 1 : selector->width / select_message_lanes(selector, message);
+    uint32_t first = new_registers(selector, slices, part.count * part.slot_bytes);
+    selector->payloads[message->number][which] = first;
+    for (unsigned i = 0; i < part.count; i++) {
+        unsigned offset = part.offset + i * part.slot_bytes;
+        if (can_compute_into(selector, message, sources[i], offset))
+            selector->locations[sources[i].value->number] =
+                (struct location){.number = first, .offset = offset};
+    }
+}
+
+void select_locations(struct selector *selector)
+{
+    struct ir_function *function = selector->source;
+    selector->locations = ALLOCATE(function->context, struct location, 2 * function->value_count);
+    selector->payloads =
+        context_allocate(function->context, function->value_count * sizeof *selector->payloads);
+    locate_preloaded(selector);
+    locate_phi_values(selector);
+    IR_FOR_BLOCKS (block, function) {
+        IR_FOR_INSTRUCTIONS (message, block) {
+            for (unsigned part = 0; part < 2 && ir_has(message, IR_MESSAGE); part++)
+                locate_payload(selector, message, part);
+        }
+        IR_FOR_INSTRUCTIONS (value, block) {
+            struct location *location = &selector->locations[value->number];
+            if (!location->number && value->type != IR_VOID && !ir_has(value, IR_PRELOADED))
+                *location = new_location(selector, value);
+        }
+    }
+}

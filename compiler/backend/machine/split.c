@@ -1,0 +1,84 @@
+/* The legaliser for execution sizes, on assigned registers: halves an instruction until the hardware
+ * can run it, expands what is left of the pseudo-instructions, and adds the no-ops that errata need. */
+#include "compiler/backend/machine/machine.h"
+
+static unsigned span(struct machine_operand operand, unsigned lanes)
+{
+    unsigned size = gen_type_size(operand.type);
+    return operand.offset % GEN_REGISTER_BYTES + (lanes - 1) * operand.stride * size + size;
+}
+
+/* Integer division takes eight lanes, and so does anything that mixes half and single floats. */
+static unsigned most_lanes(const struct machine_instruction *instruction)
+{
+    unsigned lanes = instruction->lanes;
+    bool has_half = false, has_single = false;
+    MACHINE_FOR_OPERANDS (operand, instruction) {
+        if (operand->file == MACHINE_NONE)
+            continue;
+        has_half |= operand->type == GEN_TYPE_HF;
+        has_single |= operand->type == GEN_TYPE_F;
+        while (operand->file != MACHINE_IMMEDIATE && span(*operand, lanes) > 2 * GEN_REGISTER_BYTES)
+            lanes /= 2;
+    }
+    bool divides = instruction->opcode == GEN_OP_MATH && instruction->function >= GEN_MATH_INT_DIV_BOTH;
+    return divides || (has_half && has_single) ? MIN(lanes, 8) : lanes;
+}
+
+/* Gen8 and Gen9 corrupt a result of two registers that directly follows pow or fdiv. */
+static void append(struct machine_function *function, const struct machine_instruction *instruction)
+{
+    machine_append(function, instruction);
+    if (instruction->opcode == GEN_OP_MATH &&
+        (instruction->function == GEN_MATH_POW || instruction->function == GEN_MATH_FDIV))
+        machine_append(function, &(struct machine_instruction){.opcode = GEN_OP_NOP, .lanes = 1});
+}
+
+static void split(struct machine_function *function, const struct machine_instruction *instruction)
+{
+    unsigned lanes = most_lanes(instruction);
+    for (unsigned lane = 0; lane < instruction->lanes; lane += lanes) {
+        struct machine_instruction part = *instruction;
+        part.lanes = lanes;
+        part.first_lane += lane;
+        MACHINE_FOR_OPERANDS (operand, &part) {
+            if (operand->file != MACHINE_GRF)
+                continue;
+            *operand = machine_from_lane(*operand, lane);
+            operand->number += operand->offset / GEN_REGISTER_BYTES;
+            operand->offset %= GEN_REGISTER_BYTES;
+        }
+        append(function, &part);
+    }
+}
+
+static void expand_gather(struct machine_function *function, const struct machine_instruction *gather)
+{
+    struct machine_operand base = gather->sources[0], offsets = gather->sources[1];
+    struct machine_instruction step = *gather;
+    step.opcode = GEN_OP_ADD;
+    step.destination = machine_architectural(GEN_ARF_ADDRESS, GEN_TYPE_UW, 1);
+    step.sources[0] = offsets;
+    step.sources[1] = machine_immediate(GEN_TYPE_UW, base.number * GEN_REGISTER_BYTES + base.offset);
+    machine_append(function, &step);
+    step.opcode = GEN_OP_MOV;
+    step.destination = gather->destination;
+    step.sources[0] =
+        (struct machine_operand){.file = MACHINE_INDIRECT, .type = base.type, .stride = offsets.stride};
+    step.sources[1] = (struct machine_operand){0};
+    machine_append(function, &step);
+}
+
+void machine_split(struct machine_function *function)
+{
+    struct machine_function old = machine_restart(function);
+    MACHINE_FOR_INSTRUCTIONS (instruction, &old) {
+        if (instruction->opcode == MACHINE_GATHER)
+            expand_gather(function, instruction);
+        else if (instruction->opcode == MACHINE_LABEL || machine_is_jump(instruction) ||
+                 machine_is_send(instruction))
+            machine_append(function, instruction);
+        else if (instruction->opcode != MACHINE_UNDEFINED)
+            split(function, instruction);
+    }
+}

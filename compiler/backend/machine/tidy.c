@@ -1,0 +1,79 @@
+/* Removes what selection leaves over: writes to registers that nothing reads (mostly the homes of
+ * booleans), jumps to the next instruction, a join right before another, and unused labels. */
+#include "compiler/backend/machine/machine.h"
+
+#define REMOVED GEN_OP_ILLEGAL
+
+static void remove_unread(struct machine_function *function)
+{
+    uint32_t *reads = ALLOCATE(function->context, uint32_t, function->register_count);
+    MACHINE_FOR_INSTRUCTIONS (instruction, function) {
+        for (unsigned i = 0; i < 3; i++) {
+            if (instruction->sources[i].file == MACHINE_VIRTUAL)
+                reads[instruction->sources[i].number]++;
+        }
+    }
+    for (uint32_t at = function->count; at--;) {
+        struct machine_instruction *instruction = &function->instructions[at];
+        struct machine_operand *destination = &instruction->destination;
+        if (destination->file != MACHINE_VIRTUAL || reads[destination->number] ||
+            machine_is_send(instruction) || instruction->writes_accumulator)
+            continue;
+        if (instruction->condition && instruction->opcode != GEN_OP_SEL) {
+            *destination = machine_null(destination->type);
+            continue;
+        }
+        instruction->opcode = REMOVED;
+        for (unsigned i = 0; i < 3; i++) {
+            if (instruction->sources[i].file == MACHINE_VIRTUAL)
+                reads[instruction->sources[i].number]--;
+        }
+    }
+    context_release(function->context, reads);
+}
+
+static void remove_idle_jumps(struct machine_function *function)
+{
+    /* The labels between here and the next instruction, whose numbers ascend. */
+    uint32_t lowest = UINT32_MAX, highest = 0;
+    bool join_follows = false;
+    for (uint32_t at = function->count; at--;) {
+        struct machine_instruction *instruction = &function->instructions[at];
+        if (instruction->opcode == MACHINE_LABEL) {
+            lowest = instruction->target;
+            highest = MAX(highest, lowest);
+            continue;
+        }
+        bool jumps = instruction->opcode == GEN_OP_JMPI || instruction->opcode == GEN_OP_GOTO;
+        if ((jumps && lowest <= instruction->target && instruction->target <= highest) ||
+            (instruction->opcode == GEN_OP_JOIN && join_follows))
+            instruction->opcode = REMOVED;
+        if (instruction->opcode != REMOVED) {
+            lowest = UINT32_MAX;
+            highest = 0;
+            join_follows = instruction->opcode == GEN_OP_JOIN;
+        }
+    }
+}
+
+void machine_tidy(struct machine_function *function)
+{
+    remove_unread(function);
+    remove_idle_jumps(function);
+    bool *used = ALLOCATE(function->context, bool, function->label_count);
+    MACHINE_FOR_INSTRUCTIONS (instruction, function) {
+        if (!machine_is_jump(instruction))
+            continue;
+        used[instruction->target] |= instruction->opcode != GEN_OP_JOIN;
+        if (instruction->join != MACHINE_NEXT)
+            used[instruction->join] = true;
+    }
+    uint32_t kept = 0;
+    MACHINE_FOR_INSTRUCTIONS (instruction, function) {
+        if (instruction->opcode == MACHINE_LABEL ? used[instruction->target]
+                                                 : instruction->opcode != REMOVED)
+            function->instructions[kept++] = *instruction;
+    }
+    function->count = kept;
+    context_release(function->context, used);
+}
