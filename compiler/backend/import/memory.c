@@ -77,7 +77,7 @@ static struct ir_operand address_at(struct importer *importer, const struct plac
     return place->space == IR_SPACE_GLOBAL ? import_pack(builder, IR_U64, address) : address.low;
 }
 
-static struct ir_instruction *access(struct importer *importer, enum ir_opcode opcode,
+static struct ir_instruction *emit_access(struct importer *importer, enum ir_opcode opcode,
                                      enum ir_type type, const struct place *place,
                                      struct ir_operand offset, unsigned count,
                                      const struct ir_operand *data)
@@ -124,7 +124,7 @@ struct imported import_load(struct importer *importer)
     place.invariant |= LLVMGetMetadata(load, importer->invariant_kind) != NULL;
     struct ir_operand pieces[MAX_DWORDS];
     for (unsigned i = 0; i < shape.count; i += shape.run) {
-        struct ir_instruction *message = access(importer, IR_LOAD, shape.piece, &place,
+        struct ir_instruction *message = emit_access(importer, IR_LOAD, shape.piece, &place,
                                                 ir_u32(i * ir_size(shape.piece)), 0, NULL);
         message->components = MIN(shape.run, shape.count - i);
         for (unsigned j = 0; j < message->components; j++)
@@ -159,7 +159,7 @@ void import_store(struct importer *importer)
         }
     }
     for (unsigned i = 0; i < shape.count; i += shape.run)
-        access(importer, IR_STORE, IR_VOID, &place, ir_u32(i * ir_size(shape.piece)),
+        emit_access(importer, IR_STORE, IR_VOID, &place, ir_u32(i * ir_size(shape.piece)),
                MIN(shape.run, shape.count - i), pieces + i);
 }
 
@@ -205,7 +205,7 @@ struct imported import_atomic(struct importer *importer)
         data[i] = type == IR_U64 ? import_pack(&importer->builder, bits, value)
                                  : ir_view(value.low, bits, 0);
     }
-    struct ir_instruction *message = access(importer, IR_ATOMIC, bits, &place, ir_u32(0), count, data);
+    struct ir_instruction *message = emit_access(importer, IR_ATOMIC, bits, &place, ir_u32(0), count, data);
     message->index = operation;
     message->lane_bytes = ir_size(bits);
     struct imported old = type == IR_U64 ? import_unpack(ir_result(message))
@@ -250,7 +250,7 @@ struct imported import_block_access(struct importer *importer, bool writes)
                             log2_of(ir_size(type)));
             offset = ir_binary(builder, IR_ADD, lane, offset);
         }
-        struct ir_instruction *message = access(importer, opcode, writes ? IR_VOID : type, &place,
+        struct ir_instruction *message = emit_access(importer, opcode, writes ? IR_VOID : type, &place,
                                                 offset, writes ? run : 0, data + i);
         if (opcode == IR_BLOCK_READ) {
             message->components = run;

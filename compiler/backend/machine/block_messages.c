@@ -65,7 +65,7 @@ void select_block_message(struct selector *selector, struct ir_instruction *mess
     else
         EMIT(selector, GEN_OP_SHR, field, address, machine_immediate(GEN_TYPE_UD, 4));
 
-    struct machine_operand operands[3] = {{0}, header};
+    struct machine_operand operands[3] = {MACHINE_NOTHING, header};
     unsigned bytes[3] = {0, GEN_REGISTER_BYTES};
     operands[2 * writes] = writes ? collect_rows(selector, message, 1, 0, selector->width)
                                   : select_destination(selector, message, 0);
@@ -107,7 +107,7 @@ void select_media_message(struct selector *selector, struct ir_instruction *mess
                           gen_desc(GEN_DESC_DATA_TYPE, writes ? GEN_DATA1_MEDIA_BLOCK_WRITE
                                                               : GEN_DATA1_MEDIA_BLOCK_READ);
     for (unsigned column = 0; column < row_bytes; column += width) {
-        struct machine_operand operands[3] = {{0}, media_header(selector, message, column, width, rows)};
+        struct machine_operand operands[3] = {MACHINE_NOTHING, media_header(selector, message, column, width, rows)};
         unsigned bytes[3] = {0, GEN_REGISTER_BYTES};
         bool in_place = width == row_bytes || rows == 1;
         bytes[2 * writes] = rows * width;

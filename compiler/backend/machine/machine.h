@@ -54,6 +54,8 @@ struct machine_operand {
     bool negate, absolute;
 };
 
+#define MACHINE_NOTHING ((struct machine_operand){.file = MACHINE_NONE})
+
 struct machine_instruction {
     struct machine_operand destination, sources[3];
     uint8_t opcode;

@@ -15,7 +15,7 @@ struct machine_instruction *select_send(struct selector *selector, enum gen_sfid
     struct machine_instruction *send =
         EMIT(selector, bytes[2] ? GEN_OP_SENDS : GEN_OP_SEND,
              bytes[0] ? operands[0] : machine_null(GEN_TYPE_UD), operands[1],
-             bytes[2] ? operands[2] : (struct machine_operand){0});
+             bytes[2] ? operands[2] : MACHINE_NOTHING);
     send->function = target;
     send->descriptor = descriptor | gen_desc(GEN_DESC_RESPONSE_LENGTH, registers_for(bytes[0])) |
                        gen_desc(GEN_DESC_MESSAGE_LENGTH, registers_for(bytes[1]));
@@ -99,7 +99,7 @@ static struct machine_operand fill_part(struct selector *selector,
     uint32_t payload = selector->payloads[message->number][which];
     *bytes = part.count * part.slot_bytes;
     if (!payload)
-        return part.count ? lanes_of(selector, sources[0]) : (struct machine_operand){0};
+        return part.count ? lanes_of(selector, sources[0]) : MACHINE_NOTHING;
     payload += selector->first_lane / selector->lanes;
     for (unsigned i = 0; i < part.count; i++) {
         enum gen_type type = ir_size(sources[i].type) == 8 ? GEN_TYPE_UQ : GEN_TYPE_UD;

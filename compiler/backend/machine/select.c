@@ -146,7 +146,7 @@ static struct machine_instruction *emit_jump(struct selector *selector, enum gen
 {
     select_unmasked(selector, opcode == GEN_OP_JMPI ? 1 : selector->width);
     selector->no_mask = opcode == GEN_OP_JMPI;
-    struct machine_instruction *jump = EMIT(selector, opcode, {0});
+    struct machine_instruction *jump = EMIT(selector, opcode, MACHINE_NOTHING);
     jump->target = target;
     jump->join = join;
     return jump;
@@ -237,7 +237,7 @@ static void select_block(struct selector *selector, struct ir_block *block, uint
     bool after_while =
         function->count && function->instructions[function->count - 1].opcode == GEN_OP_WHILE;
     memset(selector->flags, 0, sizeof selector->flags);
-    EMIT(selector, MACHINE_LABEL, {0})->target = block->index;
+    EMIT(selector, MACHINE_LABEL, MACHINE_NOTHING)->target = block->index;
     if (block->is_join && !after_while)
         emit_jump(selector, GEN_OP_JOIN, 0, join);
     if (!block->index)

@@ -160,7 +160,7 @@ static void transfer(struct machine_function *function, uint32_t number, uint32_
             .opcode = stores ? GEN_OP_SENDS : GEN_OP_SEND,
             .destination = stores ? machine_null(GEN_TYPE_UD) : data,
             .sources = {machine_virtual(MACHINE_THREAD_HEADER, 0, GEN_TYPE_UD, 1),
-                        stores ? data : (struct machine_operand){0}},
+                        stores ? data : MACHINE_NOTHING},
             .lanes = size > 1 ? 16 : 8,
             .no_mask = true,
             .function = GEN_SFID_DATA0,

@@ -65,7 +65,7 @@ static void expand_gather(struct machine_function *function, const struct machin
     step.destination = gather->destination;
     step.sources[0] =
         (struct machine_operand){.file = MACHINE_INDIRECT, .type = base.type, .stride = offsets.stride};
-    step.sources[1] = (struct machine_operand){0};
+    step.sources[1] = MACHINE_NOTHING;
     machine_append(function, &step);
 }
 

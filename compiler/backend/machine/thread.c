@@ -94,7 +94,7 @@ static void barrier(struct selector *selector)
     if (!selector->barrier_header)
         return;
     struct machine_operand operands[3] = {
-        {0}, machine_virtual(selector->barrier_header, 0, GEN_TYPE_UD, 1)};
+        MACHINE_NOTHING, machine_virtual(selector->barrier_header, 0, GEN_TYPE_UD, 1)};
     select_unmasked(selector, 1);
     select_send(selector, GEN_SFID_GATEWAY, GEN_GATEWAY_BARRIER, operands, header_only)->writes =
         MACHINE_MEMORY_SHARED;
@@ -120,7 +120,7 @@ static void fence(struct selector *selector, unsigned flags)
 {
     bool images = flags & GEN_FENCE_FLAG_IMAGE;
     if (!images && !(flags & GEN_FENCE_FLAG_GLOBAL)) {
-        EMIT(selector, MACHINE_UNDEFINED, {0})->writes = MACHINE_MEMORY_SHARED;
+        EMIT(selector, MACHINE_UNDEFINED, MACHINE_NOTHING)->writes = MACHINE_MEMORY_SHARED;
         return;
     }
     send_and_wait(selector, GEN_SFID_DATA0,
@@ -162,6 +162,6 @@ void select_end_of_thread(struct selector *selector)
     select_unmasked(selector, 8);
     EMIT(selector, GEN_OP_MOV, payload, whole_header());
     select_send(selector, GEN_SFID_THREAD_SPAWNER, GEN_SPAWNER_END_OF_THREAD,
-                (struct machine_operand[3]){{0}, payload}, header_only)
+                (struct machine_operand[3]){MACHINE_NOTHING, payload}, header_only)
         ->ends_thread = true;
 }

@@ -12,7 +12,7 @@ struct site {
 
 static bool become(const struct site *site, struct ir_operand operand)
 {
-    ir_replace(site->function, site->instruction, operand);
+    ir_become(site->function, site->instruction, operand);
     return true;
 }
 

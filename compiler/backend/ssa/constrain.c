@@ -13,7 +13,7 @@ struct site {
 static void copy_source(const struct site *site, struct ir_operand *source, enum ir_type type,
                         unsigned lane_bytes)
 {
-    struct ir_builder builder = ir_before(site->function, site->instruction);
+    struct ir_builder builder = ir_ahead_of(site->function, site->instruction);
     struct ir_operand plain = *source;
     plain.negate = plain.absolute = false;
     struct ir_instruction *copy = ir_create(&builder, IR_COPY, type, 1, &plain);
@@ -89,7 +89,7 @@ static void constrain_product(const struct site *site)
     need_register(site, &sources[0]);
     if (!site->low_power || ir_size(sources[1].type) < 4)
         return;
-    struct ir_builder builder = ir_before(site->function, product);
+    struct ir_builder builder = ir_ahead_of(site->function, product);
     struct ir_operand low =
         IR_EMIT(&builder, IR_MULTIPLY, IR_U32, sources[0], ir_view(sources[1], IR_U16, 0));
     struct ir_operand high =

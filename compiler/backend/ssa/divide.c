@@ -60,7 +60,7 @@ bool ir_simplify_division(struct ir_function *function, struct ir_instruction *i
     struct ir_operand a = instruction->sources[0], b = instruction->sources[1];
     if (b.is_value || !b.bits)
         return false;
-    struct ir_builder builder = ir_before(function, instruction);
+    struct ir_builder builder = ir_ahead_of(function, instruction);
     uint32_t divisor = ir_integer(b) < 0 ? -b.bits : b.bits;
     bool is_signed = ir_is_signed(a.type) && ir_possible_bits(a) > INT32_MAX;
     a = ir_with_sign(a, is_signed);
@@ -75,6 +75,6 @@ bool ir_simplify_division(struct ir_function *function, struct ir_instruction *i
         else if (ir_integer(b) < 0)
             result = ir_negate(result);
     }
-    ir_replace(function, instruction, result);
+    ir_become(function, instruction, result);
     return true;
 }

@@ -80,7 +80,7 @@ bool ir_fold_constants(struct ir_function *function, struct ir_instruction *inst
     uint64_t result;
     if (!evaluate(instruction, values, &result))
         return false;
-    ir_replace(function, instruction, ir_immediate(instruction->type, result));
+    ir_become(function, instruction, ir_immediate(instruction->type, result));
     return true;
 }
 

@@ -36,7 +36,7 @@ static void fuse_saturation(struct ir_function *function, struct ir_instruction 
     struct ir_instruction *value = absorbable(move, source, source.value->opcode);
     if (value && ir_has(value, IR_MODIFIERS) && value->type == move->type) {
         value->saturate = true;
-        ir_replace(function, move, source);
+        ir_become(function, move, source);
     }
 }
 
@@ -104,11 +104,11 @@ static void chain_comparisons(struct ir_function *function, struct ir_instructio
     if (logic->uniform || logic->opcode == IR_XOR)
         return;
     if (sources[0].negate && sources[1].negate) {
-        struct ir_builder builder = ir_before(function, logic);
+        struct ir_builder builder = ir_ahead_of(function, logic);
         struct ir_operand dual = ir_binary(&builder, logic->opcode == IR_AND ? IR_OR : IR_AND,
                                            ir_negate(sources[0]), ir_negate(sources[1]));
         dual.value->use_count = logic->use_count;
-        ir_replace(function, logic, ir_negate(dual));
+        ir_become(function, logic, ir_negate(dual));
         chain_comparisons(function, dual.value);
         return;
     }
@@ -135,12 +135,12 @@ static void fuse_mask(struct ir_function *function, struct ir_instruction *selec
         (inverted && !can_invert(comparison)) || ir_size(select->type) < 2 ||
         ir_size(comparison->sources[0].type) != ir_size(select->type))
         return;
-    struct ir_builder builder = ir_before(function, select);
+    struct ir_builder builder = ir_ahead_of(function, select);
     struct ir_instruction *mask =
         ir_create(&builder, IR_COMPARE, select->type, 2, comparison->sources);
     mask->index = comparison->index ^ inverted;
     mask->uniform = select->uniform;
-    ir_replace(function, select, set.bits == 1 ? ir_negate(ir_result(mask)) : ir_result(mask));
+    ir_become(function, select, set.bits == 1 ? ir_negate(ir_result(mask)) : ir_result(mask));
 }
 
 /* The multiplier takes 32 bits by 16 at twice the rate of 32 by 32. */

@@ -9,7 +9,7 @@ const struct ir_opcode_info ir_opcodes[] = {
 #undef X
 };
 
-struct ir_builder ir_before(struct ir_function *function, struct ir_instruction *instruction)
+struct ir_builder ir_ahead_of(struct ir_function *function, struct ir_instruction *instruction)
 {
     return (struct ir_builder){function, instruction->block, instruction};
 }
@@ -98,7 +98,7 @@ void ir_rewrite(struct ir_function *function, struct ir_instruction *instruction
     instruction->lane_bytes = lane_bytes(instruction);
 }
 
-void ir_replace(struct ir_function *function, struct ir_instruction *instruction,
+void ir_become(struct ir_function *function, struct ir_instruction *instruction,
                 struct ir_operand operand)
 {
     if (instruction->opcode == IR_PHI) {

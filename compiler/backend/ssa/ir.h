@@ -409,7 +409,7 @@ struct ir_builder {
     struct ir_instruction *before;
 };
 
-struct ir_builder ir_before(struct ir_function *function, struct ir_instruction *instruction);
+struct ir_builder ir_ahead_of(struct ir_function *function, struct ir_instruction *instruction);
 /* After the instruction and any phis that follow it. */
 struct ir_builder ir_after(struct ir_function *function, struct ir_instruction *instruction);
 /* Before the block's branch. */
@@ -446,7 +446,7 @@ struct ir_operand ir_negate(struct ir_operand operand);
 void ir_rewrite(struct ir_function *function, struct ir_instruction *instruction,
                 enum ir_opcode opcode, unsigned count, const struct ir_operand *sources);
 /* Makes an instruction a plain move, which ir_simplify then removes. */
-void ir_replace(struct ir_function *function, struct ir_instruction *instruction,
+void ir_become(struct ir_function *function, struct ir_instruction *instruction,
                 struct ir_operand operand);
 void ir_remove(struct ir_instruction *instruction);
 void ir_move(struct ir_builder *builder, struct ir_instruction *instruction);

@@ -126,7 +126,7 @@ static void share(struct ir_function *function, struct table *table,
         ir_reaches(ir_result(earlier), instruction->block) &&
         (!function->knows_uniformity || earlier->uniform == instruction->uniform)) {
         earlier->contract &= instruction->contract;
-        ir_replace(function, instruction, ir_result(earlier));
+        ir_become(function, instruction, ir_result(earlier));
     } else if (earlier || table->count++ < table->mask - table->mask / 4) {
         table->slots[at] = instruction;
     }

@@ -98,7 +98,7 @@ static void carry_out_of_loop(struct ir_function *function, struct ir_instructio
     }
     struct ir_operand word = ir_select(&inside, whole, ir_immediate(IR_U16, UINT16_MAX), zero);
     word.value->uniform = false;
-    struct ir_builder outside = ir_before(function, user);
+    struct ir_builder outside = ir_ahead_of(function, user);
     source->value = ir_compare(&outside, IR_NOT_EQUAL, word, zero).value;
 }
 
