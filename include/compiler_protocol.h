@@ -59,7 +59,7 @@ enum compiler_action {
 enum compiler_variant {
     COMPILER_VARIANT_WIDE = 1 << 0,        /* 64-bit addresses and ids: any size, any pointer */
     COMPILER_VARIANT_UNALIGNED = 1 << 1,   /* with WIDE: buffers may start at any byte */
-    COMPILER_VARIANT_PAGED = 1 << 2,       /* checks residency, for system SVM */
+    COMPILER_VARIANT_PAGED = 1 << 2,       /* checks residency; with WIDE, of arguments too */
     COMPILER_VARIANT_OVERLAPPING = 1 << 3, /* buffer arguments may overlap; WIDE implies it */
 };
 

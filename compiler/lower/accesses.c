@@ -276,7 +276,7 @@ static struct member make_member(const struct ir *ir, LLVMValueRef access, int64
 
 static unsigned memory_of(unsigned space)
 {
-    return space >= GEN_SPACE_SURFACE ? GEN_SPACE_GLOBAL : space;
+    return space >= GEN_SPACE_SURFACE || space == IR_PAGED ? GEN_SPACE_GLOBAL : space;
 }
 
 static bool overlaps_members(const struct group *group, const struct member *member)

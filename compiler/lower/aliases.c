@@ -20,7 +20,7 @@ static bool buffers_are_disjoint(const struct kernel *kernel)
 static bool has_own_class(const struct kernel *kernel, unsigned buffer)
 {
     /* An SVM argument cannot point into the program's data, whose address the host never sees. */
-    return buffer == BUFFER_DATA ||
+    return buffer == BUFFER_DATA || buffer == BUFFER_PRINTF ||
            (buffer < kernel->argument_count &&
             (buffers_are_disjoint(kernel) ||
              kernel->arguments[buffer].stored.type_qualifier & CL_KERNEL_ARG_TYPE_RESTRICT));
@@ -74,8 +74,8 @@ static void find_writes(struct kernel *kernel, const struct origins *origins, st
     FOR_EACH_INSTRUCTION (instruction, kernel->function) {
         LLVMValueRef pointer = written_pointer(instruction);
         struct origin origin = pointer ? origin_of(origins, pointer) : (struct origin){0};
-        if (!(origin.memories & MEMORY_GLOBAL))
-            continue;
+        if (!(origin.memories & MEMORY_GLOBAL) || origin.buffer == BUFFER_PRINTF)
+ continue;
         if (origin.buffer == BUFFER_DATA) {
             writes->data = true;
         } else if (origin.buffer >= kernel->argument_count) {

@@ -354,9 +354,9 @@ LLVMValueRef ir_byte_pointer(const struct ir *ir, LLVMValueRef pointer, LLVMValu
 {
     if (LLVMIsNull(offset))
         return pointer;
-    if (ir_opcode(pointer) != LLVMIntToPtr)
-        return LLVMBuildGEP2(ir->builder, ir->i8, pointer, &offset, 1, "");
-    /* An address that is already an integer stays one. */
+    if (ir_opcode(pointer) != LLVMIntToPtr || !ir->pointers_lowered)
+ return LLVMBuildGEP2(ir->builder, ir->i8, pointer, &offset, 1, "");
+    
     LLVMValueRef address = LLVMGetOperand(pointer, 0);
     offset = LLVMBuildIntCast2(ir->builder, offset, LLVMTypeOf(address), true, "");
     return LLVMBuildIntToPtr(ir->builder, LLVMBuildAdd(ir->builder, address, offset, ""),
@@ -382,8 +382,8 @@ LLVMValueRef ir_store(const struct ir *ir, LLVMValueRef value, LLVMValueRef poin
 static LLVMValueRef pointer_into(const struct ir *ir, LLVMValueRef access, uint64_t offset)
 {
     LLVMValueRef pointer = LLVMGetOperand(access, ir_pointer_operand(access));
-    if (LLVMIsAConstantPointerNull(pointer) && offset) {
-        bool wide = ir_space_of(pointer) == IR_GLOBAL || ir_space_of(pointer) == IR_CONSTANT;
+    if (ir->pointers_lowered && offset && ir_opcode(pointer) != LLVMIntToPtr) {
+        bool wide = ir_space_of(pointer) == IR_GLOBAL || ir_space_of(pointer) == IR_PAGED;
         return LLVMConstIntToPtr(LLVMConstInt(wide ? ir->i64 : ir->i32, offset, false),
                                  LLVMTypeOf(pointer));
     }

@@ -14,6 +14,7 @@ enum ir_space {
     IR_CONSTANT,
     IR_LOCAL,
     IR_GENERIC,
+    IR_PAGED, /* ours: global memory that may not be resident */
 };
 
 /* A module, and a builder to change it with. */
@@ -22,6 +23,7 @@ struct ir {
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     LLVMTypeRef i1, i8, i32, i64;
+    bool pointers_lowered; /* address arithmetic is now done on integers */
 };
 
 /* Takes the module over; ir_close disposes of it. */

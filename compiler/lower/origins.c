@@ -55,6 +55,12 @@ int origin_accessed_operand(LLVMValueRef instruction)
     return ir_pointer_operand(instruction);
 }
 
+static bool is_printf_address(LLVMValueRef integer)
+{
+    return ir_calls(integer, KERNEL_FIELD_FUNCTION) &&
+           LLVMConstIntGetZExtValue(LLVMGetOperand(integer, 0)) == PROGRAM_FIELD_PRINTF_ADDRESS;
+}
+
 /* One step back, trusting what has been found for the operands. */
 static struct origin derive(const struct origins *origins, LLVMValueRef pointer)
 {
@@ -67,6 +73,10 @@ static struct origin derive(const struct origins *origins, LLVMValueRef pointer)
     case LLVMBitCast:
     case LLVMFreeze:
         return origin_of(origins, LLVMGetOperand(pointer, 0));
+    case LLVMIntToPtr:
+        return is_printf_address(LLVMGetOperand(pointer, 0))
+                   ? (struct origin){.memories = MEMORY_GLOBAL, .buffer = BUFFER_PRINTF}
+                   : anywhere;
     case LLVMSelect:
         return join(origin_of(origins, LLVMGetOperand(pointer, 1)),
                     origin_of(origins, LLVMGetOperand(pointer, 2)));

@@ -20,4 +20,5 @@ void lower_generic(struct kernel *kernel);
 void lower_pointers(struct kernel *kernel);
 void lower_integers(struct kernel *kernel);
 void lower_accesses(struct kernel *kernel);
+void lower_paging(struct kernel *kernel);
 void lower_payload(struct kernel *kernel);

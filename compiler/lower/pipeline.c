@@ -55,6 +55,7 @@ static const struct step steps[] = {
     LOWER(aggregates),
     LOWER(integers),
     LOWER(accesses),
+    LOWER(paging),
     LLVM("control flow", "function(early-cse,dce,fix-irreducible,loop-simplify)"),
     LOWER(payload),
 };

@@ -10,7 +10,7 @@
 #include "compiler/lower/passes.h"
 
 /* With every pointer gone from memory, those in front of accesses can shrink to their integers. */
-#define NARROW_POINTERS "-p:32:32-p1:64:64-p2:64:64"
+#define NARROW_POINTERS "-p:32:32-p1:64:64-p5:64:64"
 
 enum form {
     FORM_OFFSET,
@@ -165,22 +165,6 @@ static bool has_offsets(const struct pointers *pass, struct origin origin)
             !(pass->kernel->settings->variant & COMPILER_VARIANT_WIDE));
 }
 
-static unsigned space_for(struct pointers *pass, LLVMValueRef pointer, struct origin origin)
-{
-    if (origin.memories == MEMORY_PRIVATE || ir_space_of(pointer) == IR_PRIVATE)
-        return GEN_SPACE_PRIVATE;
-    if (origin.memories == MEMORY_LOCAL || ir_space_of(pointer) == IR_LOCAL)
-        return GEN_SPACE_LOCAL;
-    if (origin.buffer == BUFFER_UNKNOWN)
-        pass->kernel->stored.flags |= PROGRAM_KERNEL_INDIRECT;
-    if (!has_offsets(pass, origin))
-        return GEN_SPACE_GLOBAL;
-    int surface = origin.buffer == BUFFER_DATA
-                      ? kernel_surface(pass->kernel, PROGRAM_SURFACE_DATA, 0)
-                      : kernel_surface(pass->kernel, PROGRAM_SURFACE_BUFFER, origin.buffer);
-    return surface < 0 ? GEN_SPACE_GLOBAL : GEN_SPACE_SURFACE + surface;
-}
-
 static bool is_wide_atomic(const struct ir *ir, LLVMValueRef access)
 {
     if (LLVMIsAAtomicRMWInst(access) || LLVMIsAAtomicCmpXchgInst(access))
@@ -188,22 +172,42 @@ static bool is_wide_atomic(const struct ir *ir, LLVMValueRef access)
     return false;
 }
 
+static unsigned space_for(struct pointers *pass, LLVMValueRef access, LLVMValueRef pointer)
+{
+    struct kernel *kernel = pass->kernel;
+    struct origin origin = origin_of(&pass->origins, pointer);
+    if (origin.memories == MEMORY_PRIVATE || ir_space_of(pointer) == IR_PRIVATE)
+        return GEN_SPACE_PRIVATE;
+    if (origin.memories == MEMORY_LOCAL || ir_space_of(pointer) == IR_LOCAL)
+        return GEN_SPACE_LOCAL;
+    if (origin.buffer == BUFFER_UNKNOWN)
+        kernel->stored.flags |= PROGRAM_KERNEL_INDIRECT;
+    if (has_offsets(pass, origin) && !is_wide_atomic(pass->ir, access)) {
+        int surface = origin.buffer == BUFFER_DATA
+                          ? kernel_surface(kernel, PROGRAM_SURFACE_DATA, 0)
+                          : kernel_surface(kernel, PROGRAM_SURFACE_BUFFER, origin.buffer);
+        if (surface >= 0)
+            return GEN_SPACE_SURFACE + surface;
+    }
+    unsigned variant = kernel->settings->variant;
+    bool may_be_absent = origin.buffer == BUFFER_UNKNOWN ||
+                         (variant & COMPILER_VARIANT_WIDE && origin.buffer < BUFFER_PRINTF);
+    return variant & COMPILER_VARIANT_PAGED && may_be_absent ? IR_PAGED : GEN_SPACE_GLOBAL;
+}
+
 static void lower_access(struct pointers *pass, LLVMValueRef access, int operand)
 {
     const struct ir *ir = pass->ir;
     LLVMValueRef pointer = LLVMGetOperand(access, operand);
-    struct origin origin = origin_of(&pass->origins, pointer);
-    unsigned space = origin.memories == MEMORY_GLOBAL && is_wide_atomic(ir, access)
-                         ? GEN_SPACE_GLOBAL
-                         : space_for(pass, pointer, origin);
-    LLVMValueRef integer =
-        form_of(pass, pointer, space == GEN_SPACE_GLOBAL ? FORM_ADDRESS : FORM_OFFSET);
+    unsigned space = space_for(pass, access, pointer);
+    bool is_flat = space == GEN_SPACE_GLOBAL || space == IR_PAGED;
+    LLVMValueRef integer = form_of(pass, pointer, is_flat ? FORM_ADDRESS : FORM_OFFSET);
     LLVMSetOperand(access, operand,
                    LLVMBuildIntToPtr(builder_at(pass, access), integer,
                                      LLVMPointerTypeInContext(ir->context, space), ""));
     if (LLVMIsACallInst(access))
         ir_redeclare(ir, access);
-    else if (space == GEN_SPACE_GLOBAL && !ir_is_ordered(access) &&
+    else if (is_flat && (LLVMIsALoadInst(access) || LLVMIsAStoreInst(access)) &&
              pass->kernel->settings->variant & COMPILER_VARIANT_UNALIGNED)
         LLVMSetAlignment(access, 1);
 }
@@ -297,7 +301,8 @@ void lower_pointers(struct kernel *kernel)
                    LLVMGetFirstUse(instruction) ? LLVMGetPoison(LLVMTypeOf(instruction)) : NULL);
     }
 
-    ir_extend_layout(ir, NARROW_POINTERS);
+    kernel->ir.pointers_lowered = true;
+ ir_extend_layout(ir, NARROW_POINTERS);
     ir_add_attribute(ir, kernel->function, "null_pointer_is_valid", 0); /* it is offset 0 */
 
     free(original.at);
