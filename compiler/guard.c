@@ -8,13 +8,12 @@
 #include <stdatomic.h>
 #include <sys/resource.h>
 
-#define STACK_SIZE (64ul << 20)
 #define STACK_GUARD_SIZE (1ul << 20)
 #define SIGNAL_STACK_SIZE (64ul << 10)
 #define MEMORY_LIMIT (4ul << 30)
 
 static int reply_socket;
-static _Thread_local char *stack_top;
+static _Thread_local uintptr_t stack_end;
 
 static _Noreturn void fail(const char *cause, const char *detail)
 {
@@ -35,9 +34,9 @@ static _Noreturn void fail(const char *cause, const char *detail)
 static void on_signal(int number, siginfo_t *signal, void *context)
 {
     (void)context;
-    size_t depth = (uintptr_t)stack_top - (uintptr_t)signal->si_addr;
-    if (number == SIGSEGV && depth > STACK_SIZE / 2 && depth < STACK_SIZE + 2 * STACK_GUARD_SIZE)
-        fail("the source is nested too deeply for the compiler's stack of 64 MiB", "");
+    uintptr_t distance = (uintptr_t)signal->si_addr - stack_end + 2 * STACK_GUARD_SIZE;
+    if (number == SIGSEGV && stack_end && distance < 4 * STACK_GUARD_SIZE)
+        fail("the source is nested too deeply for the compiler's stack", "");
     if (errno == ENOMEM)
         fail("the compiler ran out of memory; its limit is 4 GiB", "");
     fail("the compiler crashed: ", sigdescr_np(number));
@@ -69,6 +68,7 @@ void guard_install(int socket)
 struct start {
     void *(*function)(void *);
     void *argument;
+    size_t stack_size;
 };
 
 static void *run_guarded(void *argument)
@@ -78,22 +78,22 @@ static void *run_guarded(void *argument)
     char signal_stack[SIGNAL_STACK_SIZE];
     stack_t alternate = {.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, before;
     sigaltstack(&alternate, &before);
-    stack_top = signal_stack;
+    stack_end = (uintptr_t)signal_stack - start.stack_size;
     void *result = start.function(start.argument);
-    stack_top = NULL;
     sigaltstack(&before, NULL);
     return result;
 }
 
-bool guard_start_thread(pthread_t *thread, void *(*function)(void *), void *argument)
+bool guard_start_thread(pthread_t *thread, size_t stack_size, void *(*function)(void *),
+                        void *argument)
 {
     struct start *start = malloc(sizeof *start);
     if (!start)
         return false;
-    *start = (struct start){function, argument};
+    *start = (struct start){function, argument, stack_size};
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setstacksize(&attributes, stack_size);
     pthread_attr_setguardsize(&attributes, STACK_GUARD_SIZE);
     bool started = pthread_create(thread, &attributes, run_guarded, start) == 0;
     pthread_attr_destroy(&attributes);

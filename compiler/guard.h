@@ -10,5 +10,10 @@
 /* Call once. Replies go to `socket`. */
 void guard_install(int socket);
 
-/* Starts a thread with a large, watched stack. */
-bool guard_start_thread(pthread_t *thread, void *(*function)(void *), void *argument);
+/* Clang slows with the square of nesting, so a small stack is what refuses deep source quickly. */
+#define GUARD_PARSER_STACK (8ul << 20)
+#define GUARD_LARGE_STACK (64ul << 20)
+
+/* Starts a thread with a watched stack. */
+bool guard_start_thread(pthread_t *thread, size_t stack_size, void *(*function)(void *),
+                        void *argument);

@@ -66,7 +66,7 @@ int main(void)
     mallopt(M_TOP_PAD, RETAINED_HEAP / 4);
     guard_install(HELPER_SOCKET);
     pthread_t server;
-    if (helper_attach() < 0 || !guard_start_thread(&server, serve, NULL))
+    if (helper_attach() < 0 || !guard_start_thread(&server, GUARD_LARGE_STACK, serve, NULL))
         return EXIT_FAILURE;
     pthread_join(server, NULL);
     _exit(EXIT_SUCCESS);

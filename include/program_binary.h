@@ -149,6 +149,12 @@ struct program_sampler {
     uint16_t value; /* PROGRAM_SAMPLER_* bits if inline, else the argument */
 };
 
+/* With -g: the code from `offset` up to the next entry's came from this line. */
+struct program_line {
+    uint32_t offset, line;
+    struct program_span file; /* "<source>" for the program's own text */
+};
+
 enum program_kernel_flag {
     PROGRAM_KERNEL_BARRIER = 1 << 0,
     PROGRAM_KERNEL_PRINTF = 1 << 1,
@@ -172,6 +178,7 @@ struct program_kernel {
     struct program_span fields;     /* struct program_field[] */
     struct program_span surfaces;   /* struct program_surface[] */
     struct program_span samplers;   /* struct program_sampler[] */
+    struct program_span lines;      /* struct program_line[] */
     uint32_t flags;                 /* enum program_kernel_flag */
     uint32_t simd_width;
     uint32_t register_count;
@@ -319,6 +326,11 @@ static inline bool program_tables_are_sound(const struct program_header *binary,
         if (!samplers[i].is_inline &&
             !program_argument_of_kind(binary, kernel, samplers[i].value, PROGRAM_ARGUMENT_SAMPLER))
             return false;
+    const struct program_line *lines =
+        (const struct program_line *)program_at(binary, kernel->lines);
+    for (uint32_t i = 0; i < PROGRAM_COUNT(kernel->lines, *lines); i++)
+        if (!program_holds_string(binary, lines[i].file))
+            return false;
     return true;
 }
 
@@ -332,6 +344,7 @@ static inline bool program_kernel_is_sound(const struct program_header *binary,
            program_holds_array(binary, kernel->fields, sizeof(struct program_field)) &&
            program_holds_array(binary, kernel->surfaces, sizeof(struct program_surface)) &&
            program_holds_array(binary, kernel->samplers, sizeof(struct program_sampler)) &&
+           program_holds_array(binary, kernel->lines, sizeof(struct program_line)) &&
            PROGRAM_COUNT(kernel->surfaces, struct program_surface) <= PROGRAM_MAX_SURFACES &&
            PROGRAM_COUNT(kernel->samplers, struct program_sampler) <= PROGRAM_MAX_SAMPLERS &&
            (kernel->simd_width == 8 || kernel->simd_width == 16 || kernel->simd_width == 32) &&

@@ -108,7 +108,7 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> file_system(const clang_job &job)
 
 } // namespace
 
-LLVMModuleRef clang_compile(LLVMContextRef context, struct clang_job *job)
+LLVMModuleRef clang_compile(struct clang_job *job)
 {
     std::string text;
     llvm::raw_string_ostream log(text);
@@ -122,7 +122,7 @@ LLVMModuleRef clang_compile(LLVMContextRef context, struct clang_job *job)
     compiler.setVerboseOutputStream(log);
     compiler.createFileManager(file_system(*job));
 
-    Action action(llvm::unwrap(context), *job);
+    Action action(llvm::unwrap(job->context), *job);
     bool compiled = parsed && compiler.ExecuteAction(action);
     fwrite(text.data(), 1, text.size(), job->log);
     return compiled ? llvm::wrap(action.takeModule().release()) : nullptr;

@@ -24,12 +24,13 @@ struct clang_job {
     /* Told the absolute path of each real file that Clang looks for, before it looks. */
     void (*depend)(void *user, const char *path);
     void *user;
+    LLVMContextRef context;
     FILE *log;
     bool read_clock; /* set if the source used __DATE__, __TIME__ or __TIMESTAMP__ */
 };
 
 /* Returns null, with the reason in the log, on failure. */
-LLVMModuleRef clang_compile(LLVMContextRef context, struct clang_job *job);
+LLVMModuleRef clang_compile(struct clang_job *job);
 
 #ifdef __cplusplus
 }

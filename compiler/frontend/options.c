@@ -37,7 +37,7 @@ static const struct option {
     {"-I", FOR_CLANG | USE_VALUE, .flags = 0},
     {"-w", FOR_CLANG, .flags = 0},
     {"-W", FOR_CLANG | USE_PREFIX, .flags = 0},
-    {"-g", FOR_BOTH, .flags = 0},
+    {"-g", FOR_BOTH, BUILD_LINE_TABLES, {"-debug-info-kind=line-tables-only", "-gno-column-info"}},
     {"-cl-std=CL1.0", FOR_CLANG, .flags = 0},
     {"-cl-std=CL1.1", FOR_CLANG, .flags = 0},
     {"-cl-std=CL1.2", FOR_CLANG, .flags = 0},

@@ -2,10 +2,12 @@
 #include "compiler/frontend/source.h"
 
 #include "compiler/frontend/clang.h"
+#include "compiler/guard.h"
 #include "compiler/lower/collections.h"
 #include "opencl_features.h"
 
 #include <fcntl.h>
+#include <iconv.h>
 #include <search.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -13,6 +15,7 @@
 #include <xxhash.h>
 
 #define MAX_SOURCE_SIZE (64u << 20)
+#define MAIN_FILE 2 /* in the list of files: after the built-in headers, before the request's */
 #define SOURCE_PATH "<source>"
 #define BASE_HEADER_PATH "/<built-in>/opencl-c-base.h"
 #define INTEL_HEADER_PATH "/<built-in>/intel_sub_groups.h"
@@ -107,22 +110,38 @@ static void depend(void *user, const char *path)
     free(dependency);
 }
 
+/* Returns a copy in UTF-8, without the terminator or end-of-file mark that some programs add. */
+static struct clang_file clean_file(const char *path, const struct compiler_item *item)
+{
+    char *saved = (char *)compiler_item_data(item);
+    size_t size = item->size, room = 2 * size;
+    char *text = resize(NULL, room + 1, 1), *end = text;
+    if (memcmp(saved, "\xff\xfe", 2) == 0 || memcmp(saved, "\xfe\xff", 2) == 0) {
+        iconv_t converter = iconv_open("UTF-8", "UTF-16");
+        iconv(converter, &saved, &size, &end, &room);
+        iconv_close(converter);
+    }
+    end = mempcpy(end, saved, size);
+    while (end > text && (end[-1] == '\0' || end[-1] == '\x1a'))
+        end--;
+    *end = '\0';
+    return (struct clang_file){path, text, end - text};
+}
+
 static struct clang_file *list_files(const struct request *request, size_t *count)
 {
     const struct compiler_item *source = request_find(request, COMPILER_SOURCE, NULL);
     const char *path = request_text(request, COMPILER_SOURCE_NAME);
     struct clang_file *files =
-        resize(NULL, request_count(request, COMPILER_HEADER_NAME) + 3, sizeof *files);
-    files[0] =
-        (struct clang_file){*path ? path : SOURCE_PATH, compiler_item_data(source), source->size};
-    files[1] = (struct clang_file){BASE_HEADER_PATH, base_header, strlen(base_header)};
-    files[2] = (struct clang_file){INTEL_HEADER_PATH, intel_header, strlen(intel_header)};
-    *count = 3;
+        resize(NULL, request_count(request, COMPILER_HEADER_NAME) + MAIN_FILE + 1, sizeof *files);
+    files[0] = (struct clang_file){BASE_HEADER_PATH, base_header, strlen(base_header)};
+    files[1] = (struct clang_file){INTEL_HEADER_PATH, intel_header, strlen(intel_header)};
+    files[MAIN_FILE] = clean_file(*path ? path : SOURCE_PATH, source);
+    *count = MAIN_FILE + 1;
     for (const struct compiler_item *name = NULL, *text;
          (name = request_find(request, COMPILER_HEADER_NAME, name)) &&
          (text = request_find(request, COMPILER_HEADER, name));)
-        files[(*count)++] =
-            (struct clang_file){compiler_item_data(name), compiler_item_data(text), text->size};
+        files[(*count)++] = clean_file(compiler_item_data(name), text);
     return files;
 }
 
@@ -133,6 +152,11 @@ static bool is_version_3(const struct options *options)
         if (strncmp(options->clang_arguments[i], "-cl-std=", strlen("-cl-std=")) == 0)
             found = strcmp(options->clang_arguments[i], "-cl-std=CL3.0") == 0;
     return found;
+}
+
+static void *run_clang(void *job)
+{
+    return clang_compile(job);
 }
 
 static LLVMModuleRef compile(struct request *request, const struct options *options,
@@ -152,10 +176,14 @@ static LLVMModuleRef compile(struct request *request, const struct options *opti
     if (request_find(request, COMPILER_HEADER, NULL))
         *end++ = "-I.";
     end = mempcpy(end, options->clang_arguments, options->clang_argument_count * sizeof *end);
-    *end++ = job->files[0].path;
+    *end++ = job->files[MAIN_FILE].path;
     job->arguments = arguments;
     job->argument_count = end - arguments;
-    LLVMModuleRef module = clang_compile(request->context, job);
+    pthread_t thread;
+    void *module = NULL;
+    if (!guard_start_thread(&thread, GUARD_PARSER_STACK, run_clang, job))
+        abort();
+    pthread_join(thread, &module);
     free(arguments);
     return module;
 }
@@ -169,19 +197,23 @@ LLVMModuleRef source_compile(struct request *request, const struct options *opti
         return NULL;
     }
     struct watcher watcher = {request, NULL};
-    struct clang_job job = {.depend = depend, .user = &watcher, .log = request->log};
+    struct clang_job job = {
+        .depend = depend, .user = &watcher, .context = request->context, .log = request->log};
     struct clang_file *files = list_files(request, &job.file_count);
     job.files = files;
 
     /* Few programs need Intel's many declarations; one that does in a header is compiled twice. */
     static const char intel_prefix[] = "intel_sub_group_";
-    bool wanted = memmem(files[0].text, files[0].size, intel_prefix, strlen(intel_prefix));
+    bool wanted =
+        memmem(files[MAIN_FILE].text, files[MAIN_FILE].size, intel_prefix, strlen(intel_prefix));
     LLVMModuleRef module = compile(request, options, &job, wanted);
     if (!module && !wanted && strstr(request_log_text(request), intel_prefix)) {
         rewind(request->log);
         module = compile(request, options, &job, true);
     }
     request->cacheable = !job.read_clock;
+    for (size_t i = MAIN_FILE; i < job.file_count; i++)
+        free((char *)files[i].text);
     free(files);
     tdestroy(watcher.seen, free);
     return module;

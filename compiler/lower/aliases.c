@@ -75,7 +75,7 @@ static void find_writes(struct kernel *kernel, const struct origins *origins, st
         LLVMValueRef pointer = written_pointer(instruction);
         struct origin origin = pointer ? origin_of(origins, pointer) : (struct origin){0};
         if (!(origin.memories & MEMORY_GLOBAL) || origin.buffer == BUFFER_PRINTF)
- continue;
+            continue;
         if (origin.buffer == BUFFER_DATA) {
             writes->data = true;
         } else if (origin.buffer >= kernel->argument_count) {

@@ -355,8 +355,8 @@ LLVMValueRef ir_byte_pointer(const struct ir *ir, LLVMValueRef pointer, LLVMValu
     if (LLVMIsNull(offset))
         return pointer;
     if (ir_opcode(pointer) != LLVMIntToPtr || !ir->pointers_lowered)
- return LLVMBuildGEP2(ir->builder, ir->i8, pointer, &offset, 1, "");
-    
+        return LLVMBuildGEP2(ir->builder, ir->i8, pointer, &offset, 1, "");
+
     LLVMValueRef address = LLVMGetOperand(pointer, 0);
     offset = LLVMBuildIntCast2(ir->builder, offset, LLVMTypeOf(address), true, "");
     return LLVMBuildIntToPtr(ir->builder, LLVMBuildAdd(ir->builder, address, offset, ""),

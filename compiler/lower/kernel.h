@@ -13,6 +13,7 @@ enum build_flag {
     BUILD_FLUSH_DENORMALS = 1 << 1,
     BUILD_RELAXED_MATH = 1 << 2,
     BUILD_EXACT_DIVIDE_SQRT = 1 << 3,
+    BUILD_LINE_TABLES = 1 << 4,
 };
 
 /* What all the kernels of one request share. */

@@ -21,7 +21,7 @@ enum memory {
 /* The buffer behind a global pointer, where that is not one argument's index. */
 #define BUFFER_SEVERAL 0xfffc /* one of the known buffers */
 #define BUFFER_PRINTF 0xfffd
-#define BUFFER_DATA 0xfffe /* the program's */
+#define BUFFER_DATA 0xfffe    /* the program's */
 #define BUFFER_UNKNOWN 0xffff /* it was loaded, or made from an integer */
 
 struct origin {

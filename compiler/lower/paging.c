@@ -13,8 +13,8 @@ static LLVMValueRef global_pointer(const struct ir *ir, uint64_t base, LLVMValue
     LLVMValueRef address = LLVMConstInt(ir->i64, base, false);
     if (offset)
         address = LLVMBuildAdd(ir->builder, offset, address, "");
-    return LLVMBuildIntToPtr(ir->builder, address,
-                             LLVMPointerTypeInContext(ir->context, IR_GLOBAL), "");
+    return LLVMBuildIntToPtr(ir->builder, address, LLVMPointerTypeInContext(ir->context, IR_GLOBAL),
+                             "");
 }
 
 static LLVMValueRef watch(const struct ir *ir, LLVMTypeRef type, LLVMValueRef pointer)

@@ -302,7 +302,7 @@ void lower_pointers(struct kernel *kernel)
     }
 
     kernel->ir.pointers_lowered = true;
- ir_extend_layout(ir, NARROW_POINTERS);
+    ir_extend_layout(ir, NARROW_POINTERS);
     ir_add_attribute(ir, kernel->function, "null_pointer_is_valid", 0); /* it is offset 0 */
 
     free(original.at);

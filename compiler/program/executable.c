@@ -31,7 +31,8 @@ static void internalize(const struct ir *ir)
 static bool complete(struct request *request, const struct ir *ir, unsigned flags)
 {
     internalize(ir);
-    LLVMStripModuleDebugInfo(ir->module);
+    if (!(flags & BUILD_LINE_TABLES))
+        LLVMStripModuleDebugInfo(ir->module);
     ir_run(ir, "globaldce,function(lower-expect,lower-constant-intrinsics,sroa,early-cse,"
                "simplifycfg),globaldce");
     if (!builtins_link(request->builtins, ir->module,

@@ -90,7 +90,7 @@ void kernels_compile_all(struct kernel *kernels, size_t count, const void *bitco
     pthread_t helpers[MAX_THREADS];
     size_t started = 0;
     while (started + 1 < wanted && started + 1 < count && started + 1 < MAX_THREADS &&
-           guard_start_thread(&helpers[started], drain, &queue))
+           guard_start_thread(&helpers[started], GUARD_LARGE_STACK, drain, &queue))
         started++;
     drain(&queue);
     while (started)

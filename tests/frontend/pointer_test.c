@@ -8,19 +8,20 @@
 static void generic_pointers_reach_each_memory(void **state)
 {
     (void)state;
-    cl_kernel kernel = build_kernel(
-        SOURCE(kernel void k(global int *out) {
-            local int shared[24];
-            int id = get_global_id(0), own = 100;
-            shared[id] = 200;
-            out[2 * id] = 300;
-            int *choices[] = {&own, &shared[id], &out[2 * id]};
-            int *chosen = choices[id % 3];
-            *chosen += id;
-            out[2 * id + 1] = own + shared[id] + 1000 * (to_private(chosen) != 0) +
-                              2000 * (to_local(chosen) != 0) + 3000 * (to_global(chosen) != 0);
-        }),
-        "-cl-std=CL3.0");
+    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global int *out) {
+                                        local int shared[24];
+                                        int id = get_global_id(0), own = 100;
+                                        shared[id] = 200;
+                                        out[2 * id] = 300;
+                                        int *choices[] = {&own, &shared[id], &out[2 * id]};
+                                        int *chosen = choices[id % 3];
+                                        *chosen += id;
+                                        out[2 * id + 1] = own + shared[id] +
+                                                          1000 * (to_private(chosen) != 0) +
+                                                          2000 * (to_local(chosen) != 0) +
+                                                          3000 * (to_global(chosen) != 0);
+                                    }),
+                                    "-cl-std=CL3.0");
     cl_int out[ITEMS][2];
     RUN(kernel, RANGE(ITEMS, ITEMS), OUT(out));
     for (int id = 0; id < ITEMS; id++) {
@@ -37,7 +38,8 @@ static void the_first_variable_is_not_null(void **state)
                                         local int shared[4];
                                         int own[4] = {1, 2, 3, 4};
                                         local int *volatile a = zero ? 0 : shared;
-                                        private int *volatile b = zero ? 0 : own;
+                                      private
+                                        int *volatile b = zero ? 0 : own;
                                         local int *volatile none = zero ? shared : 0;
                                         out[0] = (a != 0) + 2 * (b != 0) + 4 * (none == 0);
                                         out[1] = b[zero] + (int)(b + 3 - own);
@@ -110,21 +112,21 @@ static void restrict_does_not_hide_a_barrier(void **state)
 static void packed_structures_move_whole(void **state)
 {
     (void)state;
-    cl_kernel kernel = build_kernel(
-        SOURCE(
-            typedef struct __attribute__((packed)) {
-                char tag;
-                long number;
-                short pair[2];
-                char rest[200];
-            } record;
-            kernel void k(global record *to, global const record *from) {
-                record copy = from[get_global_id(0)];
-                copy.number += copy.tag;
-                copy.rest[get_global_id(0)] = 0;
-                to[get_global_id(0)] = copy;
-            }),
-        NULL);
+    cl_kernel kernel =
+        build_kernel(SOURCE(
+                         typedef struct __attribute__((packed)) {
+                             char tag;
+                             long number;
+                             short pair[2];
+                             char rest[200];
+                         } record;
+                         kernel void k(global record * to, global const record *from) {
+                             record copy = from[get_global_id(0)];
+                             copy.number += copy.tag;
+                             copy.rest[get_global_id(0)] = 0;
+                             to[get_global_id(0)] = copy;
+                         }),
+                     NULL);
     struct __attribute__((packed)) {
         int8_t tag;
         uint64_t number;
@@ -144,7 +146,7 @@ static void packed_structures_move_whole(void **state)
 static void merged_accesses_keep_their_order(void **state)
 {
     (void)state;
-    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global uchar *all, int one) {
+    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global uchar * all, int one) {
                                         global uchar *p = all + 12 * get_global_id(0);
                                         p[0] = p[1] + 1;
                                         p[one] = 50;

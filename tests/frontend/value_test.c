@@ -35,7 +35,7 @@ static void structures_pass_by_value(void **state)
 static void long_division_by_constants(void **state)
 {
     (void)state;
-    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global ulong4 *out, global ulong *in) {
+    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global ulong4 * out, global ulong * in) {
                                         ulong x = in[get_global_id(0)];
                                         out[get_global_id(0)] =
                                             (ulong4)(x / 7, x % 0x7000000000000001UL,
@@ -57,18 +57,18 @@ static void long_division_by_constants(void **state)
 static void integers_of_odd_widths(void **state)
 {
     (void)state;
-    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global ulong4 *out, global ulong *in) {
-                                        ulong x = in[get_global_id(0)];
-                                        _BitInt(24) small = x;
-                                        unsigned _BitInt(40) medium = x;
-                                        unsigned _BitInt(96) large = x;
-                                        large = large << 20 ^ large >> (x & 63);
-                                        out[get_global_id(0)] = (ulong4)((long)(small >> (x & 7)),
-                                                                         (ulong)(medium * medium),
-                                                                         (ulong)(large >> 30),
-                                                                         (ulong)(small < 5));
-                                    }),
-                                    NULL);
+    cl_kernel kernel =
+        build_kernel(SOURCE(kernel void k(global ulong4 * out, global ulong * in) {
+                         ulong x = in[get_global_id(0)];
+                         _BitInt(24) small = x;
+                         unsigned _BitInt(40) medium = x;
+                         unsigned _BitInt(96) large = x;
+                         large = large << 20 ^ large >> (x & 63);
+                         out[get_global_id(0)] =
+                             (ulong4)((long)(small >> (x & 7)), (ulong)(medium * medium),
+                                      (ulong)(large >> 30), (ulong)(small < 5));
+                     }),
+                     NULL);
     cl_ulong in[ITEMS], out[ITEMS][4];
     fill_random(in, sizeof in);
     RUN(kernel, RANGE(ITEMS, 0), OUT(out), IN(in));
@@ -93,19 +93,20 @@ static uint32_t stir(uint32_t x, uint32_t key)
 static void shared_calls_return_to_their_sites(void **state)
 {
     (void)state;
-    cl_kernel kernel = build_kernel("#define X4(s) s s s s\n" SOURCE(
-                                        uint stir(uint x, uint key) {
-                                            X4(X4(X4(X4(x = (x ^ x >> 7) * 9 + key;))))
-                                            return x;
-                                        } kernel void k(global uint *out) {
-                                            uint id = get_global_id(0), x = id, sum = 0;
-                                            for (uint i = 0; i < id % 3; i++) {
-                                                X4(X4(if (x & 1) x = stir(x, i); sum += x; x >>= 1;))
-                                                X4(X4(x += stir(sum++, id);))
-                                            }
-                                            out[id] = x + sum;
-                                        }),
-                                    NULL);
+    cl_kernel kernel =
+        build_kernel("#define X4(s) s s s s\n" SOURCE(
+                         uint stir(uint x, uint key) {
+                             X4(X4(X4(X4(x = (x ^ x >> 7) * 9 + key;))))
+                             return x;
+                         } kernel void k(global uint * out) {
+                             uint id = get_global_id(0), x = id, sum = 0;
+                             for (uint i = 0; i < id % 3; i++) {
+                                 X4(X4(if (x & 1) x = stir(x, i); sum += x; x >>= 1;))
+                                 X4(X4(x += stir(sum++, id);))
+                             }
+                             out[id] = x + sum;
+                         }),
+                     NULL);
     cl_uint out[ITEMS];
     RUN(kernel, RANGE(ITEMS, 0), OUT(out));
     for (uint32_t id = 0; id < ITEMS; id++) {
@@ -126,12 +127,12 @@ static void shared_calls_return_to_their_sites(void **state)
 static void printf_takes_every_kind_of_argument(void **state)
 {
     (void)state;
-    cl_kernel kernel = build_kernel(SOURCE(kernel void k(int odd) {
-                                        printf(odd ? "%s %v3hhd %ld %.2f %v2hlf\n" : "",
-                                               odd ? "yes" : "no", (char3)(1, -2, 3), -5L << 40,
-                                               1.25f, (float2)(0.5f, 2));
-                                    }),
-                                    NULL);
+    cl_kernel kernel =
+        build_kernel(SOURCE(kernel void k(int odd) {
+                         printf(odd ? "%s %v3hhd %ld %.2f %v2hlf\n" : "", odd ? "yes" : "no",
+                                (char3)(1, -2, 3), -5L << 40, 1.25f, (float2)(0.5f, 2));
+                     }),
+                     NULL);
     capture_output();
     RUN(kernel, RANGE(1, 1), VALUE(cl_int, 1));
     char *text = captured_output();
