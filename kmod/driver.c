@@ -178,7 +178,8 @@ static void remove(struct pci_dev *pci)
 {
 	struct cruller_device *device = pci_get_drvdata(pci);
 
-	drm_dev_unplug(&device->drm);
+	/* drm_dev_unplug() would tear the status out of running processes. */
+	drm_dev_unregister(&device->drm);
 	take_down(device, ARRAY_SIZE(stages));
 	drm_WARN_ON(&device->drm, !list_empty(&device->shares));
 }

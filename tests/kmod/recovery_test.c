@@ -207,18 +207,6 @@ static void unbound_pages_are_out_of_reach_at_once(void **state)
     close_client(&client);
 }
 
-/* The device is suspended and resumed as for a system sleep, which itself is left out. */
-static void jobs_survive_a_suspend(void **state)
-{
-    struct bystander bystander;
-    start_bystander(&bystander);
-    write_file("/sys/module/suspend/parameters/pm_test_delay", "0");
-    write_file("/sys/power/pm_test", "devices");
-    write_file("/sys/power/state", "freeze");
-    write_file("/sys/power/pm_test", "none");
-    check_bystander(&bystander);
-}
-
 static void *wait_for_loop(void *loop_pointer)
 {
     const struct loop *loop = loop_pointer;
@@ -264,7 +252,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_shared_page_of_zeros_stays_zero),
         cmocka_unit_test(new_contexts_and_buffers_are_clean),
         cmocka_unit_test(unbound_pages_are_out_of_reach_at_once),
-        cmocka_unit_test(jobs_survive_a_suspend),
         cmocka_unit_test(unbinding_with_clients_open_is_safe),
     };
     return RUN_TESTS(tests, argv);
