@@ -19,7 +19,7 @@ $(OBJ)/compiler/frontend/source.%: FLAGS += -DCLANG_BASE_HEADER='"$(CLANG_BASE_H
 $(OBJ)/compiler/frontend/spirv.%: FLAGS += -DSPIRV_TRANSLATOR='"$(SPIRV_TRANSLATOR)"'
 $(OBJ)/compiler/frontend/source.o: compiler/frontend/intel_sub_groups.cl
 
-all: $(if $(wildcard compiler/backend/*/*.c),$(LIB)/cruller-compiler)
+all: $(LIB)/cruller-compiler
 $(LIB)/cruller-compiler: LIBS = $(LLVM_LIBS) -lclang-cpp -lstdc++ -lxxhash -lm
 $(LIB)/cruller-compiler: $(COMPILER_OBJECTS)
 	$(link)

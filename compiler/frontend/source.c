@@ -46,7 +46,7 @@ static const char *const fixed_arguments[] = {
     "-ferror-limit",
     "50",
     "-fbracket-depth",
-    "1024",
+    "512",
     "-Wno-ignored-pragmas", /* Clang knows no pragma for the newer extensions */
     "-Wno-invalid-source-encoding",
     "-Wno-nan-infinity-disabled",
