@@ -3,12 +3,12 @@
 #include "ulib/api/extensions.h"
 #include "ulib/api/query.h"
 #include "ulib/core/compiler.h"
-#include "ulib/core/trace.h"
+#include "ulib/core/profile.h"
 
 __attribute__((constructor)) static void on_load(void)
 {
     debug_read_environment();
-    trace_read_environment();
+    profile_read_environment();
 }
 
 /* The loader passes null on for the default platform. */

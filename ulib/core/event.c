@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "ulib/backend/thread.h"
-#include "ulib/core/trace.h"
+#include "ulib/core/profile.h"
 
 static const struct command_class no_work;
 
@@ -32,7 +32,8 @@ cl_event command_create(const struct enqueue *enqueue, const struct command_clas
     if (class)
         event->class = class;
     atomic_init(&event->status, CL_QUEUED);
-    event->profiled = trace_path || (enqueue->event && (queue->flags & CL_QUEUE_PROFILING_ENABLE));
+    event->profiled =
+        profile_path || (enqueue->event && (queue->flags & CL_QUEUE_PROFILING_ENABLE));
     if (event->profiled)
         event->times[TIME_QUEUED] = (cl_ulong)monotonic_ns();
     return event;

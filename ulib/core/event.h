@@ -8,7 +8,7 @@
 
 #include "ulib/core/queue.h"
 
-struct trace_details;
+struct profile_details;
 
 /*
  * A command with `run` is done by the host, once everything before it has finished. Any other goes
@@ -21,7 +21,7 @@ struct command_class {
     int (*encode)(void *command, struct lane *lane);
     /* Under the context's lock, when the GPU has done it and before anyone learns of that. */
     void (*finish)(void *command);
-    void (*describe)(const void *command, struct trace_details *details);
+    void (*describe)(const void *command, struct profile_details *details);
     /* Whatever the outcome, once. */
     void (*release)(void *command);
 };

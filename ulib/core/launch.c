@@ -7,9 +7,9 @@
 
 #include "ulib/core/debug.h"
 #include "ulib/core/printf.h"
+#include "ulib/core/profile.h"
 #include "ulib/core/scheduler.h"
 #include "ulib/core/svm.h"
-#include "ulib/core/trace.h"
 #include "ulib/gpu/dispatch.h"
 
 /* A divisor below this wastes so many lanes that a smaller last group is the better choice. */
@@ -313,13 +313,9 @@ static void finish(void *command)
         printf_write(stdout, launch->printf_buffer.cpu, DEVICE_PRINTF_SIZE, &strings);
 }
 
-static void describe(const void *command, struct trace_details *details)
+static void describe(const void *command, struct profile_details *details)
 {
-    const struct launch *launch = command;
-    details->kernel = launch->routine->kernel;
-    details->kernel_name = program_at(launch->routine->binary, details->kernel->name);
-    memcpy(details->global, launch->range.global, sizeof details->global);
-    memcpy(details->local, launch->range.local, sizeof details->local);
+    details->routine = ((const struct launch *)command)->routine;
 }
 
 static void release(void *command)

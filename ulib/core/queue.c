@@ -10,11 +10,13 @@ cl_int queue_create(cl_context context, cl_command_queue_properties flags,
                     enum backend_priority priority, const cl_queue_properties *properties,
                     cl_command_queue *result)
 {
+    static _Atomic unsigned created;
     cl_command_queue queue = calloc(1, sizeof *queue);
     if (!queue)
         return OUT_OF_MEMORY();
     object_init(&queue->object, OBJECT_QUEUE);
     queue->context = context;
+    queue->number = created++;
     queue->flags = flags;
     queue->lane = &context->lanes[priority];
     cl_int error = property_list_copy(&queue->properties, properties);

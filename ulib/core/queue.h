@@ -7,6 +7,7 @@ struct _cl_command_queue {
     struct object object;
     cl_context context;
     struct lane *lane;
+    unsigned number; /* among the process's queues, for the profile */
     cl_command_queue_properties flags;
     struct property_list properties;
 

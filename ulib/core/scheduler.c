@@ -12,7 +12,7 @@
 
 #include "ulib/backend/thread.h"
 #include "ulib/core/debug.h"
-#include "ulib/core/trace.h"
+#include "ulib/core/profile.h"
 
 static void set_status(cl_event event, cl_int status)
 {
@@ -42,8 +42,8 @@ static void meet(struct edge *edge)
 void event_end(cl_event event, cl_int status)
 {
     cl_command_queue queue = event->queue;
-    if (trace_path && status == CL_COMPLETE)
-        trace_command(event);
+    if (profile_path && status == CL_COMPLETE)
+        profile_command(event);
     if (queue) {
         *(event->older ? &event->older->newer : &queue->oldest) = event->newer;
         *(event->newer ? &event->newer->older : &queue->newest) = event->older;

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "ulib/core/memory.h"
+#include "ulib/core/profile.h"
 #include "ulib/core/scheduler.h"
-#include "ulib/core/trace.h"
 
 /* A fill copies from its own start, in pieces that stay in the first-level cache. */
 #define FILL_PIECE 16384
@@ -65,7 +65,7 @@ static void run_copy(void *command)
     transfer_copy(command);
 }
 
-static void describe(const void *command, struct trace_details *details)
+static void describe(const void *command, struct profile_details *details)
 {
     struct extent extent = ((const struct transfer *)command)->extent;
     details->bytes = extent.bytes * extent.rows * extent.slices;
