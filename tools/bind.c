@@ -32,9 +32,8 @@ static const char bind_usage[] =
     "Usage: cruller bind [--at-boot]\n"
     "Give the Gen9 GPU to cruller.ko. Displays and video decoding on it stop working.\n\n"
     "  --at-boot  do so at every boot from the next one on, which keeps the firmware console\n";
-static const char unbind_usage[] =
-    "Usage: cruller unbind\n"
-    "Give the Gen9 GPU back to i915, now and at later boots.\n";
+static const char unbind_usage[] = "Usage: cruller unbind\n"
+                                   "Give the Gen9 GPU back to i915, now and at later boots.\n";
 
 static struct probe_gpu find_gpu(void)
 {

@@ -7,3 +7,4 @@ int run_main(int argc, char **argv);
 int disasm_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int compile_main(int argc, char **argv);
+int profile_main(int argc, char **argv);

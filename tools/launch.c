@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -61,4 +62,15 @@ int launch_and_wait(char **argv)
     if (waitpid(child, &status, 0) < 0)
         error(EXIT_FAILURE, errno, "cannot wait for %s", argv[0]);
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+FILE *launch_shared_file(const char *variable)
+{
+    FILE *file = fdopen(memfd_create(variable, MFD_CLOEXEC), "r");
+    if (!file)
+        error(EXIT_FAILURE, errno, "cannot make a file for %s", variable);
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), fileno(file));
+    setenv(variable, path, true);
+    return file;
 }

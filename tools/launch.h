@@ -1,6 +1,8 @@
 /* Starts a program with Cruller as its OpenCL driver. All choices travel in the environment. */
 #pragma once
 
+#include <stdio.h>
+
 /* The absolute path of a file in Cruller's library folder, which the caller frees. */
 char *launch_library_path(const char *name);
 
@@ -9,3 +11,9 @@ void launch_select_cruller(void);
 
 /* Runs a program to its end. Returns its exit status as a shell would give it. */
 int launch_and_wait(char **argv);
+
+/*
+ * An empty file that all of the program's processes find through `variable` and append to. It has
+ * no name, so it vanishes with this process.
+ */
+FILE *launch_shared_file(const char *variable);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/bind.h"
 #include "tools/commands.h"
 
 static const struct command {
@@ -14,7 +15,10 @@ static const struct command {
     {"run", run_main, "run a program on the GPU, or else on the simulator"},
     {"compile", compile_main, "build OpenCL C or SPIR-V into a program binary"},
     {"disasm", disasm_main, "print machine code as assembly"},
+    {"profile", profile_main, "time the kernels and transfers of a program"},
     {"doctor", doctor_main, "explain why there is no device, and run a self-test"},
+    {"bind", bind_main, "give the GPU to cruller.ko"},
+    {"unbind", unbind_main, "give the GPU back to i915"},
     {0},
 };
 

@@ -6,7 +6,6 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "tools/commands.h"
@@ -53,18 +52,11 @@ static void preload_fake_node(void)
     free(library);
 }
 
-/* Reports from all of the program's processes gather in a file that vanishes with this one. */
 static int launch_strictly(char **argv)
 {
-    int reports = memfd_create("strict reports", MFD_CLOEXEC);
-    if (reports < 0)
-        error(EXIT_FAILURE, errno, "cannot make a file for strict reports");
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), reports);
-    setenv("CRULLER_SIM_STRICT", path, true);
-
+    FILE *reports = launch_shared_file("CRULLER_SIM_STRICT");
     int status = launch_and_wait(argv);
-    if (lseek(reports, 0, SEEK_END) == 0)
+    if (getc(reports) == EOF)
         return status;
     error(0, 0, "%s did what silicon would punish; see the reports above", argv[0]);
     return status ? status : EXIT_FAILURE;

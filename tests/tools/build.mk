@@ -1,0 +1,2 @@
+TESTS += $(call tests-in,tests/tools)
+PACKAGES.check += clinfo

@@ -1,0 +1,65 @@
+/* `cruller profile`: runs a program, then reports where its OpenCL time went. */
+#include <error.h>
+#include <getopt.h>
+#include <stdlib.h>
+
+#include "tools/commands.h"
+#include "tools/launch.h"
+#include "tools/profile/profile.h"
+
+static const char usage[] =
+    "Usage: cruller profile [-o FILE] -- PROGRAM [ARGUMENT...]\n"
+    "Run PROGRAM on Cruller, and print the time of its kernels and transfers on the\n"
+    "standard error. On the simulator, also print the hottest source lines.\n\n"
+    "  -o, --output FILE   the timeline for Perfetto (default: cruller-profile.json)\n";
+
+/* A program that was killed may leave half a line, which does not parse and is dropped. */
+static cJSON *read_json_lines(FILE *file)
+{
+    cJSON *records = cJSON_CreateArray();
+    char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;)
+        cJSON_AddItemToArray(records, cJSON_Parse(line));
+    free(line);
+    fclose(file);
+    return records;
+}
+
+int profile_main(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    const char *timeline = "cruller-profile.json";
+    for (int option; (option = getopt_long(argc, argv, "+o:", options, NULL)) != -1;) {
+        if (option == 'h') {
+            fputs(usage, stdout);
+            return EXIT_SUCCESS;
+        }
+        if (option != 'o')
+            error(EXIT_USAGE, 0, "see 'cruller profile --help'");
+        timeline = optarg;
+    }
+    if (optind == argc)
+        error(EXIT_USAGE, 0, "no program to run; see 'cruller profile --help'");
+
+    launch_select_cruller();
+    FILE *from_runtime = launch_shared_file("CRULLER_PROFILE");
+    FILE *from_simulator = launch_shared_file("CRULLER_SIM_PROFILE");
+    int status = launch_and_wait(argv + optind);
+
+    cJSON *records = read_json_lines(from_runtime), *launches = read_json_lines(from_simulator);
+    if (records->child) {
+        profile_print_summary(stderr, records);
+        profile_print_hot_lines(stderr, records, launches);
+        profile_write_timeline(timeline, records);
+        fprintf(stderr, "\nTimeline: %s\n", timeline);
+    } else {
+        error(0, 0, "%s finished no OpenCL command", argv[optind]);
+    }
+    cJSON_Delete(records);
+    cJSON_Delete(launches);
+    return status;
+}
