@@ -47,19 +47,16 @@ int profile_main(int argc, char **argv)
 
     launch_select_cruller();
     FILE *from_runtime = launch_shared_file("CRULLER_PROFILE");
-    FILE *from_simulator = launch_shared_file("CRULLER_SIM_PROFILE");
     int status = launch_and_wait(argv + optind);
 
-    cJSON *records = read_json_lines(from_runtime), *launches = read_json_lines(from_simulator);
+    cJSON *records = read_json_lines(from_runtime);
     if (records->child) {
         profile_print_summary(stderr, records);
-        profile_print_hot_lines(stderr, records, launches);
         profile_write_timeline(timeline, records);
         fprintf(stderr, "\nTimeline: %s\n", timeline);
     } else {
         error(0, 0, "%s finished no OpenCL command", argv[optind]);
     }
     cJSON_Delete(records);
-    cJSON_Delete(launches);
     return status;
 }
