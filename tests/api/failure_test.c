@@ -1,0 +1,260 @@
+/*
+ * Fails each allocation and each ioctl of a whole small application in turn. Every run must end in
+ * the right result or in an error code, and leave no memory and no descriptor behind.
+ */
+#include "tests/api/handles.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <glob.h>
+#include <stdatomic.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define INTERPOSED __attribute__((visibility("default"), no_sanitize("address", "thread")))
+#define NEXT(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+
+static _Atomic long countdown, live_blocks;
+static _Atomic int ioctl_error;
+static _Atomic bool failing_memory;
+
+/* Only the driver's own calls count: not the loader's, nor those of a simulated kernel. */
+static bool in_driver(const void *caller)
+{
+    Dl_info place;
+    return dladdr(caller, &place) && strstr(place.dli_fname, "libcruller.so");
+}
+
+static bool is_due(void)
+{
+    return countdown > 0 && --countdown == 0;
+}
+
+static bool memory_fails(const void *caller)
+{
+    if (!failing_memory || !in_driver(caller) || !is_due())
+        return false;
+    errno = ENOMEM;
+    return true;
+}
+
+static void *counted(void *block)
+{
+    live_blocks += block != NULL;
+    return block;
+}
+
+INTERPOSED void *malloc(size_t size)
+{
+    return memory_fails(__builtin_return_address(0)) ? NULL : counted(NEXT(malloc)(size));
+}
+
+INTERPOSED void *calloc(size_t count, size_t size)
+{
+    return memory_fails(__builtin_return_address(0)) ? NULL : counted(NEXT(calloc)(count, size));
+}
+
+INTERPOSED void *aligned_alloc(size_t alignment, size_t size)
+{
+    return memory_fails(__builtin_return_address(0))
+               ? NULL
+               : counted(NEXT(aligned_alloc)(alignment, size));
+}
+
+static void *resize(const void *caller, void *block, size_t size)
+{
+    void *resized = memory_fails(caller) ? NULL : NEXT(realloc)(block, size);
+    return block ? resized : counted(resized);
+}
+
+INTERPOSED void *realloc(void *block, size_t size)
+{
+    return resize(__builtin_return_address(0), block, size);
+}
+
+INTERPOSED void *reallocarray(void *block, size_t count, size_t size)
+{
+    return resize(__builtin_return_address(0), block, count * size);
+}
+
+INTERPOSED void free(void *block)
+{
+    static void (*next)(void *);
+    if (!block)
+        return;
+    if (!next)
+        next = NEXT(free);
+    live_blocks--;
+    next(block);
+}
+
+INTERPOSED void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)
+{
+    return memory_fails(__builtin_return_address(0))
+               ? MAP_FAILED
+               : NEXT(mmap)(address, size, protection, flags, file, offset);
+}
+
+INTERPOSED int ioctl(int file, unsigned long request, ...)
+{
+    va_list arguments;
+    va_start(arguments, request);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
+    if (!ioctl_error || !is_due())
+        return NEXT(ioctl)(file, request, argument);
+    errno = ioctl_error;
+    return -1;
+}
+
+struct application {
+    cl_context context;
+    cl_command_queue queue;
+    cl_program program;
+    cl_kernel kernel;
+    cl_mem value, image;
+    cl_event gate, done;
+    void *shared;
+};
+
+static cl_int create_objects(struct application *a)
+{
+    static _Alignas(4096) cl_uint page[1024];
+    const char *source = APPEND_SOURCE;
+    cl_int error;
+    page[0] = 1;
+    a->context =
+        clCreateContext((cl_context_properties[]){0}, 1, &opencl.device, NULL, NULL, &error);
+    if (!error)
+        a->queue =
+            clCreateCommandQueue(a->context, opencl.device, CL_QUEUE_PROFILING_ENABLE, &error);
+    if (!error)
+        a->program = clCreateProgramWithSource(a->context, 1, &source, NULL, &error);
+    if (!error)
+        error = clBuildProgram(a->program, 0, NULL, "-w", NULL, NULL);
+    if (!error)
+        a->kernel = clCreateKernel(a->program, "append", &error);
+    if (!error)
+        a->value = clCreateBuffer(a->context, CL_MEM_USE_HOST_PTR, sizeof page, page, &error);
+    if (!error)
+        a->image = clCreateImage(
+            a->context, 0, &(cl_image_format){CL_R, CL_FLOAT},
+            &(cl_image_desc){CL_MEM_OBJECT_IMAGE2D, .image_width = 500, .image_height = 500}, NULL,
+            &error);
+    if (!error && !(a->shared = clSVMAlloc(a->context, 0, 64, 0)))
+        error = CL_OUT_OF_HOST_MEMORY;
+    if (!error)
+        a->gate = clCreateUserEvent(a->context, &error);
+    return error;
+}
+
+static cl_int compute(struct application *a)
+{
+    cl_event gates[] = {a->gate, a->gate, a->gate};
+    assert_cl(clSetKernelArg(a->kernel, 0, sizeof a->value, &a->value) |
+              clSetKernelArg(a->kernel, 1, 4, &(cl_uint){2}));
+    cl_int error = clEnqueueTask(a->queue, a->kernel, COUNT(gates), gates, &a->done);
+    assert_cl(clSetUserEventStatus(a->gate, CL_COMPLETE));
+    if (!error)
+        error = clWaitForEvents(1, &a->done);
+    cl_uint *mapped = error ? NULL
+                            : clEnqueueMapBuffer(a->queue, a->value, CL_TRUE, CL_MAP_READ, 0, 4,
+                                                 NO_EVENTS, &error);
+    if (!error) {
+        assert_int_equal(*mapped, 5);
+        error = clEnqueueUnmapMemObject(a->queue, a->value, mapped, NO_EVENTS);
+    }
+    return error;
+}
+
+static cl_int run_application(void)
+{
+    struct application a = {0};
+    cl_int error = create_objects(&a);
+    if (!error)
+        error = compute(&a);
+    if (a.shared)
+        clSVMFree(a.context, a.shared);
+    assert_cl(
+        (a.done ? clReleaseEvent(a.done) : 0) | (a.gate ? clReleaseEvent(a.gate) : 0) |
+        (a.image ? clReleaseMemObject(a.image) : 0) | (a.value ? clReleaseMemObject(a.value) : 0) |
+        (a.kernel ? clReleaseKernel(a.kernel) : 0) | (a.program ? clReleaseProgram(a.program) : 0) |
+        (a.queue ? clReleaseCommandQueue(a.queue) : 0) |
+        (a.context ? clReleaseContext(a.context) : 0));
+    return error;
+}
+
+static size_t count_of(const char *pattern)
+{
+    glob_t found;
+    assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+    size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+/* The last of a context may be released on one of the driver's threads, a moment later. */
+static bool settles_to(long blocks, size_t descriptors)
+{
+    for (int i = 0; i < 2000; i++) {
+        if (live_blocks <= blocks && count_of("/proc/self/fd/*") <= descriptors)
+            return true;
+        usleep(1000);
+    }
+    return false;
+}
+
+/* Returns how many runs ended in an error. */
+static long fail_each_call(void)
+{
+    for (int warming = 0; warming < 3; warming++)
+        assert_cl(run_application());
+    long blocks = live_blocks, errors = 0;
+    size_t descriptors = count_of("/proc/self/fd/*");
+    for (long call = 1;; call++) {
+        countdown = call;
+        cl_int error = run_application();
+        bool failed = atomic_exchange(&countdown, 0) == 0;
+        errors += error != CL_SUCCESS;
+        /* Room for what libraries keep from a first use, such as a thread's stack or a helper. */
+        if (!settles_to(blocks + 8, descriptors + 1))
+            fail_msg("failing call %ld leaves %ld blocks", call, live_blocks - blocks);
+        if (!failed) {
+            assert_cl(error);
+            return errors;
+        }
+    }
+}
+
+static void each_allocation(void **state)
+{
+    failing_memory = true;
+    long errors = fail_each_call();
+    failing_memory = false;
+    assert_true(errors > 20);
+}
+
+static void each_ioctl(void **state)
+{
+    char name[128];
+    assert_cl(clGetDeviceInfo(opencl.device, CL_DEVICE_NAME, sizeof name, name, NULL));
+    ioctl_error = ENOMEM;
+    assert_int_equal(fail_each_call() > 0, !strstr(name, "(simulated)"));
+    ioctl_error = EINTR;
+    assert_int_equal(fail_each_call(), 0);
+    ioctl_error = EAGAIN;
+    assert_int_equal(fail_each_call(), 0);
+    ioctl_error = 0;
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_allocation),
+        cmocka_unit_test(each_ioctl),
+    };
+    /* The in-process simulator runs out of memory too, which is meant. */
+    unsetenv("CRULLER_SIM_STRICT");
+    return RUN_OPENCL_TESTS(tests);
+}

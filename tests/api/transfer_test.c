@@ -1,0 +1,191 @@
+/* Copies, fills and maps of buffers and images, against plain loops on the host. */
+#include "tests/api/handles.h"
+
+static void random_rectangles(void **state)
+{
+    enum {
+        SIZE = 8192
+    };
+    static uint8_t source[SIZE], expected[SIZE], actual[SIZE];
+    fill_random(source, SIZE);
+    cl_mem from = make_buffer(SIZE, source), to = make_buffer(SIZE, expected);
+    for (int round = 0; round < 200; round++) {
+        size_t region[3], origin[2][3], row[2], slice[2];
+        for (int axis = 0; axis < 3; axis++) {
+            region[axis] = 1 + next_random() % 8;
+            origin[0][axis] = next_random() % 4;
+            origin[1][axis] = next_random() % 4;
+        }
+        for (int side = 0; side < 2; side++) {
+            row[side] = region[0] + next_random() % 2 * 5;
+            slice[side] = row[side] * (region[1] + next_random() % 2);
+        }
+        for (size_t z = 0; z < region[2]; z++)
+            for (size_t y = 0; y < region[1]; y++)
+                memcpy(&expected[(origin[1][2] + z) * slice[1] + (origin[1][1] + y) * row[1] +
+                                 origin[1][0]],
+                       &source[(origin[0][2] + z) * slice[0] + (origin[0][1] + y) * row[0] +
+                               origin[0][0]],
+                       region[0]);
+        assert_cl(
+            round % 2
+                ? clEnqueueCopyBufferRect(opencl.queue, from, to, origin[0], origin[1], region,
+                                          row[0], slice[0], row[1], slice[1], NO_EVENTS)
+                : clEnqueueWriteBufferRect(opencl.queue, to, CL_FALSE, origin[1], origin[0], region,
+                                           row[1], slice[1], row[0], slice[0], source, NO_EVENTS));
+        read_buffer(to, SIZE, actual);
+        assert_memory_equal(actual, expected, SIZE);
+    }
+    assert_cl(clReleaseMemObject(from) | clReleaseMemObject(to));
+}
+
+static void fills_of_every_pattern_size(void **state)
+{
+    enum {
+        SIZE = 128 * 777
+    };
+    static uint8_t expected[SIZE], actual[SIZE];
+    cl_mem buffer = make_buffer(SIZE, expected);
+    for (size_t size = 1; size <= 128; size *= 2) {
+        uint8_t pattern[128];
+        fill_random(pattern, size);
+        for (size_t at = size; at < SIZE - 2 * size; at++)
+            expected[at] = pattern[at % size];
+        assert_cl(clEnqueueFillBuffer(opencl.queue, buffer, pattern, size, size, SIZE - 3 * size,
+                                      NO_EVENTS));
+        read_buffer(buffer, SIZE, actual);
+        assert_memory_equal(actual, expected, SIZE);
+    }
+    assert_cl(clReleaseMemObject(buffer));
+}
+
+/* Large enough to be shared among threads, and of no round size. */
+static void large_copies_and_fills(void **state)
+{
+    const size_t size = (24u << 20) + 4 * 333;
+    uint32_t *source = malloc(size), *actual = malloc(size), pattern = 0x01020304;
+    fill_random(source, size);
+    cl_mem buffer = make_buffer(size, source);
+    assert_cl(clEnqueueFillBuffer(opencl.queue, buffer, &pattern, 4, 4, size / 8 * 4, NO_EVENTS));
+    for (size_t i = 1; i <= size / 8; i++)
+        source[i] = pattern;
+    read_buffer(buffer, size, actual);
+    assert_true(memcmp(actual, source, size) == 0);
+    assert_cl(clReleaseMemObject(buffer));
+    free(source);
+    free(actual);
+}
+
+static void host_pointers_at_any_alignment(void **state)
+{
+    cl_kernel kernel =
+        build_kernel(SOURCE(kernel void k(global uchar * a) { a[get_global_id(0)] += 1; }), NULL);
+    static const size_t places[][2] = {{0, 4096}, {1, 99}, {64, 65536}, {4, 65537}, {4095, 2}};
+    uint8_t *pages = aligned_alloc(4096, 1 << 17);
+    for (size_t i = 0; i < COUNT(places); i++) {
+        uint8_t *host = pages + places[i][0];
+        size_t size = places[i][1];
+        memset(pages, 7, 1 << 17);
+        cl_mem buffer = clCreateBuffer(opencl.context, CL_MEM_USE_HOST_PTR, size, host, NULL);
+        assert_cl(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+        for (int round = 0; round < 2; round++) {
+            assert_cl(
+                clEnqueueNDRangeKernel(opencl.queue, kernel, 1, NULL, &size, NULL, NO_EVENTS));
+            uint8_t *mapped =
+                clEnqueueMapBuffer(opencl.queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 1,
+                                   size - 1, NO_EVENTS, NULL);
+            assert_ptr_equal(mapped, host + 1);
+            assert_int_equal(host[size - 1], round ? 101 : 8);
+            host[size - 1] = 100;
+            assert_cl(clEnqueueUnmapMemObject(opencl.queue, buffer, mapped, NO_EVENTS));
+        }
+        assert_cl(clFinish(opencl.queue) | clReleaseMemObject(buffer));
+        assert_int_equal(host[size], 7);
+    }
+    assert_cl(clReleaseKernel(kernel));
+    free(pages);
+}
+
+static void images_of_every_type(void **state)
+{
+    static const struct {
+        cl_mem_object_type type;
+        size_t region[3];
+    } shapes[] = {
+        {CL_MEM_OBJECT_IMAGE1D, {13, 1, 1}}, {CL_MEM_OBJECT_IMAGE1D_ARRAY, {13, 5, 1}},
+        {CL_MEM_OBJECT_IMAGE2D, {13, 5, 1}}, {CL_MEM_OBJECT_IMAGE2D_ARRAY, {13, 5, 3}},
+        {CL_MEM_OBJECT_IMAGE3D, {13, 5, 3}},
+    };
+    for (size_t i = 0; i < COUNT(shapes); i++) {
+        const size_t *region = shapes[i].region, count = region[0] * region[1] * region[2];
+        uint32_t texels[13 * 5 * 3], actual[COUNT(texels)];
+        fill_random(texels, sizeof texels);
+        cl_image_format format = {CL_BGRA, CL_UNORM_INT8};
+        cl_image_desc description = {shapes[i].type, region[0], region[1], region[2],
+                                     .image_array_size = region[2] > 1 ? region[2] : region[1]};
+        cl_mem source = clCreateImage(opencl.context, CL_MEM_COPY_HOST_PTR, &format, &description,
+                                      texels, NULL);
+        cl_mem target = clCreateImage(opencl.context, 0, &format, &description, NULL, NULL);
+        const size_t *zero = SIZES(0, 0, 0),
+                     *last = SIZES(region[0] - 1, region[1] - 1, region[2] - 1);
+        assert_cl(clEnqueueFillImage(opencl.queue, source, (float[]){1, 0.5f, -3, 0.2f}, last,
+                                     SIZES(1, 1, 1), NO_EVENTS));
+        texels[count - 1] = 0x33ff8000;
+        assert_cl(clEnqueueCopyImage(opencl.queue, source, target, zero, zero, region, NO_EVENTS));
+        assert_cl(clEnqueueReadImage(opencl.queue, target, CL_TRUE, zero, region, 0, 0, actual,
+                                     NO_EVENTS));
+        assert_memory_equal(actual, texels, count * sizeof *texels);
+        assert_cl(clReleaseMemObject(source) | clReleaseMemObject(target));
+    }
+}
+
+static void new_buffers_show_nothing_of_another_context(void **state)
+{
+    static uint8_t bytes[1 << 20], zeros[1 << 20];
+    for (size_t size = 256; size <= sizeof bytes; size *= 16) {
+        memset(bytes, 0x5a, size);
+        assert_cl(clReleaseMemObject(make_buffer(size, bytes)));
+        cl_context other = clCreateContext(NULL, 1, &opencl.device, NULL, NULL, NULL);
+        cl_command_queue queue = clCreateCommandQueue(other, opencl.device, 0, NULL);
+        cl_mem buffer = clCreateBuffer(other, 0, size, NULL, NULL);
+        assert_cl(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, bytes, NO_EVENTS));
+        assert_memory_equal(bytes, zeros, size);
+        assert_cl(clReleaseMemObject(buffer) | clReleaseCommandQueue(queue) |
+                  clReleaseContext(other));
+    }
+}
+
+static void live_buffers_never_share_bytes(void **state)
+{
+    static cl_mem buffers[300];
+    static size_t sizes[COUNT(buffers)];
+    static uint16_t contents[1 << 18];
+    for (int round = 0; round < 3000; round++) {
+        uint16_t i = next_random() % COUNT(buffers);
+        if (buffers[i]) {
+            read_buffer(buffers[i], sizes[i], contents);
+            assert_true(contents[0] == i && memcmp(contents, contents + 1, sizes[i] - 2) == 0);
+            assert_cl(clReleaseMemObject(buffers[i]));
+        }
+        sizes[i] = 2 + 2 * (next_random() % (1u << next_random() % 19));
+        buffers[i] = make_buffer(sizes[i], NULL);
+        assert_cl(clEnqueueFillBuffer(opencl.queue, buffers[i], &i, 2, 0, sizes[i], NO_EVENTS));
+    }
+    for (size_t i = 0; i < COUNT(buffers); i++)
+        if (buffers[i])
+            assert_cl(clReleaseMemObject(buffers[i]));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_rectangles),
+        cmocka_unit_test(fills_of_every_pattern_size),
+        cmocka_unit_test(large_copies_and_fills),
+        cmocka_unit_test(host_pointers_at_any_alignment),
+        cmocka_unit_test(images_of_every_type),
+        cmocka_unit_test(new_buffers_show_nothing_of_another_context),
+        cmocka_unit_test(live_buffers_never_share_bytes),
+    };
+    return RUN_OPENCL_TESTS(tests);
+}
