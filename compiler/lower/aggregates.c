@@ -64,9 +64,7 @@ static LLVMValueRef make_member(const struct ir *ir, LLVMValueRef instruction, u
 
 static void split_value(const struct ir *ir, LLVMValueRef instruction)
 {
-    LLVMValueRef place = instruction, whole = LLVMGetPoison(LLVMTypeOf(instruction));
-    while (LLVMIsAPHINode(place))
-        place = LLVMGetNextInstruction(place);
+    LLVMValueRef place = ir_after_phis(instruction), whole = LLVMGetPoison(LLVMTypeOf(instruction));
     for (unsigned i = 0; i < ir_member_count(LLVMTypeOf(instruction)); i++) {
         ir_before(ir, place);
         LLVMValueRef member = make_member(ir, instruction, i);

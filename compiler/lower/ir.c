@@ -62,6 +62,13 @@ LLVMValueRef ir_next(LLVMValueRef instruction)
     return block ? LLVMGetFirstInstruction(block) : NULL;
 }
 
+LLVMValueRef ir_after_phis(LLVMValueRef instruction)
+{
+    while (LLVMIsAPHINode(instruction))
+        instruction = LLVMGetNextInstruction(instruction);
+    return instruction;
+}
+
 const char *ir_name(LLVMValueRef value)
 {
     size_t length;

@@ -49,6 +49,8 @@ void ir_extend_layout(const struct ir *ir, const char *more);
 
 LLVMValueRef ir_first(LLVMValueRef function);
 LLVMValueRef ir_next(LLVMValueRef instruction);
+/* The instruction itself, unless it is a phi. */
+LLVMValueRef ir_after_phis(LLVMValueRef instruction);
 
 const char *ir_name(LLVMValueRef value);
 bool ir_is_kernel(LLVMValueRef function);

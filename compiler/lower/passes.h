@@ -18,6 +18,7 @@ void lower_vectors(struct kernel *kernel);
 void lower_operations(struct kernel *kernel);
 void lower_generic(struct kernel *kernel);
 void lower_pointers(struct kernel *kernel);
+void lower_choices(struct kernel *kernel);
 void lower_integers(struct kernel *kernel);
 void lower_accesses(struct kernel *kernel);
 void lower_paging(struct kernel *kernel);

@@ -50,6 +50,7 @@ static const struct step steps[] = {
     LOWER(pointers),
     LLVM("scalars", "function(early-cse," COMBINE ",reassociate,loop-mssa(licm<allowspeculation>),"
                     "early-cse<memssa>," COMBINE ",adce,simplifycfg,lower-switch)"),
+    LOWER(choices),
     LOWER(vectors),
     LOWER(operations),
     LOWER(aggregates),

@@ -137,9 +137,7 @@ static LLVMValueRef make_element(const struct ir *ir, LLVMValueRef instruction, 
 static void split(const struct ir *ir, LLVMValueRef instruction)
 {
     LLVMTypeRef type = LLVMTypeOf(instruction);
-    LLVMValueRef place = instruction, whole = LLVMGetUndef(type);
-    while (LLVMIsAPHINode(place))
-        place = LLVMGetNextInstruction(place);
+    LLVMValueRef place = ir_after_phis(instruction), whole = LLVMGetUndef(type);
     for (unsigned i = 0; i < element_count(type); i++) {
         ir_before(ir, place);
         LLVMValueRef element = ir_copy_flags(make_element(ir, instruction, i), instruction);

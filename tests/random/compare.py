@@ -3,7 +3,8 @@
     compare.py FIRST_SEED END_SEED
 
 The seed also chooses the SIMD width. `generator.py SEED` prints a kernel that failed. Each driver
-runs in a worker process, which is started again after a kernel that ends it.
+runs in a worker process, which is started again after a kernel that ends it. PoCL is the slower
+by far, so its results are kept in the build tree.
 """
 
 import hashlib
@@ -11,17 +12,18 @@ import os
 import subprocess
 import sys
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy
+import pyopencl
 
 import generator
 
 WIDTHS = [8, 16, 32]
+POCL_BATCH = 20  # kernels in one program, since most of PoCL's time goes on starting a build
 
 
-def run_kernel(queue, source, seed, options):
-    import numpy
-    import pyopencl
-
+def run_kernel(queue, program, seed):
     items = generator.GROUP_SIZE * generator.GROUPS
     random = numpy.random.default_rng(seed)
     arrays = [numpy.zeros(items * generator.OUTPUT_WORDS, numpy.uint32),
@@ -29,16 +31,14 @@ def run_kernel(queue, source, seed, options):
               numpy.zeros(4, numpy.uint32)]
     buffers = [pyopencl.Buffer(queue.context, pyopencl.mem_flags.COPY_HOST_PTR, hostbuf=array)
                for array in arrays]
-    program = pyopencl.Program(queue.context, source).build(options, cache_dir=False)
-    program.test(queue, (items,), (generator.GROUP_SIZE,), *buffers, numpy.uint32(seed * 7))
+    kernel = pyopencl.Kernel(program, f"test{seed}")
+    kernel(queue, (items,), (generator.GROUP_SIZE,), *buffers, numpy.uint32(seed * 7))
     for array, buffer in zip(arrays, buffers):
         pyopencl.enqueue_copy(queue, array, buffer)
     return arrays
 
 
 def open_queue():
-    import pyopencl
-
     warnings.simplefilter("ignore")
     return pyopencl.CommandQueue(pyopencl.Context(pyopencl.get_platforms()[0].get_devices()))
 
@@ -50,51 +50,69 @@ def options_for(queue, seed):
     return f"-w -DJUMPS=1 -DATTRIBUTES=__attribute__((intel_reqd_sub_group_size({width})))"
 
 
-def work(first, end):
-    import pyopencl
+def digest(data):
+    return hashlib.sha256(data).hexdigest()[:16]
 
+
+def work(seeds):
     queue = open_queue()
-    for seed in range(first, end):
-        try:
-            arrays = run_kernel(queue, generator.generate(seed), seed, options_for(queue, seed))
-            result = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
-        except pyopencl.Error as error:
-            result = "error: " + " ".join(str(error).split())[:500]
-        print(result, flush=True)
+    step = 1 if queue.device.platform.name == "Cruller" else POCL_BATCH
+    for batch in (seeds[start:start + step] for start in range(0, len(seeds), step)):
+        program = pyopencl.Program(queue.context, "".join(map(generator.generate, batch)))
+        for seed in batch:
+            try:
+                if seed == batch[0]:
+                    program.build(options_for(queue, seed), cache_dir=False)
+                result = digest(numpy.concatenate(run_kernel(queue, program, seed)).tobytes())
+            except pyopencl.Error as error:
+                result = "error: " + " ".join(str(error).split("error: ", 1)[-1].split())[:300]
+            print(result, flush=True)
 
 
-def results_of(driver, first, end):
+def results_of(driver, seeds):
     environment = dict(os.environ, PYOPENCL_NO_CACHE="1", CRULLER_CACHE="0", POCL_KERNEL_CACHE="0",
                        POCL_WORK_GROUP_METHOD="loops", CRULLER_DEBUG="validate")
     results = []
-    while first + len(results) < end:
+    while len(results) < len(seeds):
         process = subprocess.run([f"{os.environ['BUILD']}/bin/cruller", "run", *driver, "--",
                                   sys.executable, "-B", __file__, "--work",
-                                  str(first + len(results)), str(end)],
+                                  *map(str, seeds[len(results):])],
                                  env=environment, stdout=subprocess.PIPE, text=True)
         results += process.stdout.splitlines()
-        if first + len(results) < end:
+        if len(results) < len(seeds):
             results.append(f"error: the worker ended with status {process.returncode}")
         elif process.returncode:
             results[-1] = "error: a strict report, for this seed or an earlier one"
     return results
 
 
-def main(first, end):
-    drivers = [["--strict"], ["--icd", "/etc/OpenCL/vendors/pocl.icd"]]
-    with ThreadPoolExecutor() as pool:
-        ours, theirs = pool.map(lambda driver: results_of(driver, first, end), drivers)
+def references(seeds):
+    store = Path(os.environ["BUILD"], "random-references")
+    store.touch()
+    known = dict(line.split(" ", 1) for line in store.read_text().splitlines())
+    keys = {seed: digest(generator.generate(seed).encode()) for seed in seeds}
+    missing = [seed for seed in seeds if keys[seed] not in known]
+    with store.open("a") as file:
+        for seed, result in zip(missing, results_of(["--icd", "/etc/OpenCL/vendors/pocl.icd"],
+                                                    missing)):
+            known[keys[seed]] = result
+            if not result.startswith("error"):
+                print(keys[seed], result, file=file)
+    return [known[keys[seed]] for seed in seeds]
+
+
+def main(seeds):
     failed = 0
-    for seed, mine, reference in zip(range(first, end), ours, theirs):
+    for seed, reference, mine in zip(seeds, references(seeds), results_of(["--strict"], seeds)):
         if mine != reference or mine.startswith("error"):
             failed += 1
             print(f"seed {seed} at SIMD{WIDTHS[seed % 3]}: Cruller {mine}; PoCL {reference}")
-    print(f"{end - first - failed} passed, {failed} failed")
+    print(f"{len(seeds) - failed} passed, {failed} failed")
     return failed != 0
 
 
 if __name__ == "__main__":
     if sys.argv[1] == "--work":
-        work(int(sys.argv[2]), int(sys.argv[3]))
+        work([int(seed) for seed in sys.argv[2:]])
     else:
-        sys.exit(main(int(sys.argv[1]), int(sys.argv[2])))
+        sys.exit(main(range(int(sys.argv[1]), int(sys.argv[2]))))

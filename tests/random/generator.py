@@ -177,7 +177,7 @@ class Generator:
             (1, lambda: f"{self.pick('select', 'bitselect')}({sub()}, {sub()}, {sub()})"),
             (1, lambda: self.floating(kind, sub(), sub())),
             (2, lambda: self.read_input(kind) if self.in_kernel else sub()),
-            (1, lambda: self.adapt(f"table[{self.index(16)}]", UINT, kind)),
+            (1, lambda: self.adapt(f"table{self.seed}[{self.index(16)}]", UINT, kind)),
         ]
         return self.random.choices([f for _, f in forms], [weight for weight, _ in forms])[0]()
 
@@ -284,7 +284,7 @@ class Generator:
                 for line in self.statement(depth, uniform)]
 
     def function(self):
-        name, result = self.name("f"), self.type()
+        name, result = self.name(f"f{self.seed}_"), self.type()
         parameters = [self.type() for _ in range(self.random.randint(1, 3))]
         self.places = [(lambda i=i: f"p{i}", kind) for i, kind in enumerate(parameters)]
         lines = [f"{result} {name}({', '.join(f'{p} p{i}' for i, p in enumerate(parameters))}) {{",
@@ -303,7 +303,7 @@ class Generator:
         self.in_kernel, self.places = True, [(lambda: "seed", UINT)]
         lines = ["uint id = get_global_id(0), lid = get_local_id(0), seed = in[id], hash = 0;",
                  f"global uint *mine = out + id * {OUTPUT_WORDS};",
-                 f"local uint shared[{GROUP_SIZE}];", "struct record records[2] = {0};"]
+                 f"local uint shared[{GROUP_SIZE}];", f"struct record{self.seed} records[2] = {{0}};"]
         count = self.pick(2, 4, 8, 8, 16, 60)  # the last does not fit the registers
         lines += [self.declare(lambda kind: self.pick(self.read_input, self.read_input,
                                                       self.leaf)(kind)) for _ in range(count)]
@@ -320,7 +320,7 @@ class Generator:
             results += [(f"{name}[{i}]", kind) for i in range(size)]
         lines += self.block(3, True, self.random.randint(3, 10))
         lines += [line for text, kind in results for line in self.digest(text, kind)]
-        return ["ATTRIBUTES kernel void test(global uint *out, global const uint *in, "
+        return [f"ATTRIBUTES kernel void test{self.seed}(global uint *out, global const uint *in, "
                 "global uint *total, uint scalar) {", *lines,
                 f"mine[{OUTPUT_WORDS - 1}] = hash;", "}"]
 
@@ -328,8 +328,8 @@ class Generator:
         fields = [self.type() for _ in range(self.random.randint(1, 4))]
         table = ", ".join(f"{self.random.getrandbits(32)}u" for _ in range(16))
         members = " ".join(f"{kind} m{i};" for i, kind in enumerate(fields))
-        lines = [f"/* seed {self.seed} */", f"constant uint table[16] = {{{table}}};",
-                 f"struct record {{ {members} }};", *self.function(), *self.function(),
+        lines = [f"constant uint table{self.seed}[16] = {{{table}}};",
+                 f"struct record{self.seed} {{ {members} }};", *self.function(), *self.function(),
                  *self.kernel(fields)]
         return "\n".join(lines) + "\n"
 
