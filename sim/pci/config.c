@@ -16,7 +16,7 @@
 
 /* Steppings that were sold, since i915 taints the kernel for earlier ones. */
 static const uint8_t revisions[] = {
-    [GEN9_SKYLAKE] = 0x07,     [GEN9_BROXTON] = 0x0b,     [GEN9_KABY_LAKE] = 0x04,
+    [GEN9_SKYLAKE] = 0x06,     [GEN9_BROXTON] = 0x0b,     [GEN9_KABY_LAKE] = 0x06,
     [GEN9_GEMINI_LAKE] = 0x03, [GEN9_COFFEE_LAKE] = 0x00, [GEN9_COMET_LAKE] = 0x03,
 };
 
