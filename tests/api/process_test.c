@@ -118,11 +118,16 @@ static void build_in_a_new_context(void)
     build(NULL);
 }
 
+static void build_in_the_inherited_context(void)
+{
+    build(NULL);
+}
+
 static void parent_and_child_both_build(void)
 {
     build_in_a_new_context();
     pid_t helper = find_helper();
-    assert_int_equal(status_of_child(build_in_a_new_context), 0);
+    assert_int_equal(status_of_child(build_in_the_inherited_context), 0);
     build(NULL);
     assert_int_equal(kill(helper, 0), 0);
 }

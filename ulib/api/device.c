@@ -70,6 +70,7 @@ static const struct constant constants[] = {
              DEVICE_PRINTF_SIZE - sizeof(struct program_printf_buffer)),
     CONSTANT(CL_DEVICE_MAX_PARAMETER_SIZE, size_t, PROGRAM_MAX_PARAMETER_SIZE),
     CONSTANT(CL_DEVICE_MAX_CONSTANT_ARGS, cl_uint, 8),
+    CONSTANT(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, cl_ulong, PROGRAM_MAX_DATA_SIZE),
 
     VECTOR_WIDTH(CHAR, 16),
     VECTOR_WIDTH(SHORT, 8),
@@ -164,7 +165,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity
     case CL_DEVICE_GLOBAL_MEM_SIZE:
         return ANSWER(query, cl_ulong, device->memory_size);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
-    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
+
         return ANSWER(query, cl_ulong, device->largest_allocation);
     case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE:
         return ANSWER(query, cl_ulong, (cl_ulong)gpu->slices * L3_BYTES_PER_SLICE);

@@ -25,14 +25,7 @@ cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_proper
                                  cl_bool enable, cl_command_queue_properties *before)
 {
     API_CALL();
-    cl_int error = check_handle(queue, OBJECT_QUEUE);
-    if (error)
-        return error;
-    if (before)
-        *before = queue->flags;
-    return (enable ? properties & ~queue->flags : properties & queue->flags)
-               ? FAIL(CL_INVALID_QUEUE_PROPERTIES, "a queue's properties cannot be changed")
-               : CL_SUCCESS;
+    return lacks(queue, OBJECT_QUEUE, "changing a queue's properties is");
 }
 
 cl_int clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device,
@@ -69,7 +62,7 @@ cl_mem clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint packet_size,
 cl_int clGetPipeInfo(cl_mem pipe, cl_pipe_info name, size_t capacity, void *value, size_t *size)
 {
     API_CALL();
-    return lacks(pipe, OBJECT_MEMORY, "pipes are");
+    return FAIL(CL_INVALID_MEM_OBJECT, "the memory object is not a pipe");
 }
 
 /* Calls that share objects with OpenGL or EGL differ only in where their error goes. */

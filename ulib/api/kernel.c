@@ -145,7 +145,8 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
     if (size != expected)
         return FAIL(CL_INVALID_ARG_SIZE, "argument %u takes %zu bytes, not %zu", index, expected,
                     size);
-    if (!value && parameter->kind != PROGRAM_ARGUMENT_BUFFER)
+    if (!value && parameter->kind != PROGRAM_ARGUMENT_BUFFER &&
+        parameter->kind != PROGRAM_ARGUMENT_SAMPLER)
         return FAIL(CL_INVALID_ARG_VALUE, "the value of argument %u is null", index);
     if (parameter->kind == PROGRAM_ARGUMENT_VALUE) {
         memcpy(kernel_value(kernel, index), value, size);

@@ -364,8 +364,7 @@ int dispatch_groups(struct stream *stream, const struct dispatch *dispatch)
         return error;
 
     stream_use(stream, dispatch->code->block);
-    if (kernel->scratch_size)
-        stream_use(stream, stream->scratch.block);
+    stream_use(stream, stream->scratch.block);
     for (size_t i = 0; i < dispatch->block_count; i++)
         stream_use(stream, dispatch->blocks[i]);
     for (size_t i = 0; i < shared_blocks; i++)
