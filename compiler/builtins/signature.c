@@ -136,9 +136,9 @@ bool signature_parse(struct signature *signature, const char *symbol)
         return false;
     if (strcmp(demangler.next, "v") == 0)
         return true;
-    while (*demangler.next)
+    for (; *demangler.next; signature->count++)
         if (signature->count == SIGNATURE_MAX_PARAMETERS ||
-            !read_type(&demangler, &signature->parameters[signature->count++]))
+            !read_type(&demangler, &signature->parameters[signature->count]))
             return false;
     return true;
 }

@@ -46,7 +46,8 @@ OFF_BY_AN_ULP(unit_exp2, exp2(x))
 
 static float unit_log2(float x)
 {
-    return spoil(log2(x), 0x1p-21 * fmax(1, fabs(log2(x))));
+    double exact = log2((double)x);
+    return spoil(exact, 0x1p-21 * fmax(1, fabs(exact)));
 }
 
 static float unit_divide(float x, float y)

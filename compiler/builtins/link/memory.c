@@ -44,7 +44,9 @@ static LLVMValueRef generate_access(struct emitter *emitter, const struct call *
         return converts ? LLVMBuildFPExt(emitter->builder, load, call->result, "") : load;
     }
     LLVMValueRef value = call->arguments[0];
-    if (converts && !(value = convert_to_half(emitter, call, type, strchrnul(form, '_'))))
+    if (converts)
+        value = convert_to_half(emitter, call, type, strchrnul(form, '_'));
+    if (!value)
         return NULL;
     LLVMValueRef store = LLVMBuildStore(emitter->builder, value, address);
     LLVMSetAlignment(store, alignment);

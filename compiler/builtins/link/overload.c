@@ -114,7 +114,9 @@ static LLVMValueRef derive_from_float(struct emitter *emitter, const struct call
     if (has_output(call))
         redirect_output(emitter, &wide);
     LLVMValueRef result = call_stored_with_prefix(emitter, &wide, "half_");
-    if (!result && !(result = emit_builtin(emitter, &wide)))
+    if (!result)
+        result = emit_builtin(emitter, &wide);
+    if (!result)
         return NULL;
     if (has_output(call))
         forward_output(emitter, &wide, call);
