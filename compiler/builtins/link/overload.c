@@ -65,8 +65,12 @@ static void redirect_output(struct emitter *emitter, struct call *call)
     unsigned last = call->signature.count - 1;
     struct parameter *type = &call->signature.parameters[last];
     type->space = SPACE_PRIVATE;
+    /* Anywhere but at the very start, inlining could turn it into a dynamic allocation. */
+    LLVMBasicBlockRef block = LLVMGetInsertBlock(emitter->builder);
+    LLVMPositionBuilder(emitter->builder, block, LLVMGetFirstInstruction(block));
     call->arguments[last] =
         LLVMBuildAlloca(emitter->builder, element_type(emitter, type->element), "");
+    LLVMPositionBuilderAtEnd(emitter->builder, block);
 }
 
 static void forward_output(struct emitter *emitter, const struct call *from, const struct call *to)
