@@ -157,6 +157,21 @@ void emit_increment(struct client *client, const volatile void *target)
     emit_register_access(client, GEN9_MI_STORE_REGISTER_MEM, GEN9_CS_GENERAL(0), target);
 }
 
+void emit_miss(struct client *client, const volatile void *address, uint32_t access)
+{
+    const uint64_t bits = (1ull << 48) - 1;
+    uint64_t page = (uintptr_t)address / PAGE, slot = page % CRULLER_PAGING_SLOTS;
+    emit_store(client, (uint32_t *)(CRULLER_PAGING_OFFSETS & bits) + slot,
+               (uintptr_t)address % PAGE);
+    emit_store(client, (uint32_t *)(CRULLER_PAGING_REQUESTS & bits) + slot,
+               (uint32_t)(page / CRULLER_PAGING_SLOTS << 2 | access));
+    uint32_t *wait = gen9_emit(&client->next, GEN9_MI_SEMAPHORE_WAIT);
+    gen9_set(wait, GEN9_SEMAPHORE_POLL, 1);
+    gen9_set(wait, GEN9_SEMAPHORE_COMPARE, GEN9_SEMAPHORE_GREATER_OR_EQUAL);
+    gen9_set(wait, GEN9_SEMAPHORE_ADDRESS, (CRULLER_PAGING_MAP + page) & bits & ~3ull);
+    gen9_set(wait, GEN9_SEMAPHORE_DATA, access << page % 4 * 8);
+}
+
 uint64_t end_batch(struct client *client)
 {
     uint32_t *start = batch_start(client);
@@ -185,6 +200,14 @@ int finish(const struct client *client, uint32_t context, uint64_t job)
 int run(struct client *client)
 {
     return finish(client, client->context, submit(client, client->context, end_batch(client)));
+}
+
+int run_paging(struct client *client)
+{
+    struct drm_cruller_submit request = {
+        .context = client->context, .flags = DRM_CRULLER_SUBMIT_PAGING, .batch = end_batch(client)};
+    assert_int_equal(call(client, DRM_IOCTL_CRULLER_SUBMIT, &request), 0);
+    return finish(client, client->context, request.job);
 }
 
 struct loop start_loop(struct client *client, uint32_t context, bool yields)

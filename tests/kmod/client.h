@@ -56,6 +56,8 @@ void emit_copy(struct client *client, const volatile void *target, const volatil
 void emit_register_access(struct client *client, uint32_t header, uint32_t offset,
                           const volatile void *memory);
 void emit_increment(struct client *client, const volatile void *target);
+/* Asks for a page as a kernel would, and waits until its neighbourhood shows in the map. */
+void emit_miss(struct client *client, const volatile void *address, uint32_t access);
 uint64_t end_batch(struct client *client);
 
 uint64_t submit(const struct client *client, uint32_t context, uint64_t batch);
@@ -63,6 +65,7 @@ uint64_t submit(const struct client *client, uint32_t context, uint64_t batch);
 int finish(const struct client *client, uint32_t context, uint64_t job);
 /* Ends the batch being built, runs it on the client's context and returns as `finish` does. */
 int run(struct client *client);
+int run_paging(struct client *client);
 
 /*
  * A job that repeats the commands emitted before `start_loop` until it is stopped, and counts its
