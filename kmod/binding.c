@@ -4,10 +4,8 @@
  * Removing one clears its entries and invalidates before any page is let go.
  */
 #include "binding.h"
-#include "buffer.h"
 #include "client.h"
 #include "device.h"
-#include "mirror.h"
 
 /* The first binding that overlaps a range. */
 struct cruller_binding *cruller_binding_find(struct cruller_client *client, u64 address, u64 size)
@@ -31,6 +29,9 @@ static struct cruller_binding *create_binding(struct cruller_client *client, u64
 
 	if (cruller_binding_find(client, address, size))
 		return ERR_PTR(-EEXIST);
+	/* Spares making tables for a range whose bookkeeping alone would pass the limit. */
+	if (size / SZ_512K > cruller_page_limit())
+		return ERR_PTR(-ENOMEM);
 	error = cruller_ppgtt_reserve(&client->ppgtt, address, size);
 	if (error)
 		return ERR_PTR(error);

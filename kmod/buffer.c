@@ -8,9 +8,8 @@
 
 #include <drm/drm_file.h>
 
-#include "buffer.h"
+#include "binding.h"
 #include "device.h"
-#include "page.h"
 
 #define MAP_ATTRIBUTES (DMA_ATTR_SKIP_CPU_SYNC | DMA_ATTR_NO_WARN)
 

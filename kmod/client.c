@@ -7,13 +7,11 @@
 #include <linux/seq_file.h>
 #include <linux/vmalloc.h>
 
-#include <drm/drm_file.h>
 #include <drm/drm_gem.h>
 
 #include "binding.h"
 #include "client.h"
 #include "device.h"
-#include "mirror.h"
 #include "version.h"
 
 #define STATUS_SIZE (DRM_CRULLER_MAX_CONTEXTS * sizeof(struct drm_cruller_status))
@@ -33,21 +31,9 @@ void cruller_client_put(struct cruller_client *client)
 	kref_put(&client->references, release_client);
 }
 
-static int attach(struct cruller_client *client)
-{
-	struct cruller_device *device = client->device;
-	int error = device->detached ? -ENODEV : cruller_ppgtt_init(&client->ppgtt, device);
-
-	if (error)
-		return error;
-	mutex_lock(&device->clients_lock);
-	list_add(&client->link, &device->clients);
-	mutex_unlock(&device->clients_lock);
-	return 0;
-}
-
 int cruller_client_open(struct drm_device *drm, struct drm_file *file)
 {
+	struct cruller_device *device = to_cruller(drm);
 	static atomic64_t last_id;
 	struct cruller_client *client;
 	int error;
@@ -59,7 +45,7 @@ int cruller_client_open(struct drm_device *drm, struct drm_file *file)
 	if (!client)
 		return -ENOMEM;
 	kref_init(&client->references);
-	client->device = to_cruller(drm);
+	client->device = device;
 	client->id = atomic64_inc_return(&last_id);
 	xa_init_flags(&client->contexts, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	init_waitqueue_head(&client->progress);
@@ -72,14 +58,16 @@ int cruller_client_open(struct drm_device *drm, struct drm_file *file)
 	cruller_paging_init(client);
 	client->status = vmalloc_user(STATUS_SIZE);
 
-	down_read(&client->device->attached);
-	error = client->status ? attach(client) : -ENOMEM;
-	up_read(&client->device->attached);
-	if (error)
+	guard(rwsem_read)(&device->attached);
+	error = device->detached ? -ENODEV : cruller_ppgtt_init(&client->ppgtt, device);
+	if (error || !client->status) {
 		cruller_client_put(client);
-	else
-		file->driver_priv = client;
-	return error;
+		return error ?: -ENOMEM;
+	}
+	file->driver_priv = client;
+	guard(mutex)(&device->clients_lock);
+	list_add(&client->link, &device->clients);
+	return 0;
 }
 
 static void close_client(struct cruller_client *client)
@@ -94,9 +82,8 @@ static void close_client(struct cruller_client *client)
 	mutex_unlock(&client->lock);
 	cancel_delayed_work_sync(&client->tend_work);
 
-	mutex_lock(&client->device->clients_lock);
+	guard(mutex)(&client->device->clients_lock);
 	list_del(&client->link);
-	mutex_unlock(&client->device->clients_lock);
 }
 
 void cruller_client_postclose(struct drm_device *drm, struct drm_file *file)
@@ -104,11 +91,10 @@ void cruller_client_postclose(struct drm_device *drm, struct drm_file *file)
 	struct cruller_client *client = file->driver_priv;
 	struct cruller_device *device = client->device;
 
-	down_read(&device->attached);
+	guard(rwsem_read)(&device->attached);
 	if (!client->closed)
 		close_client(client);
 	cruller_client_put(client);
-	up_read(&device->attached);
 }
 
 /* For a stopped GPU that is being unbound. Files stay open, with nothing behind them. */
@@ -116,13 +102,12 @@ void cruller_client_close_all(struct cruller_device *device)
 {
 	struct cruller_client *client, *next;
 
-	down_write(&device->attached);
+	guard(rwsem_write)(&device->attached);
 	device->detached = true;
 	list_for_each_entry_safe(client, next, &device->clients, link) {
 		close_client(client);
 		cruller_ppgtt_fini(&client->ppgtt);
 	}
-	up_write(&device->attached);
 }
 
 int cruller_client_mmap(struct file *file, struct vm_area_struct *vma)
@@ -143,7 +128,7 @@ int cruller_client_mmap(struct file *file, struct vm_area_struct *vma)
 void cruller_client_show(struct seq_file *out, struct file *file)
 {
 	struct cruller_client *client = ((struct drm_file *)file->private_data)->driver_priv;
-	struct cruller_counters now = data_race(client->counters);
+	struct cruller_counters now = client->counters;
 
 	seq_printf(out, "drm-driver:\t%s\n", DRM_CRULLER_NAME);
 	seq_printf(out, "drm-pdev:\t%s\n", dev_name(client->device->drm.dev));

@@ -3,17 +3,25 @@
 #ifndef CRULLER_CLIENT_H
 #define CRULLER_CLIENT_H
 
-#include <linux/kref.h>
-#include <linux/rbtree.h>
-#include <linux/wait.h>
-#include <linux/workqueue.h>
+#include <drm/drm_file.h>
+#include <drm/drm_ioctl.h>
 
-#include "paging.h"
-#include "ppgtt.h"
+#include "context.h"
 
-struct drm_device;
-struct drm_file;
-struct seq_file;
+/* The page faults that kernels raise by themselves. */
+struct cruller_paging {
+	struct cruller_context *context;	/* of the paging job, if there is one */
+	u64 job;
+	struct mm_struct *mm;
+	struct work_struct work;
+	struct page *mailbox;
+	struct xarray map;			/* the map's pages that are not all zeros */
+	struct list_head bindings;		/* those that the map speaks of */
+	struct cruller_miss {
+		u64 address;
+		u32 access;
+	} misses[CRULLER_PAGING_SLOTS];
+};
 
 /* Shown in fdinfo. Each is written under the client's lock or its page_lock. */
 struct cruller_counters {
@@ -54,12 +62,22 @@ struct cruller_client {
 	u64 gpu_ns;
 };
 
+#define CRULLER_IOCTL_COUNT (DRM_CRULLER_WAIT + 1)
+extern const struct drm_ioctl_desc cruller_ioctls[CRULLER_IOCTL_COUNT];
+long cruller_ioctl(struct file *file, unsigned int command, unsigned long argument);
+
 int cruller_client_open(struct drm_device *drm, struct drm_file *file);
 void cruller_client_postclose(struct drm_device *drm, struct drm_file *file);
 void cruller_client_close_all(struct cruller_device *device);
 void cruller_client_put(struct cruller_client *client);
 int cruller_client_mmap(struct file *file, struct vm_area_struct *vma);
 void cruller_client_show(struct seq_file *out, struct file *file);
+
+/* paging.c; see uapi/cruller_paging.h. */
+void cruller_paging_init(struct cruller_client *client);
+void cruller_paging_fini(struct cruller_client *client);
+int cruller_paging_prepare(struct cruller_client *client);
+void cruller_paging_start(struct cruller_context *context, u64 job);
 
 static inline struct cruller_client *cruller_client_get(struct cruller_client *client)
 {

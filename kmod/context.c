@@ -8,7 +8,6 @@
 #include <linux/slab.h>
 
 #include "client.h"
-#include "context.h"
 #include "device.h"
 
 /* Longer than the scheduler lets a cancelled context run on. */
@@ -18,31 +17,30 @@ static struct cruller_share *get_share(struct cruller_device *device)
 {
 	struct cruller_share *share;
 
-	mutex_lock(&device->clients_lock);
-	list_for_each_entry(share, &device->shares, link)
-		if (share->process == task_tgid(current))
-			goto found;
+	guard(mutex)(&device->clients_lock);
+	list_for_each_entry(share, &device->shares, link) {
+		if (share->process == task_tgid(current)) {
+			share->contexts++;
+			return share;
+		}
+	}
 	share = kzalloc(sizeof(*share), GFP_KERNEL_ACCOUNT);
-	if (!share)
-		goto unlock;
-	share->process = get_pid(task_tgid(current));
-	list_add(&share->link, &device->shares);
-found:
-	share->contexts++;
-unlock:
-	mutex_unlock(&device->clients_lock);
+	if (share) {
+		share->process = get_pid(task_tgid(current));
+		share->contexts = 1;
+		list_add(&share->link, &device->shares);
+	}
 	return share;
 }
 
 static void put_share(struct cruller_device *device, struct cruller_share *share)
 {
-	mutex_lock(&device->clients_lock);
+	guard(mutex)(&device->clients_lock);
 	if (share && !--share->contexts) {
 		list_del(&share->link);
 		put_pid(share->process);
 		kfree(share);
 	}
-	mutex_unlock(&device->clients_lock);
 }
 
 static void free_context(struct work_struct *work)
@@ -122,7 +120,7 @@ int cruller_context_destroy(struct cruller_client *client, u32 id)
 	if (!context)
 		return -ENOENT;
 	/* The status goes back before the id does, since the next context takes both. */
-	cruller_scheduler_cancel(context);
+	cruller_scheduler_fail(context, -ECANCELED, 0);
 	if (xa_cmpxchg(&client->contexts, id, context, NULL, 0) == context) {
 		wait_event_timeout(client->progress, READ_ONCE(context->dead), DESTROY_WAIT);
 		cruller_context_put(context);

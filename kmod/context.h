@@ -8,7 +8,7 @@
 
 #include "uapi/cruller_drm.h"
 
-#include "ring.h"
+#include "hardware.h"
 
 #define CRULLER_PRIORITIES (DRM_CRULLER_PRIORITY_HIGH + 1)
 

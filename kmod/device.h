@@ -23,9 +23,7 @@
 #include "gen9/devices.h"
 #include "gen9/registers.h"
 
-#include "ggtt.h"
-#include "power.h"
-#include "ppgtt.h"
+#include "hardware.h"
 #include "scheduler.h"
 
 #define RENDER(name) (GEN9_RENDER_BASE + GEN9_ENGINE_##name)

@@ -10,15 +10,13 @@
 #include <linux/pci.h>
 
 #include <drm/drm_drv.h>
-#include <drm/drm_file.h>
 
-#include "buffer.h"
+#include "binding.h"
 #include "client.h"
 #include "device.h"
-#include "engine.h"
-#include "golden.h"
-#include "ioctl.h"
-#include "settings.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
 
 static ushort pci_id;
 module_param(pci_id, ushort, 0444);
@@ -86,20 +84,6 @@ static int take_over(struct cruller_device *device)
 	return error;
 }
 
-static void free_status_page(struct cruller_device *device)
-{
-	cruller_global_fini(device, &device->status_page);
-}
-
-static int make_status_page(struct cruller_device *device)
-{
-	int error = cruller_global_init(device, &device->status_page, 1);
-
-	if (!error)
-		cruller_engine_start(device);
-	return error;
-}
-
 static int start(struct cruller_device *device)
 {
 	int error = request_irq(pci_irq_vector(to_pci_dev(device->drm.dev), 0),
@@ -126,7 +110,6 @@ static const struct stage {
 	{ cruller_settings_read_fuses },
 	{ cruller_ggtt_init, cruller_ggtt_fini },
 	{ cruller_zeros_init, cruller_zeros_fini },
-	{ make_status_page, free_status_page },
 	{ cruller_golden_init, cruller_golden_fini },
 	{ cruller_scheduler_init, cruller_scheduler_fini },
 	{ start, stop },

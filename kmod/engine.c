@@ -8,8 +8,6 @@
  * IOMMU is on.
  */
 #include "device.h"
-#include "engine.h"
-#include "settings.h"
 
 #define INTERRUPTS (GEN9_INTERRUPT_USER | GEN9_INTERRUPT_CONTEXT_SWITCH | GEN9_INTERRUPT_ERROR | \
 		    GEN9_INTERRUPT_PAGE_FAULT)

@@ -12,7 +12,6 @@
 #include <linux/vmalloc.h>
 
 #include "device.h"
-#include "page.h"
 
 /* The command streamer prefetches past the end of a ring or a batch. */
 #define GUARD_PAGES 1
@@ -108,13 +107,12 @@ void cruller_ggtt_resume(struct cruller_device *device)
 {
 	struct drm_mm_node *node;
 
-	mutex_lock(&device->ggtt.lock);
+	guard(mutex)(&device->ggtt.lock);
 	drm_mm_for_each_node(node, &device->ggtt.ranges) {
 		struct cruller_global *global = container_of(node, struct cruller_global, node);
 
 		update_entries(device, global, global->count);
 	}
-	mutex_unlock(&device->ggtt.lock);
 }
 
 int cruller_ggtt_init(struct cruller_device *device)

@@ -15,23 +15,10 @@
 #include "uapi/cruller_drm.h"
 
 #include "device.h"
-#include "engine.h"
-#include "golden.h"
-#include "page.h"
-#include "ring.h"
-#include "settings.h"
 
 #define RECORD_TIMEOUT_US 5000000
 #define SAVED_REGISTER_OFFSET 0x800	/* in the restore batch's page */
 #define MEDIA_POOL_STATE GEN9_PIPE(2, 0, 5, 6)
-
-static void emit_load(u32 **next, u32 reg, u32 value)
-{
-	u32 *load = gen9_emit(next, GEN9_MI_LOAD_REGISTER_IMM);
-
-	gen9_set(load, GEN9_REGISTER_OFFSET, reg);
-	gen9_set(load, GEN9_REGISTER_DATA, value);
-}
 
 static void emit_transfer(u32 **next, u32 header, u32 reg, u64 address)
 {
@@ -51,7 +38,7 @@ static void write_restore_batch(struct cruller_device *device)
 
 	/* WaFlushCoherentL3CacheLinesAtContextSwitch */
 	emit_transfer(&next, GEN9_MI_STORE_REGISTER_MEM, GEN9_L3_QUEUE_CONTROL, saved);
-	emit_load(&next, GEN9_L3_QUEUE_CONTROL, 0x40400000 | GEN9_L3_FLUSH_COHERENT_LINES);
+	cruller_emit_load(&next, GEN9_L3_QUEUE_CONTROL, 0x40400000 | GEN9_L3_FLUSH_COHERENT_LINES);
 	cruller_emit_pipe_control(&next, GEN9_PC_CS_STALL | GEN9_PC_DATA_CACHE_FLUSH);
 	emit_transfer(&next, GEN9_MI_LOAD_REGISTER_MEM, GEN9_L3_QUEUE_CONTROL, saved);
 
@@ -60,7 +47,7 @@ static void write_restore_batch(struct cruller_device *device)
 				  GEN9_PC_WRITE_IMMEDIATE);
 
 	/* WaDisableGatherAtSetShaderCommonSlice */
-	emit_load(&next, 0x7014, GEN9_MASKED_CLEAR(BIT(12)));
+	cruller_emit_load(&next, 0x7014, GEN9_MASKED_CLEAR(BIT(12)));
 
 	/* A Gen9LP with three subslices pools its 18 EUs in two halves. */
 	if (device->model->low_power && device->topology.subslices == 3) {
@@ -204,6 +191,7 @@ static int record(struct cruller_device *device, struct cruller_ring *first,
 	const size_t size = GEN9_RENDER_IMAGE_PAGES * PAGE_SIZE - GEN9_IMAGE_STATE_OFFSET;
 	void *state = first->memory.cpu + GEN9_IMAGE_STATE_OFFSET;
 
+	cruller_engine_start(device);
 	write_first_batch(device, batch->cpu);
 	if (run_once(device, first, CRULLER_BATCH_PRIVILEGED, batch->node.start) ||
 	    run_once(device, second, CRULLER_BATCH_NONE, 0) || cruller_ring_finished(first) != 1) {
@@ -218,7 +206,7 @@ static int record(struct cruller_device *device, struct cruller_ring *first,
 	return 0;
 }
 
-/* Needs a started engine with interrupts off, and leaves it reset. */
+/* Needs an engine that has been reset, with interrupts off, and leaves it so. */
 int cruller_golden_init(struct cruller_device *device)
 {
 	dma_addr_t zeros = cruller_page_dma(device->zeros[GEN9_PPGTT_LEVELS]);
@@ -226,12 +214,11 @@ int cruller_golden_init(struct cruller_device *device)
 	struct cruller_global batch = {};
 	int error;
 
-	error = cruller_global_init(device, &device->restore_batch, 1);
-	if (error)
-		return error;
-	write_restore_batch(device);
-
-	error = cruller_global_init(device, &batch, 1) ?:
+	error = cruller_global_init(device, &device->status_page, 1) ?:
+		cruller_global_init(device, &device->restore_batch, 1);
+	if (!error)
+		write_restore_batch(device);
+	error = error ?: cruller_global_init(device, &batch, 1) ?:
 		cruller_ring_init(device, &first, zeros) ?:
 		cruller_ring_init(device, &second, zeros) ?:
 		record(device, &first, &second, &batch);
@@ -251,4 +238,5 @@ void cruller_golden_fini(struct cruller_device *device)
 {
 	kvfree(device->golden_image);
 	cruller_global_fini(device, &device->restore_batch);
+	cruller_global_fini(device, &device->status_page);
 }

@@ -2,16 +2,11 @@
 /* Each handler checks its arguments, looks up its objects, and delegates. */
 #include <linux/capability.h>
 
-#include <drm/drm_file.h>
 #include <drm/drm_utils.h>
 
 #include "binding.h"
-#include "buffer.h"
 #include "client.h"
 #include "device.h"
-#include "ioctl.h"
-#include "mirror.h"
-#include "page.h"
 
 static int query_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 {
@@ -311,10 +306,7 @@ long cruller_ioctl(struct file *file, unsigned int command, unsigned long argume
 {
 	struct drm_file *drm_file = file->private_data;
 	struct cruller_device *device = to_cruller(drm_file->minor->dev);
-	long result;
 
-	down_read(&device->attached);
-	result = device->detached ? -ENODEV : drm_ioctl(file, command, argument);
-	up_read(&device->attached);
-	return result;
+	guard(rwsem_read)(&device->attached);
+	return device->detached ? -ENODEV : drm_ioctl(file, command, argument);
 }

@@ -17,16 +17,26 @@
 #include <linux/moduleparam.h>
 #include <linux/slab.h>
 
+#include "binding.h"
 #include "client.h"
 #include "device.h"
-#include "mirror.h"
-#include "page.h"
 #include "trace.h"
 
 static unsigned int evict_wait_ms = 100;
 module_param(evict_wait_ms, uint, 0644);
 MODULE_PARM_DESC(evict_wait_ms,
 		 "How long memory management waits for a context to yield (default 100)");
+
+/* How many pages of a range have, of the flags in @mask, just @flags. */
+unsigned long cruller_mirror_count(struct cruller_mirror *mirror, unsigned long first,
+				   unsigned long end, u32 mask, u32 flags)
+{
+	unsigned long count = 0;
+
+	for (; first < end; first++)
+		count += (READ_ONCE(mirror->pages[first].flags) & mask) == flags;
+	return count;
+}
 
 void cruller_mirror_mark_stale(struct cruller_mirror *mirror, unsigned long first,
 			       unsigned long end)
@@ -131,14 +141,6 @@ static bool keep(struct cruller_client *client, struct cruller_mirror_page *entr
 	return true;
 }
 
-static bool needs_eviction(struct cruller_mirror *mirror, unsigned long first, unsigned long end)
-{
-	for (; first < end; first++)
-		if ((mirror->pages[first].flags & (MIRROR_MAPPED | MIRROR_PINNED)) == MIRROR_MAPPED)
-			return true;
-	return false;
-}
-
 static void invalidate_pages(struct cruller_mirror *mirror, unsigned long first, unsigned long end,
 			     const struct mmu_notifier_range *range)
 {
@@ -147,12 +149,13 @@ static void invalidate_pages(struct cruller_mirror *mirror, unsigned long first,
 	struct cruller_client *client = mirror->client;
 	unsigned long i;
 
-	if (needs_eviction(mirror, first, end)) {
+	if (cruller_mirror_count(mirror, first, end, MIRROR_MAPPED | MIRROR_PINNED, MIRROR_MAPPED)) {
 		cruller_mirror_mark_stale(mirror, first, end);
 		change.evicted = evict(client);
 		client->counters.invalidations++;
-		trace_cruller_invalidate(client, mirror->source + first * PAGE_SIZE, end - first,
-					 change.evicted);
+		trace_cruller_invalidate(client, mirror->source + first * PAGE_SIZE, end - first);
+		if (!change.evicted && change.allowed)
+			trace_cruller_hold(client, mirror->source + first * PAGE_SIZE, end - first);
 	}
 	for (i = first; i < end; i++) {
 		struct cruller_mirror_page *entry = &mirror->pages[i];
@@ -180,10 +183,9 @@ static bool invalidate(struct mmu_interval_notifier *notifier,
 
 	if (!mmu_notifier_range_blockable(range))
 		return false;
-	mutex_lock(&mirror->client->page_lock);
+	guard(mutex)(&mirror->client->page_lock);
 	mmu_interval_set_seq(notifier, sequence);
 	invalidate_pages(mirror, PFN_DOWN(start), PFN_UP(end), range);
-	mutex_unlock(&mirror->client->page_lock);
 	return true;
 }
 
@@ -275,9 +277,8 @@ struct cruller_mirror *cruller_mirror_create(struct cruller_client *client, u64 
 	}
 
 	cruller_ppgtt_fill(&client->ppgtt, address, size, CRULLER_PTE_ABSENT);
-	mutex_lock(&client->page_lock);
+	guard(mutex)(&client->page_lock);
 	cruller_mirror_mark_stale(mirror, 0, count);
-	mutex_unlock(&client->page_lock);
 	return mirror;
 }
 
@@ -286,8 +287,7 @@ void cruller_mirror_destroy(struct cruller_mirror *mirror)
 	cruller_mirror_release(mirror, 0, mirror->count,
 			       MIRROR_MAPPED | MIRROR_HELD | MIRROR_PINNED);
 	mmu_interval_notifier_remove(&mirror->notifier);
-	mutex_lock(&mirror->client->page_lock);
-	list_del(&mirror->link);
-	mutex_unlock(&mirror->client->page_lock);
+	scoped_guard(mutex, &mirror->client->page_lock)
+		list_del(&mirror->link);
 	free_mirror(mirror);
 }

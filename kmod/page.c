@@ -9,7 +9,6 @@
 #include <drm/drm_cache.h>
 
 #include "device.h"
-#include "page.h"
 
 static unsigned int memory_percent = 75;
 module_param(memory_percent, uint, 0644);
@@ -59,17 +58,13 @@ struct page *cruller_page_create(struct cruller_device *device)
 	if (cruller_page_charge(device, 1))
 		return NULL;
 	page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
-	if (!page)
-		goto uncharge;
-	if (cruller_page_map(device, page, &dma))
-		goto free;
-	set_page_private(page, dma);
-	drm_clflush_virt_range(page_address(page), PAGE_SIZE);
-	return page;
-
-free:
-	__free_page(page);
-uncharge:
+	if (page && !cruller_page_map(device, page, &dma)) {
+		set_page_private(page, dma);
+		drm_clflush_virt_range(page_address(page), PAGE_SIZE);
+		return page;
+	}
+	if (page)
+		__free_page(page);
 	cruller_page_uncharge(device, 1);
 	return NULL;
 }

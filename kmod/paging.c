@@ -17,8 +17,6 @@
 #include "binding.h"
 #include "client.h"
 #include "device.h"
-#include "mirror.h"
-#include "page.h"
 #include "trace.h"
 
 #define NEIGHBOURHOOD SZ_64K
@@ -163,7 +161,7 @@ static unsigned int serve(struct cruller_client *client, unsigned int count)
 		if (known && !(miss.access & ~*known))
 			continue;
 		client->counters.page_faults++;
-		trace_cruller_page_fault(client, miss.address, miss.access & CRULLER_PAGING_WRITE);
+		trace_cruller_page_fault(client, miss.address, miss.access != CRULLER_PAGING_READ);
 		error = known ? bring_in(client, miss.address) : -ENOMEM;
 		if (error == -EAGAIN)
 			error = 0;
@@ -225,12 +223,13 @@ static void poll_mailbox(struct work_struct *work)
 
 		/* Misses come in bursts. */
 		pause_us = count ? SHORTEST_POLL_US : min(pause_us * 5 / 4, LONGEST_POLL_US + 0u);
-		usleep_range_state(pause_us, pause_us * 2, TASK_IDLE);
+		wait_event_interruptible_hrtimeout(client->progress,
+						   cruller_job_over(context, paging->job),
+						   pause_us * NSEC_PER_USEC);
 	}
 
-	mutex_lock(&client->lock);
-	finish(client);
-	mutex_unlock(&client->lock);
+	scoped_guard(mutex, &client->lock)
+		finish(client);
 	wake_up_all(&client->progress);
 }
 
@@ -239,12 +238,9 @@ int cruller_paging_prepare(struct cruller_client *client)
 {
 	struct cruller_paging *paging = &client->paging;
 
-	if (!paging->misses)
-		paging->misses = kcalloc(CRULLER_PAGING_SLOTS, sizeof(*paging->misses),
-					 GFP_KERNEL_ACCOUNT);
 	if (!paging->mailbox)
 		paging->mailbox = add_page(client, MAILBOX_ADDRESS, true);
-	if (!paging->misses || !paging->mailbox)
+	if (!paging->mailbox)
 		return -ENOMEM;
 	clear_page(page_address(paging->mailbox));
 	return 0;
@@ -279,5 +275,4 @@ void cruller_paging_fini(struct cruller_client *client)
 		cruller_scheduler_invalidate_tlb(client);
 		cruller_page_destroy(client->device, paging->mailbox);
 	}
-	kfree(paging->misses);
 }

@@ -18,7 +18,6 @@
 #include "uapi/cruller_drm.h"
 
 #include "device.h"
-#include "page.h"
 
 #define DATA_PAT_INDEX 4	/* write-back, and snooped on Gen9LP */
 

@@ -8,16 +8,14 @@
 
 #include "client.h"
 #include "device.h"
-#include "engine.h"
 
 /* Keeps the GPU awake, if it can be used at all. */
 static bool borrow(struct cruller_device *device)
 {
 	struct cruller_scheduler *scheduler = &device->scheduler;
 
-	spin_lock_irq(&scheduler->lock);
-	scheduler->borrowed = cruller_scheduler_wake(device);
-	spin_unlock_irq(&scheduler->lock);
+	scoped_guard(spinlock_irq, &scheduler->lock)
+		scheduler->borrowed = cruller_scheduler_wake(device);
 	return scheduler->borrowed;
 }
 
@@ -57,13 +55,16 @@ static void restart(struct cruller_device *device)
 
 static void report(struct cruller_device *device, struct cruller_context *culprit)
 {
+	static struct ratelimit_state limit =
+		RATELIMIT_STATE_INIT_FLAGS(limit, 5 * HZ, 10, RATELIMIT_MSG_ON_RELEASE);
+
 	if (!culprit || !culprit->client)
-		dev_notice_ratelimited(device->drm.dev, "resetting a stalled engine\n");
-	else if (culprit->error != -ECANCELED)
-		dev_notice_ratelimited(device->drm.dev, "resetting a context of process %d: %s\n",
-				       pid_nr(culprit->share->process),
-				       culprit->error == -EFAULT ? "invalid address" :
-				       culprit->error ? "it failed" : "it does not yield");
+		drm_notice(&device->drm, "resetting a stalled engine\n");
+	else if (culprit->error != -ECANCELED && __ratelimit(&limit))
+		drm_notice(&device->drm, "resetting a context of process %d: %s\n",
+			   pid_nr(culprit->share->process),
+			   culprit->error == -EFAULT ? "invalid address" :
+			   culprit->error ? "it failed" : "it does not yield");
 }
 
 /*
@@ -113,12 +114,11 @@ void cruller_recovery_work(struct work_struct *work)
 	struct cruller_device *device =
 		container_of(work, struct cruller_device, scheduler.reset_work);
 
-	mutex_lock(&device->scheduler.reset_lock);
+	guard(mutex)(&device->scheduler.reset_lock);
 	if (READ_ONCE(device->scheduler.wants_reset) && borrow(device)) {
 		reset(device, false);
 		give_back(device);
 	}
-	mutex_unlock(&device->scheduler.reset_lock);
 }
 
 /* On return, the GPU no longer uses any entry that the client's tables have lost. */
@@ -128,7 +128,7 @@ void cruller_scheduler_invalidate_tlb(struct cruller_client *client)
 	struct cruller_scheduler *scheduler = &device->scheduler;
 	bool needed;
 
-	mutex_lock(&scheduler->reset_lock);
+	guard(mutex)(&scheduler->reset_lock);
 	spin_lock_irq(&scheduler->lock);
 	needed = client->in_tlb;
 	client->in_tlb = client->on_gpu;
@@ -139,7 +139,16 @@ void cruller_scheduler_invalidate_tlb(struct cruller_client *client)
 			reset(device, true);
 		give_back(device);
 	}
-	mutex_unlock(&scheduler->reset_lock);
+}
+
+int cruller_scheduler_timestamp(struct cruller_device *device, u64 *ticks)
+{
+	guard(mutex)(&device->scheduler.reset_lock);
+	if (!borrow(device))
+		return -EIO;
+	*ticks = cruller_engine_timestamp(device);
+	give_back(device);
+	return 0;
 }
 
 /* Needs an awake GPU with a reset engine. */
@@ -147,24 +156,13 @@ void cruller_scheduler_start(struct cruller_device *device)
 {
 	struct cruller_scheduler *scheduler = &device->scheduler;
 
-	mutex_lock(&scheduler->reset_lock);
+	guard(mutex)(&scheduler->reset_lock);
 	if (!scheduler->error) {
 		cruller_engine_set_interrupts(device, true);
 		WRITE_ONCE(scheduler->paused, false);
 		restart(device);
 		give_back(device);
 	}
-	mutex_unlock(&scheduler->reset_lock);
-}
-
-static bool is_drained(struct cruller_scheduler *scheduler)
-{
-	bool drained;
-
-	spin_lock_irq(&scheduler->lock);
-	drained = scheduler->error || !scheduler->awake;
-	spin_unlock_irq(&scheduler->lock);
-	return drained;
 }
 
 /*
@@ -181,11 +179,11 @@ void cruller_scheduler_stop(struct cruller_device *device, int error)
 		scheduler->paused = true;
 		spin_unlock_irq(&scheduler->lock);
 		/* The tick preempts, resets what will not yield, and ends in sleep. */
-		while (!is_drained(scheduler))
+		while (READ_ONCE(scheduler->awake) && !READ_ONCE(scheduler->error))
 			msleep(20);
 	}
 
-	mutex_lock(&scheduler->reset_lock);
+	guard(mutex)(&scheduler->reset_lock);
 	usable = borrow(device);
 	spin_lock_irq(&scheduler->lock);
 	scheduler->off = true;
@@ -203,5 +201,4 @@ void cruller_scheduler_stop(struct cruller_device *device, int error)
 	else
 		cruller_scheduler_abandon(device, -EIO);
 	spin_unlock_irq(&scheduler->lock);
-	mutex_unlock(&scheduler->reset_lock);
 }

@@ -14,8 +14,6 @@
 #include "binding.h"
 #include "client.h"
 #include "device.h"
-#include "mirror.h"
-#include "page.h"
 #include "trace.h"
 #include "version.h"
 
@@ -141,14 +139,10 @@ static unsigned long map_pages(struct walk *walk, struct cruller_mirror *mirror,
 static bool loses_access(struct cruller_mirror *mirror, unsigned long first, unsigned long count,
 			 u32 access)
 {
-	while (count--) {
-		u32 flags = READ_ONCE(mirror->pages[first + count].flags);
+	u32 had = MIRROR_READABLE | (access ? MIRROR_WRITABLE : 0);
 
-		if ((flags & MIRROR_READABLE) &&
-		    (flags & (MIRROR_READABLE | MIRROR_WRITABLE) & ~access))
-			return true;
-	}
-	return false;
+	return !(access & MIRROR_WRITABLE) &&
+	       cruller_mirror_count(mirror, first, first + count, had, had);
 }
 
 /* Maps the pages, or with no @access gives up on them, unless they have changed meanwhile. */
@@ -240,15 +234,6 @@ static int fill(struct walk *walk, struct cruller_mirror *mirror, unsigned long 
 	return error;
 }
 
-static bool all_have(struct cruller_mirror *mirror, unsigned long first, unsigned long end,
-		     u32 mask, u32 value)
-{
-	for (; first < end; first++)
-		if ((READ_ONCE(mirror->pages[first].flags) & mask) != value)
-			return false;
-	return true;
-}
-
 static int restore_chunk(struct walk *walk, struct cruller_mirror *mirror, unsigned long chunk)
 {
 	unsigned long first = chunk * CRULLER_CHUNK_PAGES;
@@ -257,7 +242,7 @@ static int restore_chunk(struct walk *walk, struct cruller_mirror *mirror, unsig
 	int error;
 
 	/* A client with held pages is blocked, so once off the GPU it stays off. */
-	if (!all_have(mirror, first, end, MIRROR_HELD, 0)) {
+	if (cruller_mirror_count(mirror, first, end, MIRROR_HELD, MIRROR_HELD)) {
 		if (READ_ONCE(client->on_gpu))
 			return -EBUSY;
 		cruller_mirror_release(mirror, first, end, MIRROR_HELD);
@@ -265,7 +250,8 @@ static int restore_chunk(struct walk *walk, struct cruller_mirror *mirror, unsig
 	error = fill(walk, mirror, first, end);
 
 	mutex_lock(&client->page_lock);
-	if (!error && all_have(mirror, first, end, MIRROR_MAPPED | MIRROR_HELD, MIRROR_MAPPED))
+	if (!error && cruller_mirror_count(mirror, first, end, MIRROR_MAPPED | MIRROR_HELD,
+					   MIRROR_MAPPED) == end - first)
 		__clear_bit(chunk, mirror->stale);
 	mutex_unlock(&client->page_lock);
 	cond_resched();
@@ -284,12 +270,11 @@ static int restore_mirror(struct walk *walk, struct cruller_mirror *mirror)
 		if (error)
 			break;
 	}
-	mutex_lock(&client->page_lock);
+	guard(mutex)(&client->page_lock);
 	if (error)
 		list_move_tail(&mirror->link, &client->stale_mirrors);
 	else if (bitmap_empty(mirror->stale, chunks))
 		list_del_init(&mirror->link);
-	mutex_unlock(&client->page_lock);
 	return error;
 }
 
@@ -322,7 +307,8 @@ static int restore(struct cruller_client *client, bool pin)
 		cruller_scheduler_invalidate_tlb(client);
 		cruller_scheduler_set_blocked(client, false);
 		client->counters.restores++;
-		trace_cruller_restore(client, client->counters.walked_pages - walked);
+		trace_cruller_restore(client, client->counters.walked_pages - walked,
+				      jiffies_to_msecs(jiffies - client->blocked_since));
 	}
 	mutex_unlock(&client->page_lock);
 	client->failed_restores = error == -EAGAIN ? client->failed_restores + 1 : 0;
@@ -433,9 +419,8 @@ void cruller_mirrors_tend(struct work_struct *work)
 	struct cruller_client *client = container_of(work, struct cruller_client, tend_work.work);
 	int error;
 
-	mutex_lock(&client->lock);
-	error = tend(client);
-	mutex_unlock(&client->lock);
+	scoped_guard(mutex, &client->lock)
+		error = tend(client);
 
 	if (error == -EAGAIN || error == -EBUSY)
 		queue_delayed_work(system_unbound_wq, &client->tend_work,

@@ -13,8 +13,6 @@
 #include "gen9/commands.h"
 
 #include "device.h"
-#include "ring.h"
-#include "settings.h"
 
 #define IMAGE_SIZE (GEN9_RENDER_IMAGE_PAGES * PAGE_SIZE)
 #define SLOT_SIZE 256
@@ -32,6 +30,14 @@ static u32 *image_state(struct cruller_ring *ring)
 static u32 slot_offset(u64 job)
 {
 	return (job - 1) % CRULLER_RING_SLOTS * SLOT_SIZE;
+}
+
+void cruller_emit_load(u32 **next, u32 reg, u32 value)
+{
+	u32 *load = gen9_emit(next, GEN9_MI_LOAD_REGISTER_IMM);
+
+	gen9_set(load, GEN9_REGISTER_OFFSET, reg);
+	gen9_set(load, GEN9_REGISTER_DATA, value);
 }
 
 /* A post-sync write, which some flushes need, goes to a place that nobody reads. */

@@ -14,8 +14,6 @@
 
 #include "client.h"
 #include "device.h"
-#include "engine.h"
-#include "page.h"
 #include "trace.h"
 
 #define TICK_MS 20		/* also polls for faults, should one raise no interrupt */
@@ -325,7 +323,7 @@ void cruller_scheduler_abandon(struct cruller_device *device, int error)
 	if (is_user(culprit)) {
 		retire_finished(culprit, culprit->sent);
 		fail(culprit, scheduler->active ? error : -EIO, 0);
-		trace_cruller_reset(culprit, culprit->error);
+		trace_cruller_reset(culprit, -culprit->error);
 	}
 	switch_out(scheduler);
 	if (scheduler->pending)
@@ -399,14 +397,15 @@ static void tick(struct timer_list *timer)
 	unsigned long flags;
 
 	spin_lock_irqsave(&scheduler->lock, flags);
-	if (scheduler->awake && !scheduler->off) {
-		cruller_scheduler_observe(device);
-		cruller_scheduler_advance(device);
-		watch(scheduler);
-		consider_sleep(device);
-		if (scheduler->awake)
-			arm_tick(scheduler);
-	}
+	if (!scheduler->awake || scheduler->off)
+		goto unlock;
+	cruller_scheduler_observe(device);
+	cruller_scheduler_advance(device);
+	watch(scheduler);
+	consider_sleep(device);
+	if (scheduler->awake)
+		arm_tick(scheduler);
+unlock:
 	spin_unlock_irqrestore(&scheduler->lock, flags);
 }
 
@@ -476,24 +475,15 @@ int cruller_scheduler_queue(struct cruller_context *context, u64 batch)
 	return error;
 }
 
+/* ECANCELED is for a context that is being destroyed, and takes its status away. */
 void cruller_scheduler_fail(struct cruller_context *context, int error, u64 address)
 {
 	struct cruller_device *device = context->client->device;
 
 	spin_lock_irq(&device->scheduler.lock);
 	fail(context, error, address);
-	cruller_scheduler_advance(device);
-	spin_unlock_irq(&device->scheduler.lock);
-}
-
-/* Fails a context that is being destroyed, and takes its status away. */
-void cruller_scheduler_cancel(struct cruller_context *context)
-{
-	struct cruller_device *device = context->client->device;
-
-	spin_lock_irq(&device->scheduler.lock);
-	fail(context, -ECANCELED, 0);
-	context->status = NULL;
+	if (error == -ECANCELED)
+		context->status = NULL;
 	cruller_scheduler_advance(device);
 	spin_unlock_irq(&device->scheduler.lock);
 }
@@ -525,21 +515,6 @@ void cruller_scheduler_set_blocked(struct cruller_client *client, bool blocked)
 		cruller_client_tend(client);
 	cruller_scheduler_advance(client->device);
 	spin_unlock_irq(&scheduler->lock);
-}
-
-int cruller_scheduler_timestamp(struct cruller_device *device, u64 *ticks)
-{
-	int error = -EIO;
-
-	mutex_lock(&device->scheduler.reset_lock);
-	spin_lock_irq(&device->scheduler.lock);
-	if (cruller_scheduler_wake(device)) {
-		*ticks = cruller_engine_timestamp(device);
-		error = 0;
-	}
-	spin_unlock_irq(&device->scheduler.lock);
-	mutex_unlock(&device->scheduler.reset_lock);
-	return error;
 }
 
 /* The scheduler begins off, until cruller_scheduler_start(). */

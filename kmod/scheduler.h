@@ -45,8 +45,6 @@ int cruller_scheduler_timestamp(struct cruller_device *device, u64 *ticks);
 
 int cruller_scheduler_queue(struct cruller_context *context, u64 batch);
 void cruller_scheduler_fail(struct cruller_context *context, int error, u64 address);
-void cruller_scheduler_cancel(struct cruller_context *context);
-
 void cruller_scheduler_fail_client(struct cruller_client *client, int error);
 void cruller_scheduler_set_blocked(struct cruller_client *client, bool blocked);
 void cruller_scheduler_invalidate_tlb(struct cruller_client *client);

@@ -8,7 +8,6 @@
 #include "gen9/commands.h"
 
 #include "device.h"
-#include "settings.h"
 
 #define SKL BIT(GEN9_SKYLAKE)
 #define BXT BIT(GEN9_BROXTON)
@@ -191,15 +190,9 @@ void cruller_settings_emit(struct cruller_device *device, u32 **next)
 {
 	const struct setting *setting;
 
-	for_each_setting(setting, context_settings) {
-		u32 *load;
-
-		if (!applies(device, setting))
-			continue;
-		load = gen9_emit(next, GEN9_MI_LOAD_REGISTER_IMM);
-		gen9_set(load, GEN9_REGISTER_OFFSET, setting->reg);
-		gen9_set(load, GEN9_REGISTER_DATA, setting->set);
-	}
+	for_each_setting(setting, context_settings)
+		if (applies(device, setting))
+			cruller_emit_load(next, setting->reg, setting->set);
 }
 
 /* Power gating may leave units off unless a context asks for them all. */

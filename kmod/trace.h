@@ -42,93 +42,38 @@ CRULLER_JOB_EVENT(cruller_job_running);
 CRULLER_JOB_EVENT(cruller_job_preempted);
 CRULLER_JOB_EVENT(cruller_job_done);
 
-TRACE_EVENT(cruller_fault,
-	TP_PROTO(struct cruller_context *context, u64 address),
-	TP_ARGS(context, address),
-	TP_STRUCT__entry(
-		__field(u64, client)
-		__field(u64, job)
-		__field(u64, address)
-		__field(u32, context)
-	),
-	TP_fast_assign(
-		__entry->client = context->client->id;
-		__entry->job = context->completed + 1;
-		__entry->address = address;
-		__entry->context = context->id;
-	),
-	TP_printk("client=%llu context=%u job=%llu address=%#llx", __entry->client,
-		  __entry->context, __entry->job, __entry->address)
-);
+#define CRULLER_CONTEXT_EVENT(name, figure, format)					\
+	TRACE_EVENT(name,								\
+		TP_PROTO(struct cruller_context *context, u64 figure),			\
+		TP_ARGS(context, figure),						\
+		TP_STRUCT__entry(__field(u64, client) __field(u64, job)			\
+				 __field(u64, figure) __field(u32, context)),		\
+		TP_fast_assign(__entry->client = context->client->id;			\
+			       __entry->job = context->completed + 1;			\
+			       __entry->figure = figure;				\
+			       __entry->context = context->id;),			\
+		TP_printk("client=%llu context=%u job=%llu " format, __entry->client,	\
+			  __entry->context, __entry->job, __entry->figure))
 
-TRACE_EVENT(cruller_reset,
-	TP_PROTO(struct cruller_context *context, int error),
-	TP_ARGS(context, error),
-	TP_STRUCT__entry(
-		__field(u64, client)
-		__field(u64, job)
-		__field(u32, context)
-		__field(int, error)
-	),
-	TP_fast_assign(
-		__entry->client = context->client->id;
-		__entry->job = context->completed + 1;
-		__entry->context = context->id;
-		__entry->error = -error;
-	),
-	TP_printk("client=%llu context=%u job=%llu error=%d", __entry->client, __entry->context,
-		  __entry->job, __entry->error)
-);
+CRULLER_CONTEXT_EVENT(cruller_fault, address, "address=%#llx");
+CRULLER_CONTEXT_EVENT(cruller_reset, error, "error=%llu");
 
-TRACE_EVENT(cruller_page_fault,
-	TP_PROTO(struct cruller_client *client, u64 address, bool write),
-	TP_ARGS(client, address, write),
-	TP_STRUCT__entry(
-		__field(u64, client)
-		__field(u64, address)
-		__field(bool, write)
-	),
-	TP_fast_assign(
-		__entry->client = client->id;
-		__entry->address = address;
-		__entry->write = write;
-	),
-	TP_printk("client=%llu address=%#llx write=%d", __entry->client, __entry->address,
-		  __entry->write)
-);
+#define CRULLER_MEMORY_EVENT(name, first, second, format)					\
+	TRACE_EVENT(name,								\
+		TP_PROTO(struct cruller_client *client, u64 first, u64 second),		\
+		TP_ARGS(client, first, second),						\
+		TP_STRUCT__entry(__field(u64, client) __field(u64, first)		\
+				 __field(u64, second)),					\
+		TP_fast_assign(__entry->client = client->id;				\
+			       __entry->first = first;					\
+			       __entry->second = second;),				\
+		TP_printk("client=%llu " format, __entry->client, __entry->first,	\
+			  __entry->second))
 
-TRACE_EVENT(cruller_invalidate,
-	TP_PROTO(struct cruller_client *client, u64 address, u64 pages, bool evicted),
-	TP_ARGS(client, address, pages, evicted),
-	TP_STRUCT__entry(
-		__field(u64, client)
-		__field(u64, address)
-		__field(u64, pages)
-		__field(bool, evicted)
-	),
-	TP_fast_assign(
-		__entry->client = client->id;
-		__entry->address = address;
-		__entry->pages = pages;
-		__entry->evicted = evicted;
-	),
-	TP_printk("client=%llu address=%#llx pages=%llu evicted=%d", __entry->client,
-		  __entry->address, __entry->pages, __entry->evicted)
-);
-
-TRACE_EVENT(cruller_restore,
-	TP_PROTO(struct cruller_client *client, u64 pages),
-	TP_ARGS(client, pages),
-	TP_STRUCT__entry(
-		__field(u64, client)
-		__field(u64, pages)
-	),
-	TP_fast_assign(
-		__entry->client = client->id;
-		__entry->pages = pages;
-	),
-	TP_printk("client=%llu pages=%llu", __entry->client, __entry->pages)
-);
+CRULLER_MEMORY_EVENT(cruller_page_fault, address, write, "address=%#llx write=%llu");
+CRULLER_MEMORY_EVENT(cruller_invalidate, address, pages, "address=%#llx pages=%llu");
+CRULLER_MEMORY_EVENT(cruller_hold, address, pages, "address=%#llx pages=%llu");
+CRULLER_MEMORY_EVENT(cruller_restore, pages, blocked_ms, "pages=%llu blocked_ms=%llu");
 
 #endif
 

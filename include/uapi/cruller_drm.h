@@ -21,7 +21,7 @@
 #define CRULLER_DRM_H
 
 #ifdef __KERNEL__
-#include <uapi/drm/drm.h>
+#include <drm/drm.h>
 #else
 #include <drm.h>
 #endif
