@@ -6,3 +6,12 @@ $(SIM): $(ISA_OBJECTS) $(EU_OBJECTS)
 
 # The interpreter's loops are to become vector instructions, and each operation is rounded by itself.
 $(OBJ)/sim/eu/interpreter.o: FLAGS += -ftree-vectorize -fno-math-errno -fno-trapping-math -ffp-contract=off
+
+# Only the translator links LLVM. The simulator finds it beside the file that it is linked into.
+TRANSLATOR := $(LIB)/cruller-translator
+$(OBJ)/sim/eu/translator/%: FLAGS += $(LLVM_CPPFLAGS) -Wno-missing-field-initializers
+$(TRANSLATOR): LIBS = $(LLVM_LIBS) -lm
+$(TRANSLATOR): $(call objects,$(call sources,sim/eu/translator sim/eu/lift) sim/eu/flow.c) $(ISA_OBJECTS)
+	$(link)
+PACKAGES.all += llvm-$(LLVM_VERSION)-dev
+all: $(TRANSLATOR)

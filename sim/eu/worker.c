@@ -186,7 +186,7 @@ run_group(struct eu_worker *worker, const uint32_t *id, translated_kernel *code)
 {
     const struct eu_dispatch *dispatch = worker->dispatch;
     uint64_t runnable = 0, waiting = 0;
-    bool registers_in_memory = !code || worker->flow->addresses_indirectly;
+    
 
     if (dispatch->local_bytes && dispatch->strict)
         memset(worker->local, EU_POISON, dispatch->local_bytes);
@@ -194,7 +194,7 @@ run_group(struct eu_worker *worker, const uint32_t *id, translated_kernel *code)
         struct eu_thread *thread = &worker->threads[i];
         set_group(thread, id);
         thread->resume = 0;
-        if (registers_in_memory)
+        if (!code)
             reset_registers(thread);
 
         enum eu_pause pause = run_thread(worker, thread, code);

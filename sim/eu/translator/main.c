@@ -1,0 +1,72 @@
+/* cruller-translator: the helper process that turns Gen9 kernels into host code. */
+#include <llvm-c/Target.h>
+#include <time.h>
+
+#include "host/helper_process.h"
+#include "sim/eu/translator/emitter.h"
+#include "sim/eu/translator/host_code.h"
+
+/* The analyses recurse along paths through the kernel. */
+enum { STACK_BYTES = 1 << 30 };
+
+struct code {
+    const uint8_t *bytes;
+    size_t size;
+};
+
+static bool fetch_line(void *context, uint32_t offset, uint8_t *line)
+{
+    const struct code *code = context;
+    for (size_t i = 0; i < 64; i++)
+        line[i] = offset + i < code->size ? code->bytes[offset + i] : 0;
+    return true;
+}
+
+static struct iovec translate(const struct translation_request *request, struct code code)
+{
+    struct iovec reply = {0};
+    struct flow flow;
+    clock_t start = clock();
+
+    if (!flow_build(&flow, fetch_line, &code)) {
+        LLVMContextRef context = LLVMContextCreate();
+        struct graph graph;
+        graph_build(&graph, &flow, *request);
+        reply.iov_base = host_code_of(emit_module(context, &graph), request, &reply.iov_len);
+        LLVMContextDispose(context);
+    }
+    if (!reply.iov_base)
+        reply.iov_len = 0;
+    if (debug_topic("translator"))
+        fprintf(stderr, "cruller-translator: %u instructions to %zu bytes in %.0f ms\n", flow.instruction_count, reply.iov_len, 1e3 * (double)(clock() - start) / CLOCKS_PER_SEC);
+    flow_release(&flow);
+    return reply;
+}
+
+static void *serve(void *unused)
+{
+    struct translation_request *request;
+    size_t size;
+    while (!helper_receive(HELPER_SOCKET, (void **)&request, &size) && size >= sizeof *request) {
+        struct iovec reply = translate(request, (struct code){(const uint8_t *)(request + 1), size - sizeof *request});
+        helper_send(HELPER_SOCKET, &reply, 1);
+        free_allocations();
+        free(request);
+    }
+    return unused;
+}
+
+int main(void)
+{
+    pthread_attr_t attributes;
+    pthread_t server;
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMInitializeX86AsmParser();
+
+    if (helper_attach() || pthread_attr_init(&attributes) || pthread_attr_setstacksize(&attributes, STACK_BYTES) || pthread_create(&server, &attributes, serve, NULL))
+        return EXIT_FAILURE;
+    return pthread_join(server, NULL);
+}

@@ -1,0 +1,462 @@
+/*
+ * Keeps the registers as SSA values, each in the shape in which the kernel uses it.
+ *
+ * Every node logs its writes. A read pieces its bytes together from the log, and asks the
+ * dominators for the rest; a phi, or a load after a pause, is made only when a read asks for it,
+ * and for just those bytes. The stores that such a load needs go where the bytes were written.
+ *
+ * A write under the execution mask is not merged with the old contents until something reads the
+ * disabled channels. Later instructions of the same node never do, so temporaries cost no merging.
+ */
+#include "sim/eu/translator/emitter.h"
+
+enum { MAX_BYTES = 256 };
+
+struct range {
+    uint32_t offset;
+    unsigned size, element; /* the latter only suggests a type */
+};
+
+struct write {
+    struct ir_region region;
+    unsigned lanes, step;
+    LLVMValueRef value;
+    LLVMValueRef enabled, merged; /* the former is NULL if all lanes are written */
+};
+
+struct known_range {
+    struct range range;
+    LLVMValueRef value;
+};
+
+typedef LIST(struct known_range) known_ranges;
+
+struct history {
+    LIST(struct write) writes;
+    known_ranges at_start, at_end, saved;
+};
+
+/* Gives a phi its operands or, if there is none, has the range in memory at the end of the node. */
+struct task {
+    struct node *node;
+    struct range range;
+    LLVMValueRef phi;
+};
+
+/* Which of its lanes a read needs, if they follow the channels. */
+enum interest { ALL_LANES, ENABLED_LANES, DISABLED_LANES };
+
+struct source {
+    LLVMValueRef value;
+    unsigned byte;
+};
+
+static LLVMValueRef resolve(struct emitter *emitter, struct node *node, unsigned before, const struct ir_region *region, unsigned lanes, enum interest interest);
+
+static struct history *history_of(struct node *node)
+{
+    return node->history ? node->history : (node->history = allocate(1, sizeof *node->history));
+}
+
+static LLVMTypeRef type_of(struct emitter *emitter, struct range range)
+{
+    return lanes_type(emitter, 8 * range.element, range.size / range.element);
+}
+
+static struct known_range *find(const known_ranges *list, struct range range)
+{
+    EACH (known, *list)
+        if (known->range.offset == range.offset && known->range.size == range.size)
+            return known;
+    return NULL;
+}
+
+static bool lives_in_memory(const struct emitter *emitter, uint32_t offset)
+{
+    return emitter->graph->general_in_memory && offset < EU_GENERAL_BYTES;
+}
+
+/* ---- Piecing values together ---- */
+
+static unsigned bytes_of(LLVMValueRef value)
+{
+    return lanes_of(value) * element_bits(value) / 8;
+}
+
+static bool moves_whole(const struct source *sources, unsigned count, unsigned piece)
+{
+    for (unsigned i = 0; i < count; i++) {
+        const struct source *first = &sources[i - i % piece];
+        if (sources[i].value != first->value || sources[i].byte != first->byte + i % piece || first->byte % piece || bytes_of(first->value) % piece)
+            return false;
+    }
+    return true;
+}
+
+static LLVMValueRef in_pieces(struct emitter *emitter, LLVMValueRef value, unsigned piece)
+{
+    return cast(emitter, value, lanes_type(emitter, 8 * piece, bytes_of(value) / piece));
+}
+
+/* Lanes of `size` bytes, from a source for each byte. */
+static LLVMValueRef compose(struct emitter *emitter, struct source *sources, unsigned size, unsigned lanes)
+{
+    bool uniform = true;
+    for (unsigned i = size; i < size * lanes; i++)
+        uniform &= sources[i].value == sources[i % size].value && sources[i].byte == sources[i % size].byte;
+    if (uniform && lanes > 1)
+        return splat(emitter, compose(emitter, sources, size, 1), lanes);
+
+    unsigned piece = size;
+    while (!moves_whole(sources, size * lanes, piece))
+        piece /= 2;
+    unsigned count = size * lanes / piece;
+    if (count == 1)
+        return lane(emitter, in_pieces(emitter, sources[0].value, piece), sources[0].byte / piece);
+
+    LLVMValueRef result = NULL;
+    int picks[MAX_BYTES], blend[MAX_BYTES];
+    for (unsigned first = 0; first < count; first++) {
+        LLVMValueRef value = sources[first * piece].value;
+        if (!value)
+            continue;
+        for (unsigned i = 0; i < count; i++) {
+            bool taken = sources[i * piece].value == value;
+            picks[i] = taken ? (int)(sources[i * piece].byte / piece) : -1;
+            blend[i] = taken ? count + i : i;
+            if (taken)
+                sources[i * piece].value = NULL;
+        }
+        value = in_pieces(emitter, value, piece);
+        value = splat_source(value) ? splat(emitter, splat_source(value), count) : shuffle(emitter, value, NULL, picks, count);
+        result = result ? shuffle(emitter, result, value, blend, count) : value;
+    }
+    return cast(emitter, result, lanes_type(emitter, 8 * size, lanes));
+}
+
+static uint32_t byte_offset(const struct ir_region *region, unsigned byte)
+{
+    return region->offset + region->places[byte / region->size] + byte % region->size;
+}
+
+/* A range of a convenient size that holds the bytes which have no source yet; empty if none. */
+static struct range missing_range(const struct ir_region *region, unsigned lanes, const struct source *sources)
+{
+    uint32_t low = UINT32_MAX, high = 0;
+    for (unsigned i = 0; i < lanes * region->size; i++) {
+        uint32_t offset = byte_offset(region, i);
+        low = !sources[i].value && offset < low ? offset : low;
+        high = !sources[i].value && offset >= high ? offset + 1 : high;
+    }
+    if (!high)
+        return (struct range){0};
+    unsigned size = 1;
+    while (size < high - low)
+        size *= 2;
+    uint32_t aligned = low - low % (size < GEN_REGISTER_BYTES ? size : GEN_REGISTER_BYTES);
+    unsigned element = size <= 4 ? size : size / region->size > 32 ? 8 : region->size;
+    return (struct range){aligned + size >= high ? aligned : low, size, element};
+}
+
+static void take_missing(const struct ir_region *region, unsigned lanes, struct source *sources, struct range range, LLVMValueRef value)
+{
+    for (unsigned i = 0; i < lanes * region->size; i++)
+        if (!sources[i].value)
+            sources[i] = (struct source){value, byte_offset(region, i) - range.offset};
+}
+
+/* ---- Values that reach a node from elsewhere ---- */
+
+static LLVMValueRef initial_dword(struct emitter *emitter, uint32_t offset)
+{
+    uint32_t dispatch_mask = emitter->graph->request.dispatch_mask;
+    size_t field;
+    if (offset == EU_REGISTER(state[2]) || offset == EU_REGISTER(state[3]) || offset == EU_REGISTER(active))
+        field = dispatch_mask ? 0 : offsetof(struct eu_thread, dispatch_mask);
+    else if (offset == EU_REGISTER(state[0]))
+        field = offsetof(struct eu_thread, seat_state);
+    else if (offset == EU_REGISTER(barrier))
+        field = offsetof(struct eu_thread, payload[8]);
+    else
+        return constant32(emitter, offset < EU_REGISTER(control[0]) ? EU_POISON * 0x01010101u : 0);
+    return field ? load_constant(emitter, emitter->i32, thread_field(emitter, field)) : constant32(emitter, dispatch_mask);
+}
+
+static bool is_payload(const struct emitter *emitter, uint32_t offset)
+{
+    return offset < emitter->graph->request.payload_registers * GEN_REGISTER_BYTES;
+}
+
+static LLVMValueRef initial_value(struct emitter *emitter, struct range range)
+{
+    if (is_payload(emitter, range.offset))
+        return load_constant(emitter, type_of(emitter, range), thread_field(emitter, offsetof(struct eu_thread, payload) + range.offset));
+    if (range.offset + range.size <= EU_REGISTER(control[0]))
+        return constant_like(LLVMGetPoison(type_of(emitter, range)), EU_POISON * 0x0101010101010101);
+
+    struct source sources[MAX_BYTES] = {{0}};
+    for (uint32_t i = 0, offset = range.offset; i < range.size; i++, offset++)
+        sources[i] = (struct source){i && offset % 4 ? sources[i - 1].value : initial_dword(emitter, offset & ~3u), offset % 4};
+    return compose(emitter, sources, range.element, range.size / range.element);
+}
+
+static void move_to_end(struct emitter *emitter, struct node *node)
+{
+    LLVMPositionBuilderBefore(emitter->builder, LLVMGetBasicBlockTerminator(node->tail));
+}
+
+/* Runs `statement` with a builder of its own, so that the caller's stays where it is. */
+#define ELSEWHERE(emitter, statement) \
+    do { \
+        LLVMBuilderRef here = (emitter)->builder; \
+        (emitter)->builder = LLVMCreateBuilderInContext((emitter)->context); \
+        statement; \
+        LLVMDisposeBuilder((emitter)->builder); \
+        (emitter)->builder = here; \
+    } while (0)
+
+static LLVMValueRef read_at_end(struct emitter *emitter, struct node *node, struct range range)
+{
+    unsigned lanes = range.size / range.element;
+    struct ir_region region = ir_strided(range.offset, range.element, 1, lanes);
+    move_to_end(emitter, node);
+    return resolve(emitter, node, history_of(node)->writes.count, &region, lanes, ALL_LANES);
+}
+
+static LLVMValueRef value_at_end(struct emitter *emitter, struct node *node, struct range range)
+{
+    struct known_range *known = find(&history_of(node)->at_end, range);
+    if (known)
+        return known->value;
+    LLVMValueRef value;
+    ELSEWHERE(emitter, value = read_at_end(emitter, node, range));
+    APPEND(node->history->at_end, ((struct known_range){range, value}));
+    return value;
+}
+
+enum origin { FROM_ENTRY, FROM_PAUSE, FROM_MERGE, FROM_WRITE };
+
+/* Climbs from the start of a node to the nearest one where something happens to the range. */
+static enum origin find_origin(const struct graph *graph, struct node **node, struct range range)
+{
+    while (*node != graph->entry) {
+        if ((*node)->resumes && graph_touches(graph->ever_written, range.offset, range.size))
+            return FROM_PAUSE;
+        if (graph_touches((*node)->writes_on_the_way, range.offset, range.size))
+            return FROM_MERGE;
+        *node = (*node)->dominator;
+        if (graph_touches((*node)->writes, range.offset, range.size))
+            return FROM_WRITE;
+    }
+    return FROM_ENTRY;
+}
+
+/* The constant that the last write before a node's end has put in just this range, if it has. */
+static LLVMValueRef constant_at_end(struct emitter *emitter, struct node *node, struct range range)
+{
+    if (!graph_touches(node->writes, range.offset, range.size) && find_origin(emitter->graph, &node, range) != FROM_WRITE)
+        return NULL;
+    for (unsigned i = history_of(node)->writes.count; i--;) {
+        const struct write *write = &node->history->writes.items[i];
+        unsigned span = ir_region_span(&write->region, write->lanes);
+        if (write->region.offset < range.offset + range.size && range.offset < write->region.offset + span) {
+            bool exact = write->region.offset == range.offset && span == range.size && bytes_of(write->value) == span;
+            return exact && !write->enabled && LLVMIsConstant(write->value) ? write->value : NULL;
+        }
+    }
+    return NULL;
+}
+
+static LLVMValueRef make_at_start(struct emitter *emitter, struct node *node, struct range range, enum origin origin)
+{
+    LLVMPositionBuilder(emitter->builder, node->head, LLVMGetFirstInstruction(node->head));
+    if (origin == FROM_MERGE) {
+        LLVMValueRef phi = LLVMBuildPhi(emitter->builder, type_of(emitter, range), "");
+        APPEND(emitter->tasks, ((struct task){node, range, phi}));
+        return phi;
+    }
+    LLVMValueRef constant = constant_at_end(emitter, node->dominator, range);
+    if (constant)
+        return constant;
+    APPEND(emitter->tasks, ((struct task){node->dominator, range, NULL}));
+    return load(emitter, type_of(emitter, range), register_address(emitter, range.offset));
+}
+
+static LLVMValueRef value_at_start(struct emitter *emitter, struct node *node, struct range range)
+{
+    enum origin origin = find_origin(emitter->graph, &node, range);
+    if (origin == FROM_ENTRY)
+        return initial_value(emitter, range);
+    if (origin == FROM_WRITE)
+        return value_at_end(emitter, node, range);
+
+    struct known_range *known = find(&history_of(node)->at_start, range);
+    if (known)
+        return known->value;
+    LLVMValueRef value;
+    ELSEWHERE(emitter, value = make_at_start(emitter, node, range, origin));
+    APPEND(node->history->at_start, ((struct known_range){range, value}));
+    return value;
+}
+
+/* ---- Within a node ---- */
+
+static LLVMValueRef merged_value(struct emitter *emitter, struct node *node, unsigned index)
+{
+    struct write *write = &node->history->writes.items[index];
+    if (!write->merged)
+        write->merged = choose(emitter, write->enabled, write->value, resolve(emitter, node, index, &write->region, write->lanes, DISABLED_LANES));
+    return write->merged;
+}
+
+/* What a region holds after the first `before` writes of a node. */
+static LLVMValueRef resolve(struct emitter *emitter, struct node *node, unsigned before, const struct ir_region *region, unsigned lanes, enum interest interest)
+{
+    struct source sources[MAX_BYTES] = {{0}};
+    unsigned count = lanes * region->size, missing = count, span = ir_region_span(region, lanes);
+
+    while (missing && before--) {
+        const struct write *write = &node->history->writes.items[before];
+        if (write->region.offset >= region->offset + span || region->offset >= write->region.offset + write->lanes * write->step)
+            continue;
+        for (unsigned i = 0; i < count; i++) {
+            uint32_t distance = byte_offset(region, i) - write->region.offset, written_lane = distance / write->step;
+            if (sources[i].value || written_lane >= write->lanes || distance % write->step >= write->region.size)
+                continue;
+            bool same_channel = write->enabled && write->region.first_channel + written_lane == region->first_channel + i / region->size;
+            if (same_channel && interest == DISABLED_LANES)
+                continue;
+            sources[i].value = !write->enabled || (same_channel && interest == ENABLED_LANES) ? write->value : merged_value(emitter, node, before);
+            sources[i].byte = written_lane * write->region.size + distance % write->step;
+            missing--;
+        }
+    }
+    if (missing) {
+        struct range range = missing_range(region, lanes, sources);
+        take_missing(region, lanes, sources, range, value_at_start(emitter, node, range));
+    }
+    return compose(emitter, sources, region->size, lanes);
+}
+
+static LLVMValueRef moved_address(struct emitter *emitter, uint32_t offset, LLVMValueRef moved_by)
+{
+    LLVMValueRef address = register_address(emitter, offset);
+    return moved_by ? offset_by(emitter, address, moved_by) : address;
+}
+
+LLVMValueRef registers_read(struct emitter *emitter, const struct ir_region *region, unsigned lanes, LLVMValueRef moved_by)
+{
+    struct node *node = emitter->node;
+    if (!lives_in_memory(emitter, region->offset))
+        return resolve(emitter, node, history_of(node)->writes.count, region, lanes, region->per_channel ? ENABLED_LANES : ALL_LANES);
+
+    struct source sources[MAX_BYTES] = {{0}};
+    struct range range = missing_range(region, lanes, sources);
+    take_missing(region, lanes, sources, range, load(emitter, type_of(emitter, range), moved_address(emitter, range.offset, moved_by)));
+    return compose(emitter, sources, region->size, lanes);
+}
+
+static void write_memory(struct emitter *emitter, const struct write *write, LLVMValueRef moved_by)
+{
+    const struct ir_region *region = &write->region;
+    struct source sources[MAX_BYTES] = {{0}};
+    struct range range = missing_range(region, write->lanes, sources);
+    LLVMValueRef address = moved_address(emitter, range.offset, moved_by), value = write->value;
+
+    if (write->enabled)
+        value = choose(emitter, write->enabled, value, registers_read(emitter, region, write->lanes, moved_by));
+    if (bytes_of(value) != range.size) {
+        LLVMValueRef old = load(emitter, type_of(emitter, range), address);
+        for (unsigned i = 0; i < range.size; i++)
+            sources[i] = (struct source){old, i};
+        for (unsigned i = 0; i < bytes_of(value); i++)
+            sources[byte_offset(region, i) - range.offset] = (struct source){value, i};
+        value = compose(emitter, sources, range.element, range.size / range.element);
+    }
+    store(emitter, value, address);
+}
+
+LLVMValueRef registers_enabled(struct emitter *emitter, unsigned first_channel, unsigned lanes)
+{
+    uint32_t dispatched = emitter->graph->request.dispatch_mask;
+    uint32_t possible = (dispatched ? dispatched >> first_channel : UINT32_MAX) & eu_channel_mask(lanes);
+    if (!possible)
+        return constant32(emitter, 0);
+    struct ir_region active = ir_strided(EU_REGISTER(active), 4, 1, 1);
+    LLVMValueRef shifted = LLVMBuildLShr(emitter->builder, registers_read(emitter, &active, 1, NULL), constant32(emitter, first_channel), "");
+    return LLVMBuildAnd(emitter->builder, shifted, constant32(emitter, possible), "");
+}
+
+void registers_write(struct emitter *emitter, const struct ir_region *region, LLVMValueRef value, LLVMValueRef mask, LLVMValueRef moved_by)
+{
+    unsigned lanes = lanes_of(value);
+    struct write write = {*region, lanes, ir_region_step(region, lanes), resize(emitter, value, 8 * region->size, false), NULL, NULL};
+
+    if (mask)
+        write.value = choose(emitter, truths_of(emitter, mask, lanes), write.value, registers_read(emitter, region, lanes, moved_by));
+    if (region->per_channel) {
+        write.enabled = truths_of(emitter, registers_enabled(emitter, region->first_channel, lanes), lanes);
+        if (LLVMIsNull(write.enabled))
+            return;
+        if (is_all_ones(write.enabled))
+            write.enabled = NULL;
+    }
+    if (lives_in_memory(emitter, region->offset))
+        write_memory(emitter, &write, moved_by);
+    else
+        APPEND(history_of(emitter->node)->writes, write);
+}
+
+/* ---- The ends of the function ---- */
+
+void registers_begin(struct emitter *emitter)
+{
+    for (uint32_t offset = 0; lives_in_memory(emitter, offset); offset += GEN_REGISTER_BYTES)
+        if (is_payload(emitter, offset) || emitter->graph->request.mode.strict)
+            store(emitter, initial_value(emitter, (struct range){offset, GEN_REGISTER_BYTES, 4}), register_address(emitter, offset));
+}
+
+static void fill_phi(struct emitter *emitter, struct task task)
+{
+    EACH (edge, task.node->edges) {
+        LLVMValueRef value = value_at_end(emitter, edge->from, task.range);
+        move_to_end(emitter, edge->from);
+        value = cast(emitter, value, LLVMTypeOf(task.phi));
+        /* A block that jumps here twice must bring the very same value both times. */
+        for (unsigned i = 0; i < LLVMCountIncoming(task.phi); i++)
+            if (LLVMGetIncomingBlock(task.phi, i) == edge->block)
+                value = LLVMGetIncomingValue(task.phi, i);
+        LLVMAddIncoming(task.phi, &value, &edge->block, 1);
+    }
+}
+
+static void save(struct emitter *emitter, struct node *node, struct range range)
+{
+    if (find(&history_of(node)->saved, range))
+        return;
+    APPEND(node->history->saved, ((struct known_range){range, NULL}));
+
+    if (node == emitter->graph->entry || graph_touches(node->writes, range.offset, range.size)) {
+        LLVMValueRef value = value_at_end(emitter, node, range);
+        move_to_end(emitter, node);
+        store(emitter, value, register_address(emitter, range.offset));
+        return;
+    }
+    enum origin origin = find_origin(emitter->graph, &node, range);
+    if (origin == FROM_ENTRY || origin == FROM_WRITE)
+        APPEND(emitter->tasks, ((struct task){node, range, NULL}));
+    else
+        EACH (predecessor, node->predecessors)
+            APPEND(emitter->tasks, ((struct task){*predecessor, range, NULL}));
+}
+
+void registers_finish(struct emitter *emitter)
+{
+    for (unsigned i = 0; i < emitter->tasks.count; i++) {
+        struct task task = emitter->tasks.items[i];
+        if (task.phi)
+            fill_phi(emitter, task);
+        else
+            save(emitter, task.node, task.range);
+    }
+}
