@@ -76,11 +76,15 @@ static bool waits_for(const struct isa_instruction *isa, const struct isa_operan
     return false;
 }
 
-/* Follows the code in a straight line from a fence that is to reply. */
+/* Follows the code in a straight line. Mesa leaves the reply to a fence without flushes unread. */
 static bool ignores_reply(const struct flow *flow, uint32_t fence)
 {
     const struct isa_instruction *sent = &flow->instructions[fence].isa;
-    if (access_of(sent).kind != ACCESS_FENCE || !access_of(sent).response_registers)
+    if (access_of(sent).kind != ACCESS_FENCE)
+        return false;
+    if (!access_of(sent).response_registers)
+        return true;
+    if (!gen_desc_get(sent->send.descriptor, GEN_DESC_FENCE_FLUSHES))
         return false;
     for (uint32_t i = fence + 1; i < flow->instruction_count; i++) {
         const struct isa_instruction *isa = &flow->instructions[i].isa;

@@ -77,6 +77,9 @@ LANE(f64, double);
     }                                                                                          \
     break
 
+/* Converting a float that is out of range would be undefined. */
+#define BETWEEN(low, high) (a > (__typeof__(a))(low) && a < (__typeof__(a))(high) ? a : 0)
+
 #define NARROW(code) case STEP_KIND(code, 0, 0)
 #define WIDE(code) case STEP_KIND(code, 1, 0)
 #define EITHER(code) NARROW(code) : WIDE(code)
@@ -200,14 +203,14 @@ INLINE void convert(const struct step *step, uint8_t *base)
     CONVERSION(IR_SIGNED_TO_FLOAT, 0, 1):   BY_LANE(f32, s64, a);
     CONVERSION(IR_SIGNED_TO_FLOAT, 1, 0):   BY_LANE(f64, s32, a);
     CONVERSION(IR_SIGNED_TO_FLOAT, 1, 1):   BY_LANE(f64, s64, a);
-    CONVERSION(IR_FROM_FLOAT, 0, 0):        BY_LANE(u32, f32, a);
-    CONVERSION(IR_FROM_FLOAT, 0, 1):        BY_LANE(u32, f64, a);
-    CONVERSION(IR_FROM_FLOAT, 1, 0):        BY_LANE(u64, f32, a);
-    CONVERSION(IR_FROM_FLOAT, 1, 1):        BY_LANE(u64, f64, a);
-    CONVERSION(IR_SIGNED_FROM_FLOAT, 0, 0): BY_LANE(s32, f32, a);
-    CONVERSION(IR_SIGNED_FROM_FLOAT, 0, 1): BY_LANE(s32, f64, a);
-    CONVERSION(IR_SIGNED_FROM_FLOAT, 1, 0): BY_LANE(s64, f32, a);
-    CONVERSION(IR_SIGNED_FROM_FLOAT, 1, 1): BY_LANE(s64, f64, a);
+    CONVERSION(IR_FROM_FLOAT, 0, 0):        BY_LANE(u32, f32, BETWEEN(-1, 0x1p32));
+    CONVERSION(IR_FROM_FLOAT, 0, 1):        BY_LANE(u32, f64, BETWEEN(-1, 0x1p32));
+    CONVERSION(IR_FROM_FLOAT, 1, 0):        BY_LANE(u64, f32, BETWEEN(-1, 0x1p64));
+    CONVERSION(IR_FROM_FLOAT, 1, 1):        BY_LANE(u64, f64, BETWEEN(-1, 0x1p64));
+    CONVERSION(IR_SIGNED_FROM_FLOAT, 0, 0): BY_LANE(s32, f32, BETWEEN(-0x1p31, 0x1p31));
+    CONVERSION(IR_SIGNED_FROM_FLOAT, 0, 1): BY_LANE(s32, f64, BETWEEN(-0x1p31, 0x1p31));
+    CONVERSION(IR_SIGNED_FROM_FLOAT, 1, 0): BY_LANE(s64, f32, BETWEEN(-0x1p63, 0x1p63));
+    CONVERSION(IR_SIGNED_FROM_FLOAT, 1, 1): BY_LANE(s64, f64, BETWEEN(-0x1p63, 0x1p63));
     CONVERSION(IR_FLOAT_EXTEND, 1, 0):      BY_LANE(f64, f32, a);
     CONVERSION(IR_FLOAT_NARROW, 0, 1):      BY_LANE(f32, f64, a);
     NARROW(IR_FROM_HALF):

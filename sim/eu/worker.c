@@ -186,7 +186,6 @@ run_group(struct eu_worker *worker, const uint32_t *id, translated_kernel *code)
 {
     const struct eu_dispatch *dispatch = worker->dispatch;
     uint64_t runnable = 0, waiting = 0;
-    
 
     if (dispatch->local_bytes && dispatch->strict)
         memset(worker->local, EU_POISON, dispatch->local_bytes);

@@ -119,12 +119,14 @@ static uint64_t check_region(const struct isa_instruction *instruction,
     return BROKEN_IF(misshapen, REGION_SHAPE) | BROKEN_IF(crosses, ROW_CROSSING);
 }
 
+/* Intel's compiler avoids this on Gen9LP only, and only for a source of two registers. */
 static bool overwrites_second_half(const struct isa_instruction *instruction,
                                    const struct isa_operand *source)
 {
     const struct isa_operand *destination = &instruction->destination;
     unsigned half = instruction->execution_size / 2;
     if (!is_direct(destination) || !is_direct(source) ||
+        registers_spanned(source, 0, instruction->execution_size) < 2 ||
         half * destination->stride * size_of(destination) < GEN_REGISTER_BYTES)
         return false;
     for (unsigned written = 0; written < half; written++) {
@@ -136,6 +138,16 @@ static bool overwrites_second_half(const struct isa_instruction *instruction,
         }
     }
     return false;
+}
+
+/* It also puts four of the eight words of one into dwords, so this goes by bytes, not by stride. */
+static bool suits_vector_immediate(const struct isa_instruction *instruction)
+{
+    const struct isa_operand *destination = &instruction->destination;
+    return destination->subregister % 16 == 0 &&
+           (destination->stride * size_of(destination) ==
+                size_of(&instruction->sources[instruction->source_count - 1]) ||
+            isa_element_offset(destination, instruction->execution_size) <= 16);
 }
 
 static uint64_t check_conversion(const struct isa_operand *to, const struct isa_operand *from,
@@ -163,10 +175,11 @@ static uint64_t check_destination(const struct isa_instruction *instruction)
     bool mixed = destination->type == GEN_TYPE_HF && has_source_of(instruction, GEN_TYPE_F);
     bool raw_bytes = size == 1 && instruction->opcode == GEN_OP_MOV && size_of(source) == 1 &&
                      !instruction->saturate && !source->negate && !source->absolute;
-    /* A byte or a word may also sit in the second place of its channel. */
+    /* A byte or a word may sit second in its channel, and Intel's compiler spaces them out further.
+     */
     unsigned misalignment = destination->subregister % execution;
     bool narrow = size < execution && !mixed && !raw_bytes &&
-                  (destination->stride * size != execution ||
+                  (destination->stride * size < execution ||
                    (misalignment && (size > 2 || misalignment != size)));
     return BROKEN_IF(!destination->stride, REGION_SHAPE) |
            BROKEN_IF(size == 1 && destination->stride == 1 && !raw_bytes, PACKED_BYTES) |
@@ -273,7 +286,8 @@ uint64_t isa_check(const struct isa_instruction *instruction, struct isa_target 
         return broken | isa_check_message(instruction, instruction->send.descriptor,
                                           instruction->send.extended_descriptor, target);
     if ((format != GEN_FORMAT_BASIC && format != GEN_FORMAT_TERNARY) ||
-        instruction->opcode == GEN_OP_RET || instruction->opcode == GEN_OP_WAIT)
+        instruction->opcode == GEN_OP_RET || instruction->opcode == GEN_OP_WAIT ||
+        instruction->opcode == GEN_OP_SMOV)
         return broken;
 
     broken |= check_operand(instruction, &instruction->destination) |
@@ -282,7 +296,10 @@ uint64_t isa_check(const struct isa_instruction *instruction, struct isa_target 
         const struct isa_operand *source = &instruction->sources[i];
         broken |=
             check_operand(instruction, source) | check_region(instruction, source) |
-            BROKEN_IF(overwrites_second_half(instruction, source), COMPRESSED_OVERLAP) |
+            BROKEN_IF(target.low_power && overwrites_second_half(instruction, source),
+                      COMPRESSED_OVERLAP) |
+            BROKEN_IF(source->type >= GEN_TYPE_UV && !suits_vector_immediate(instruction),
+                      VECTOR_IMMEDIATE) |
             BROKEN_IF(format == GEN_FORMAT_TERNARY && size_of(source) == 8 && is_scalar(source),
                       TERNARY_DOUBLE);
         if (instruction->opcode != GEN_OP_CMP)

@@ -195,6 +195,34 @@ static void lift_move(struct lifter *lifter)
         retire(lifter, sources[0]);
 }
 
+/* smov is a move of one element, which happens if any channel that src1 names is enabled. */
+static void lift_scattered_move(struct lifter *lifter)
+{
+    struct ir *ir = lifter->ir;
+    const struct isa_instruction *isa = lifter->isa;
+    const struct isa_operand *source = &isa->sources[0];
+    if (isa->sources[1].file != GEN_FILE_IMMEDIATE || source->stride || source->vertical_stride)
+        lifter->error = "an smov of a vector, or with its mask in a register, is not modelled";
+    ir_value named = ir_with(ir, IR_AND, enabled_channels(lifter), isa->sources[1].immediate);
+    if (isa->predicate)
+        named = ir_binary(ir, IR_AND, named, predicate_mask(lifter));
+
+    struct isa_instruction move = {.opcode = GEN_OP_MOV,
+                                   .execution_size = 1,
+                                   .no_mask = true,
+                                   .source_count = 1,
+                                   .destination = isa->destination,
+                                   .sources = {*source}};
+    lifter->isa = &move;
+    lifter->lanes = 1;
+    write_operand(lifter, &move.destination, read_operand(lifter, source),
+                  ir_not(ir, ir_with(ir, IR_EQUAL, named, 0)));
+    lifter->isa = isa;
+    if (gen_type_size(source->type) != gen_type_size(move.destination.type) ||
+        gen_type_is_float(source->type) != gen_type_is_float(move.destination.type))
+        lifter->error = "an smov that converts is not modelled";
+}
+
 static void lift_conditional_select(struct lifter *lifter)
 {
     const struct isa_instruction *isa = lifter->isa;
@@ -495,6 +523,9 @@ void lift_arithmetic(struct lifter *lifter)
     case GEN_OP_MOVI:
     case GEN_OP_SEL:
         lift_move(lifter);
+        break;
+    case GEN_OP_SMOV:
+        lift_scattered_move(lifter);
         break;
     case GEN_OP_CSEL:
         lift_conditional_select(lifter);

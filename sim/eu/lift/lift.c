@@ -102,7 +102,8 @@ static void lift_divergence(struct lifter *lifter)
     bool backward = isa->opcode == GEN_OP_WHILE || (isa->opcode == GEN_OP_GOTO && isa->uip <= 0);
     ir_value channels = governed_channels(lifter), chosen = predicated(lifter, channels);
     ir_value others = ir_binary(ir, IR_XOR, channels, chosen);
-    bool chosen_stay = backward || isa->opcode == GEN_OP_IF;
+    /* Like if, a forward goto is taken by the channels whose predicate fails. */
+    bool chosen_stay = backward || isa->opcode == GEN_OP_IF || isa->opcode == GEN_OP_GOTO;
     ir_value staying = chosen_stay ? chosen : others, leaving = chosen_stay ? others : chosen;
     ir_value jumps =
         backward ? ir_with(ir, IR_AND, staying, UINT32_MAX) : ir_with(ir, IR_EQUAL, staying, 0);

@@ -131,11 +131,18 @@ static ir_value lane_numbers(struct lifter *lifter)
     return ir_append(lifter->ir, (struct ir_operation){.code = IR_LANE, .lanes = lifter->lanes});
 }
 
-/* Each lane's field of a packed immediate, moved to the top of a dword. */
+/*
+ * Each lane's field of a packed immediate, moved to the top of a dword. The fields unpack to 16
+ * bytes, and a lane takes the one that lines up with its place in the destination.
+ */
 static ir_value packed_fields(struct lifter *lifter, uint32_t bits, unsigned width)
 {
     struct ir *ir = lifter->ir;
-    ir_value shift = ir_with(ir, IR_AND, ir_with(ir, IR_MULTIPLY, lane_numbers(lifter), width), 31);
+    unsigned step = 2 * isa_element_offset(&lifter->isa->destination, 1);
+    if (step < width || isa_is_arf(&lifter->isa->destination, GEN_ARF_NULL))
+        step = width;
+    ir_value shift =
+        ir_with(ir, IR_AND, ir_with(ir, IR_MULTIPLY, lane_numbers(lifter), step), 32 - width);
     ir_value fields = ir_binary(ir, IR_SHIFT_RIGHT, ir_like(ir, shift, bits), shift);
     return ir_with(ir, IR_SHIFT_LEFT, fields, 32 - width);
 }
@@ -174,7 +181,9 @@ ir_value read_operand(struct lifter *lifter, const struct isa_operand *source)
     bool wide = gen_type_size(source->type) == 8;
     if (source->file == GEN_FILE_IMMEDIATE)
         return read_immediate(lifter, source);
-    if (isa_is_arf(source, GEN_ARF_NULL))
+    /* Intel's compiler reads the timestamp into nothing, as a way to wait. */
+    bool discarded = isa_is_arf(&lifter->isa->destination, GEN_ARF_NULL) && !lifter->isa->condition;
+    if (isa_is_arf(source, GEN_ARF_NULL) || (isa_is_arf(source, GEN_ARF_TIMESTAMP) && discarded))
         return ir_constant(ir, lifter->lanes, wide, 0);
 
     struct ir_operation read = {.code = IR_READ,

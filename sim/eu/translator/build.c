@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-enum { MAX_LANES = 256 };
+enum {
+    MAX_LANES = 256
+};
 
 LLVMTypeRef lanes_type(struct emitter *emitter, unsigned bits, unsigned lanes)
 {
@@ -36,12 +38,14 @@ LLVMValueRef constant32(struct emitter *emitter, uint32_t value)
     return LLVMConstInt(emitter->i32, value, false);
 }
 
-static LLVMValueRef constant_lanes(LLVMTypeRef element, unsigned lanes, uint64_t first, uint64_t step)
+static LLVMValueRef constant_lanes(LLVMTypeRef element, unsigned lanes, uint64_t first,
+                                   uint64_t step)
 {
     LLVMValueRef elements[MAX_LANES] = {0};
     uint64_t all = UINT64_MAX >> (64 - LLVMGetIntTypeWidth(element));
     for (unsigned i = 0; i < lanes; i++)
-        elements[i] = i && !step ? elements[0] : LLVMConstInt(element, (first + i * step) & all, false);
+        elements[i] =
+            i && !step ? elements[0] : LLVMConstInt(element, (first + i * step) & all, false);
     return lanes == 1 ? elements[0] : LLVMConstVector(elements, lanes);
 }
 
@@ -55,20 +59,24 @@ LLVMValueRef constant_steps(LLVMTypeRef element, unsigned lanes, uint64_t step)
     return constant_lanes(element, lanes, 0, step);
 }
 
-LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, const int *indices, unsigned count)
+LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, const int *indices,
+                     unsigned count)
 {
     LLVMValueRef mask[MAX_LANES];
     if (!is_vector(a)) {
         LLVMValueRef none = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(a), 1));
         a = LLVMBuildInsertElement(emitter->builder, none, a, constant32(emitter, 0), "");
-        b = b ? LLVMBuildInsertElement(emitter->builder, none, b, constant32(emitter, 0), "") : NULL;
+        b = b ? LLVMBuildInsertElement(emitter->builder, none, b, constant32(emitter, 0), "")
+              : NULL;
     }
     bool same = count == lanes_of(a);
     for (unsigned i = 0; i < count; i++) {
         mask[i] = indices[i] < 0 ? LLVMGetPoison(emitter->i32) : constant32(emitter, indices[i]);
         same &= indices[i] < 0 || indices[i] == (int)i;
     }
-    return same ? a : LLVMBuildShuffleVector(emitter->builder, a, b ? b : LLVMGetPoison(LLVMTypeOf(a)), LLVMConstVector(mask, count), "");
+    return same ? a
+                : LLVMBuildShuffleVector(emitter->builder, a, b ? b : LLVMGetPoison(LLVMTypeOf(a)),
+                                         LLVMConstVector(mask, count), "");
 }
 
 LLVMValueRef splat(struct emitter *emitter, LLVMValueRef scalar, unsigned lanes)
@@ -77,7 +85,9 @@ LLVMValueRef splat(struct emitter *emitter, LLVMValueRef scalar, unsigned lanes)
     if (lanes == 1)
         return scalar;
     LLVMValueRef none = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), lanes));
-    return shuffle(emitter, LLVMBuildInsertElement(emitter->builder, none, scalar, constant32(emitter, 0), ""), NULL, zeros, lanes);
+    return shuffle(
+        emitter, LLVMBuildInsertElement(emitter->builder, none, scalar, constant32(emitter, 0), ""),
+        NULL, zeros, lanes);
 }
 
 LLVMValueRef splat_source(LLVMValueRef vector)
@@ -86,10 +96,12 @@ LLVMValueRef splat_source(LLVMValueRef vector)
         return vector;
     bool constant = LLVMIsConstant(vector);
     LLVMValueRef insertion = LLVMIsAShuffleVectorInst(vector) ? LLVMGetOperand(vector, 0) : NULL;
-    if (!constant && !(insertion && LLVMIsAInsertElementInst(insertion) && LLVMIsNull(LLVMGetOperand(insertion, 2))))
+    if (!constant && !(insertion && LLVMIsAInsertElementInst(insertion) &&
+                       LLVMIsNull(LLVMGetOperand(insertion, 2))))
         return NULL;
     for (unsigned i = 0; i < lanes_of(vector); i++)
-        if (constant ? LLVMGetAggregateElement(vector, i) != LLVMGetAggregateElement(vector, 0) : LLVMGetMaskValue(vector, i) != 0)
+        if (constant ? LLVMGetAggregateElement(vector, i) != LLVMGetAggregateElement(vector, 0)
+                     : LLVMGetMaskValue(vector, i) != 0)
             return NULL;
     return constant ? LLVMGetAggregateElement(vector, 0) : LLVMGetOperand(insertion, 1);
 }
@@ -97,7 +109,9 @@ LLVMValueRef splat_source(LLVMValueRef vector)
 LLVMValueRef lane(struct emitter *emitter, LLVMValueRef value, unsigned index)
 {
     LLVMValueRef scalar = splat_source(value);
-    return scalar ? scalar : LLVMBuildExtractElement(emitter->builder, value, constant32(emitter, index), "");
+    return scalar
+               ? scalar
+               : LLVMBuildExtractElement(emitter->builder, value, constant32(emitter, index), "");
 }
 
 LLVMValueRef cast(struct emitter *emitter, LLVMValueRef value, LLVMTypeRef type)
@@ -112,7 +126,8 @@ LLVMValueRef resize(struct emitter *emitter, LLVMValueRef value, unsigned bits, 
     if (element_bits(value) == bits)
         return value;
     LLVMValueRef scalar = splat_source(value), source = scalar ? scalar : value;
-    source = LLVMBuildIntCast2(emitter->builder, source, lanes_type(emitter, bits, lanes_of(source)), is_signed, "");
+    source = LLVMBuildIntCast2(emitter->builder, source,
+                               lanes_type(emitter, bits, lanes_of(source)), is_signed, "");
     return scalar ? splat(emitter, source, lanes_of(value)) : source;
 }
 
@@ -122,7 +137,8 @@ LLVMValueRef truths_of(struct emitter *emitter, LLVMValueRef mask, unsigned lane
         return cast(emitter, resize(emitter, mask, lanes, false), lanes_type(emitter, 1, lanes));
     LLVMValueRef truths[32] = {0};
     for (unsigned i = 0; i < lanes; i++)
-        truths[i] = LLVMConstInt(lanes_type(emitter, 1, 1), LLVMConstIntGetZExtValue(mask) >> i & 1, false);
+        truths[i] =
+            LLVMConstInt(lanes_type(emitter, 1, 1), LLVMConstIntGetZExtValue(mask) >> i & 1, false);
     return lanes == 1 ? truths[0] : LLVMConstVector(truths, lanes);
 }
 
@@ -130,8 +146,11 @@ LLVMValueRef mask_of(struct emitter *emitter, LLVMValueRef truths)
 {
     LLVMValueRef all = splat_source(truths);
     if (all)
-        return LLVMBuildSelect(emitter->builder, all, constant32(emitter, eu_channel_mask(lanes_of(truths))), constant32(emitter, 0), "");
-    return resize(emitter, cast(emitter, truths, lanes_type(emitter, lanes_of(truths), 1)), 32, false);
+        return LLVMBuildSelect(emitter->builder, all,
+                               constant32(emitter, eu_channel_mask(lanes_of(truths))),
+                               constant32(emitter, 0), "");
+    return resize(emitter, cast(emitter, truths, lanes_type(emitter, lanes_of(truths), 1)), 32,
+                  false);
 }
 
 bool is_all_ones(LLVMValueRef value)
@@ -146,15 +165,18 @@ LLVMValueRef choose(struct emitter *emitter, LLVMValueRef truths, LLVMValueRef a
     return LLVMIsNull(truths) ? b : LLVMBuildSelect(emitter->builder, truths, a, b, "");
 }
 
-LLVMValueRef intrinsic(struct emitter *emitter, const char *name, LLVMTypeRef *types, LLVMValueRef *arguments)
+LLVMValueRef intrinsic(struct emitter *emitter, const char *name, LLVMTypeRef *types,
+                       LLVMValueRef *arguments)
 {
     unsigned type_count = 0, argument_count = 0;
     while (types[type_count])
         type_count++;
     while (arguments[argument_count])
         argument_count++;
-    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(emitter->module, LLVMLookupIntrinsicID(name, strlen(name)), types, type_count);
-    return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(callee), callee, arguments, argument_count, "");
+    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
+        emitter->module, LLVMLookupIntrinsicID(name, strlen(name)), types, type_count);
+    return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(callee), callee, arguments,
+                          argument_count, "");
 }
 
 LLVMValueRef offset_by(struct emitter *emitter, LLVMValueRef pointer, LLVMValueRef bytes)
@@ -172,10 +194,12 @@ LLVMValueRef register_address(struct emitter *emitter, uint32_t offset)
     return thread_field(emitter, offsetof(struct eu_thread, registers) + offset);
 }
 
-static void set_metadata(struct emitter *emitter, LLVMValueRef instruction, const char *kind, LLVMMetadataRef *operands, unsigned count)
+static void set_metadata(struct emitter *emitter, LLVMValueRef instruction, const char *kind,
+                         LLVMMetadataRef *operands, unsigned count)
 {
     LLVMMetadataRef node = LLVMMDNodeInContext2(emitter->context, operands, count);
-    LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(emitter->context, kind, strlen(kind)), LLVMMetadataAsValue(emitter->context, node));
+    LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(emitter->context, kind, strlen(kind)),
+                    LLVMMetadataAsValue(emitter->context, node));
 }
 
 LLVMValueRef load(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer)
@@ -210,33 +234,45 @@ void go_on_in(struct emitter *emitter, LLVMBasicBlockRef block)
 void expect(struct emitter *emitter, LLVMValueRef usual, LLVMBasicBlockRef rare)
 {
     LLVMBasicBlockRef next = new_block(emitter);
-    LLVMMetadataRef weights[] = {LLVMMDStringInContext2(emitter->context, "branch_weights", strlen("branch_weights")), LLVMValueAsMetadata(constant32(emitter, 2000)), LLVMValueAsMetadata(constant32(emitter, 1))};
+    LLVMMetadataRef weights[] = {
+        LLVMMDStringInContext2(emitter->context, "branch_weights", strlen("branch_weights")),
+        LLVMValueAsMetadata(constant32(emitter, 2000)),
+        LLVMValueAsMetadata(constant32(emitter, 1))};
     set_metadata(emitter, LLVMBuildCondBr(emitter->builder, usual, next, rare), "prof", weights, 3);
     go_on_in(emitter, next);
 }
 
 static LLVMValueRef service(struct emitter *emitter, size_t member)
 {
-    return load(emitter, emitter->pointer, offset_by(emitter, emitter->services, constant32(emitter, member)));
+    return load(emitter, emitter->pointer,
+                offset_by(emitter, emitter->services, constant32(emitter, member)));
 }
 
-LLVMValueRef call_service(struct emitter *emitter, size_t member, LLVMValueRef first, LLVMValueRef second, bool rare)
+LLVMValueRef call_service(struct emitter *emitter, size_t member, LLVMValueRef first,
+                          LLVMValueRef second, bool rare)
 {
-    static const char code[] = "callq *$5", constraints[] = "={ax},{di},{si},{dx},0,r,~{memory},~{flags},~{dirflag},~{fpsr}";
+    static const char code[] = "callq *$5",
+                      constraints[] =
+                          "={ax},{di},{si},{dx},0,r,~{memory},~{flags},~{dirflag},~{fpsr}";
     LLVMValueRef callee = service(emitter, member), arguments[5] = {emitter->thread, first, second};
-    LLVMTypeRef types[] = {emitter->pointer, LLVMTypeOf(first), LLVMTypeOf(second), emitter->i64, emitter->pointer};
+    LLVMTypeRef types[] = {emitter->pointer, LLVMTypeOf(first), LLVMTypeOf(second), emitter->i64,
+                           emitter->pointer};
     LLVMTypeRef type = LLVMFunctionType(emitter->i64, types, rare ? 5 : 3, false);
 
     if (rare) {
         arguments[3] = LLVMBuildPtrToInt(emitter->builder, callee, emitter->i64, "");
         arguments[4] = service(emitter, SERVICE(call_preserving));
-        callee = LLVMGetInlineAsm(type, code, strlen(code), constraints, strlen(constraints), true, false, LLVMInlineAsmDialectATT, false);
+        callee = LLVMGetInlineAsm(type, code, strlen(code), constraints, strlen(constraints), true,
+                                  false, LLVMInlineAsmDialectATT, false);
     }
-    return resize(emitter, LLVMBuildCall2(emitter->builder, type, callee, arguments, rare ? 5 : 3, ""), 32, false);
+    return resize(emitter,
+                  LLVMBuildCall2(emitter->builder, type, callee, arguments, rare ? 5 : 3, ""), 32,
+                  false);
 }
 
 void emit_failure(struct emitter *emitter, const char *text)
 {
-    call_service(emitter, SERVICE(fail), constant32(emitter, emitter->instruction), LLVMBuildGlobalString(emitter->builder, text, ""), false);
+    call_service(emitter, SERVICE(fail), constant32(emitter, emitter->instruction),
+                 LLVMBuildGlobalString(emitter->builder, text, ""), false);
     LLVMBuildBr(emitter->builder, emitter->faulted);
 }

@@ -36,7 +36,8 @@ LLVMValueRef splat(struct emitter *emitter, LLVMValueRef scalar, unsigned lanes)
 LLVMValueRef splat_source(LLVMValueRef vector);
 LLVMValueRef lane(struct emitter *emitter, LLVMValueRef value, unsigned index);
 /* Lanes of `a`, then of any `b`, by index; a negative one is of no interest. Always a vector. */
-LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, const int *indices, unsigned count);
+LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, const int *indices,
+                     unsigned count);
 LLVMValueRef cast(struct emitter *emitter, LLVMValueRef value, LLVMTypeRef type);
 LLVMValueRef resize(struct emitter *emitter, LLVMValueRef value, unsigned bits, bool is_signed);
 /* Between a mask and a truth per lane. */
@@ -45,7 +46,8 @@ LLVMValueRef mask_of(struct emitter *emitter, LLVMValueRef truths);
 bool is_all_ones(LLVMValueRef value);
 LLVMValueRef choose(struct emitter *emitter, LLVMValueRef truths, LLVMValueRef a, LLVMValueRef b);
 /* `types` are those on which the intrinsic is overloaded, up to a NULL; `arguments` likewise. */
-LLVMValueRef intrinsic(struct emitter *emitter, const char *name, LLVMTypeRef *types, LLVMValueRef *arguments);
+LLVMValueRef intrinsic(struct emitter *emitter, const char *name, LLVMTypeRef *types,
+                       LLVMValueRef *arguments);
 
 LLVMValueRef offset_by(struct emitter *emitter, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef thread_field(struct emitter *emitter, size_t offset);
@@ -60,21 +62,25 @@ void go_on_in(struct emitter *emitter, LLVMBasicBlockRef block);
 /* Branches to `rare` unless `usual` holds, and goes on in a new block if it does. */
 void expect(struct emitter *emitter, LLVMValueRef usual, LLVMBasicBlockRef rare);
 /* Calls a member of translated_services with the thread and two more arguments; gives 32 bits. */
-LLVMValueRef call_service(struct emitter *emitter, size_t member, LLVMValueRef first, LLVMValueRef second, bool rare);
+LLVMValueRef call_service(struct emitter *emitter, size_t member, LLVMValueRef first,
+                          LLVMValueRef second, bool rare);
 #define SERVICE(name) offsetof(struct translated_services, name)
 /* Ends the current block with an error. */
 void emit_failure(struct emitter *emitter, const char *text);
 
 /* registers.c: the registers as SSA values. Nothing is read or written on a side path of a node. */
-LLVMValueRef registers_read(struct emitter *emitter, const struct ir_region *region, unsigned lanes, LLVMValueRef moved_by);
-void registers_write(struct emitter *emitter, const struct ir_region *region, LLVMValueRef value, LLVMValueRef mask, LLVMValueRef moved_by);
+LLVMValueRef registers_read(struct emitter *emitter, const struct ir_region *region, unsigned lanes,
+                            LLVMValueRef moved_by);
+void registers_write(struct emitter *emitter, const struct ir_region *region, LLVMValueRef value,
+                     LLVMValueRef mask, LLVMValueRef moved_by);
 /* The mask of the active ones among these channels. */
 LLVMValueRef registers_enabled(struct emitter *emitter, unsigned first_channel, unsigned lanes);
 void registers_begin(struct emitter *emitter);
 void registers_finish(struct emitter *emitter);
 
 /* operations.c: any operation that has a value. */
-LLVMValueRef emit_operation(struct emitter *emitter, const struct ir_operation *operation, LLVMValueRef *values);
+LLVMValueRef emit_operation(struct emitter *emitter, const struct ir_operation *operation,
+                            LLVMValueRef *values);
 
 /* sends.c */
 void emit_send(struct emitter *emitter, LLVMValueRef channels);

@@ -26,7 +26,8 @@ static void leave(struct emitter *emitter, enum eu_pause pause)
 {
     close_node(emitter);
     if (pause == EU_PAUSE_BARRIER || pause == EU_PAUSE_YIELD)
-        store(emitter, constant32(emitter, emitter->node->resumption->order), thread_field(emitter, offsetof(struct eu_thread, resume)));
+        store(emitter, constant32(emitter, emitter->node->resumption->order),
+              thread_field(emitter, offsetof(struct eu_thread, resume)));
     LLVMBuildRet(emitter->builder, constant32(emitter, pause));
 }
 
@@ -65,7 +66,9 @@ static void emit_branch(struct emitter *emitter, LLVMValueRef taken)
 
     if (iterations) {
         LLVMBasicBlockRef yield = new_block(emitter);
-        expect(emitter, LLVMBuildIsNotNull(emitter->builder, resize(emitter, iterations, 8, false), ""), yield);
+        expect(emitter,
+               LLVMBuildIsNotNull(emitter->builder, resize(emitter, iterations, 8, false), ""),
+               yield);
         LLVMBasicBlockRef usual = LLVMGetInsertBlock(emitter->builder);
         go_on_in(emitter, yield);
         leave(emitter, EU_PAUSE_YIELD);
@@ -80,10 +83,13 @@ static void emit_return(struct emitter *emitter, LLVMValueRef offset, LLVMValueR
 {
     LLVMBasicBlockRef stays = split(emitter, returns), nowhere = new_block(emitter);
     LLVMValueRef choice = LLVMBuildSwitch(emitter->builder, offset, nowhere, 0);
-    EACH (site, emitter->node->successors) {
+    FOR_EACH (site, emitter->node->successors) {
         if (!(*site)->block->return_site)
             continue;
-        LLVMAddCase(choice, constant32(emitter, emitter->graph->flow->instructions[(*site)->block->first].offset), (*site)->head);
+        LLVMAddCase(
+            choice,
+            constant32(emitter, emitter->graph->flow->instructions[(*site)->block->first].offset),
+            (*site)->head);
         add_edge(emitter, *site);
     }
     go_on_in(emitter, nowhere);
@@ -93,7 +99,8 @@ static void emit_return(struct emitter *emitter, LLVMValueRef offset, LLVMValueR
 }
 
 /* A report, a poll or a failure, on a side path that is taken unless `usual` holds. */
-static void emit_rare(struct emitter *emitter, const struct ir_operation *operation, LLVMValueRef usual)
+static void emit_rare(struct emitter *emitter, const struct ir_operation *operation,
+                      LLVMValueRef usual)
 {
     LLVMValueRef instruction = constant32(emitter, emitter->instruction);
     if (is_all_ones(usual))
@@ -106,13 +113,17 @@ static void emit_rare(struct emitter *emitter, const struct ir_operation *operat
     if (operation->code == IR_FAIL) {
         emit_failure(emitter, operation->text);
     } else if (operation->code == IR_REPORT) {
-        call_service(emitter, SERVICE(report), instruction, constant32(emitter, operation->immediate), true);
+        call_service(emitter, SERVICE(report), instruction,
+                     constant32(emitter, operation->immediate), true);
         LLVMBuildBr(emitter->builder, next);
     } else {
         /* Only the loops that may spin can yield, and they do so on their way back. */
         LLVMValueRef pause = call_service(emitter, SERVICE(poll), instruction, instruction, true);
         LLVMBasicBlockRef stopped = new_block(emitter);
-        LLVMBuildCondBr(emitter->builder, LLVMBuildICmp(emitter->builder, LLVMIntEQ, pause, constant32(emitter, EU_PAUSE_STOPPED), ""), stopped, next);
+        LLVMBuildCondBr(emitter->builder,
+                        LLVMBuildICmp(emitter->builder, LLVMIntEQ, pause,
+                                      constant32(emitter, EU_PAUSE_STOPPED), ""),
+                        stopped, next);
         go_on_in(emitter, stopped);
         LLVMBuildRet(emitter->builder, pause);
     }
@@ -123,15 +134,19 @@ static void set_rounding(struct emitter *emitter, LLVMValueRef control)
 {
     LLVMValueRef word = constant32(emitter, eu_mxcsr(0));
     for (uint32_t bit = 1 << GEN_CR0_ROUNDING_SHIFT; bit & GEN_CR0_ROUNDING_MASK; bit *= 2) {
-        LLVMValueRef clear = is_zero(emitter, LLVMBuildAnd(emitter->builder, control, constant32(emitter, bit), ""));
-        word = choose(emitter, clear, word, LLVMBuildOr(emitter->builder, word, constant32(emitter, eu_mxcsr(bit)), ""));
+        LLVMValueRef clear =
+            is_zero(emitter, LLVMBuildAnd(emitter->builder, control, constant32(emitter, bit), ""));
+        word = choose(emitter, clear, word,
+                      LLVMBuildOr(emitter->builder, word, constant32(emitter, eu_mxcsr(bit)), ""));
     }
     LLVMValueRef place = thread_field(emitter, offsetof(struct eu_thread, temporaries));
     store(emitter, word, place);
-    intrinsic(emitter, "llvm.x86.sse.ldmxcsr", (LLVMTypeRef[]){NULL}, (LLVMValueRef[]){place, NULL});
+    intrinsic(emitter, "llvm.x86.sse.ldmxcsr", (LLVMTypeRef[]){NULL},
+              (LLVMValueRef[]){place, NULL});
 }
 
-static void emit_effect(struct emitter *emitter, const struct ir_operation *operation, LLVMValueRef *values)
+static void emit_effect(struct emitter *emitter, const struct ir_operation *operation,
+                        LLVMValueRef *values)
 {
     LLVMValueRef a = values[operation->a], b = values[operation->b];
     switch (operation->code) {
@@ -172,8 +187,10 @@ static void emit_block(struct emitter *emitter, const struct flow_block *block)
 {
     struct ir ir;
     LLVMValueRef values[IR_MAX_OPERATIONS] = {0};
-    for (emitter->instruction = block->first; emitter->instruction < block->first + block->count; emitter->instruction++) {
-        lift_instruction(&ir, emitter->graph->flow, block, emitter->instruction, emitter->graph->request.mode, emitter->node->may_wait);
+    for (emitter->instruction = block->first; emitter->instruction < block->first + block->count;
+         emitter->instruction++) {
+        lift_instruction(&ir, emitter->graph->flow, block, emitter->instruction,
+                         emitter->graph->request.mode, emitter->node->may_wait);
         for (unsigned i = 1; i < ir.count; i++) {
             if (ir.operations[i].code < IR_WRITE)
                 values[i] = emit_operation(emitter, &ir.operations[i], values);
@@ -191,13 +208,15 @@ static void emit_block(struct emitter *emitter, const struct flow_block *block)
 static void add_attribute(struct emitter *emitter, unsigned place, const char *name, uint64_t value)
 {
     unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
-    LLVMAddAttributeAtIndex(emitter->function, place, LLVMCreateEnumAttribute(emitter->context, kind, value));
+    LLVMAddAttributeAtIndex(emitter->function, place,
+                            LLVMCreateEnumAttribute(emitter->context, kind, value));
 }
 
 static void declare_function(struct emitter *emitter)
 {
     LLVMTypeRef parameters[] = {emitter->pointer, emitter->pointer};
-    emitter->function = LLVMAddFunction(emitter->module, "run_thread", LLVMFunctionType(emitter->i32, parameters, 2, false));
+    emitter->function = LLVMAddFunction(emitter->module, "run_thread",
+                                        LLVMFunctionType(emitter->i32, parameters, 2, false));
     emitter->thread = LLVMGetParam(emitter->function, 0);
     emitter->services = LLVMGetParam(emitter->function, 1);
 
@@ -217,12 +236,13 @@ static void emit_dispatch(struct emitter *emitter)
 {
     struct graph *graph = emitter->graph;
     go_on_in(emitter, new_block(emitter));
-    EACH (node, graph->order)
+    FOR_EACH (node, graph->order)
         (*node)->head = new_block(emitter);
 
-    LLVMValueRef resume = load(emitter, emitter->i32, thread_field(emitter, offsetof(struct eu_thread, resume)));
+    LLVMValueRef resume =
+        load(emitter, emitter->i32, thread_field(emitter, offsetof(struct eu_thread, resume)));
     LLVMValueRef choice = LLVMBuildSwitch(emitter->builder, resume, graph->entry->head, 0);
-    EACH (node, graph->order)
+    FOR_EACH (node, graph->order)
         if ((*node)->resumes)
             LLVMAddCase(choice, constant32(emitter, (*node)->order), (*node)->head);
 
@@ -243,7 +263,7 @@ LLVMModuleRef emit_module(LLVMContextRef context, struct graph *graph)
     };
     declare_function(&emitter);
     emit_dispatch(&emitter);
-    EACH (node, graph->order) {
+    FOR_EACH (node, graph->order) {
         emitter.node = *node;
         go_on_in(&emitter, emitter.node->head);
         if (emitter.node == graph->entry)

@@ -33,7 +33,9 @@ void *list_grow(void *items, unsigned count, size_t size)
 {
     if (count == 0)
         return allocate(2, size);
-    return count < 2 || count & (count - 1) ? items : memcpy(allocate(2 * count, size), items, count * size);
+    return count < 2 || count & (count - 1)
+               ? items
+               : memcpy(allocate(2 * count, size), items, count * size);
 }
 
 bool graph_touches(const uint64_t *set, uint32_t offset, unsigned size)
@@ -67,10 +69,12 @@ bool graph_descriptor(const struct flow *flow, uint32_t send, uint32_t *descript
         return !isa->send.extended_in_register;
 
     while (send-- && !(isa = &flow->instructions[send].isa)->jip) {
-        if (!isa->has_destination || !isa_is_arf(&isa->destination, GEN_ARF_ADDRESS) || isa->destination.subregister >= 4)
+        if (!isa->has_destination || !isa_is_arf(&isa->destination, GEN_ARF_ADDRESS) ||
+            isa->destination.subregister >= 4)
             continue;
         *descriptor = isa->sources[1].file == GEN_FILE_IMMEDIATE ? isa->sources[1].immediate : 0;
-        return (isa->opcode == GEN_OP_ADD || isa->opcode == GEN_OP_OR) && gen_desc_get(*descriptor, GEN_DESC_MESSAGE_LENGTH);
+        return (isa->opcode == GEN_OP_ADD || isa->opcode == GEN_OP_OR) &&
+               gen_desc_get(*descriptor, GEN_DESC_MESSAGE_LENGTH);
     }
     return false;
 }
@@ -80,7 +84,8 @@ bool graph_descriptor(const struct flow *flow, uint32_t send, uint32_t *descript
 static struct access access_at(const struct flow *flow, uint32_t index)
 {
     const struct isa_instruction *isa = &flow->instructions[index].isa;
-    return access_decode(gen_desc_get(isa->send.extended_descriptor, GEN_EXDESC_SFID), isa->send.descriptor);
+    return access_decode(gen_desc_get(isa->send.extended_descriptor, GEN_EXDESC_SFID),
+                         isa->send.descriptor);
 }
 
 /* Whether a loop may be waiting for another thread: it has a fence, or an atomic that returns. */
@@ -90,7 +95,8 @@ static bool may_spin(const struct flow *flow, const struct flow_block *last)
         struct access access = access_at(flow, i);
         if (flow->instructions[i].isa.opcode == GEN_OP_WAIT)
             return false;
-        if ((access.kind == ACCESS_ATOMIC || access.kind == ACCESS_FENCE) && access.response_registers)
+        if ((access.kind == ACCESS_ATOMIC || access.kind == ACCESS_FENCE) &&
+            access.response_registers)
             return true;
     }
     return false;
@@ -104,7 +110,8 @@ static void add_resumption(struct node *node, struct node *target)
     APPEND(node->successors, node->resumption);
 }
 
-/* A return belongs to the function that starts last before it, and goes back to that one's callers. */
+/* A return belongs to the function that starts last before it, and goes back to that one's callers.
+ */
 static void add_returns(struct graph *graph, int32_t index)
 {
     const struct flow *flow = graph->flow;
@@ -129,7 +136,8 @@ static void add_successors(struct graph *graph, int32_t index)
         add_returns(graph, index);
     if (block->jump != FLOW_NONE) {
         APPEND(node->successors, &graph->nodes[block->jump]);
-        if (block->jump <= index && opcode != GEN_OP_CALL && graph->request.shares_group && may_spin(graph->flow, block))
+        if (block->jump <= index && opcode != GEN_OP_CALL && graph->request.shares_group &&
+            may_spin(graph->flow, block))
             add_resumption(node, &graph->nodes[block->jump]);
     }
     if (block->next != FLOW_NONE && opcode == GEN_OP_WAIT && graph->request.shares_group)
@@ -141,7 +149,7 @@ static void add_successors(struct graph *graph, int32_t index)
 static void visit(struct graph *graph, struct node *node)
 {
     node->order = 1;
-    EACH (successor, node->successors) {
+    FOR_EACH (successor, node->successors) {
         APPEND((*successor)->predecessors, node);
         if (!(*successor)->order)
             visit(graph, *successor);
@@ -179,9 +187,9 @@ static void find_dominators(struct graph *graph)
 {
     for (bool changed = true; changed;) {
         changed = false;
-        EACH (node, graph->order) {
+        FOR_EACH (node, graph->order) {
             struct node *dominator = NULL;
-            EACH (predecessor, (*node)->predecessors)
+            FOR_EACH (predecessor, (*node)->predecessors)
                 if ((*predecessor)->dominator || *predecessor == graph->entry)
                     dominator = common_dominator(dominator, *predecessor);
             changed |= dominator != (*node)->dominator;
@@ -196,14 +204,16 @@ static void find_dominators(struct graph *graph)
 static bool splits_channels(const struct graph *graph, const struct isa_instruction *isa)
 {
     uint32_t all = graph->request.dispatch_mask ? graph->request.dispatch_mask : UINT32_MAX;
-    return isa->execution_size > 1 && (isa->predicate || all & ~(eu_channel_mask(isa->execution_size) << isa->first_channel));
+    return isa->execution_size > 1 &&
+           (isa->predicate || all & ~(eu_channel_mask(isa->execution_size) << isa->first_channel));
 }
 
 static bool pass_on_waiting(struct graph *graph, struct node *node, uint64_t *after, unsigned words)
 {
     const struct flow *flow = graph->flow;
     const struct flow_block *block = node->block;
-    const struct isa_instruction *last = block ? &flow_last(flow, block)->isa : &(struct isa_instruction){0};
+    const struct isa_instruction *last =
+        block ? &flow_last(flow, block)->isa : &(struct isa_instruction){0};
     bool changed = false;
 
     memcpy(after, node->may_wait, words * sizeof *after);
@@ -212,14 +222,16 @@ static bool pass_on_waiting(struct graph *graph, struct node *node, uint64_t *af
     if (block && block->park != FLOW_NONE)
         set_bit(after, flow->blocks[block->park].join);
 
-    EACH (successor, node->successors) {
-        bool is_next = block && block->next != FLOW_NONE && *successor == &graph->nodes[block->next];
+    FOR_EACH (successor, node->successors) {
+        bool is_next =
+            block && block->next != FLOW_NONE && *successor == &graph->nodes[block->next];
         /* After a call things are as they were before it, which the call itself passes on. */
         if (last->opcode == GEN_OP_RET && !is_next)
             continue;
         changed |= unite((*successor)->may_wait, after, words);
         /* The bit past the last join stands for the channels that wait for a return. */
-        if (last->opcode == (is_next ? GEN_OP_RET : GEN_OP_CALL) && splits_channels(graph, last) && !graph_touches((*successor)->may_wait, 4 * flow->join_count, 4)) {
+        if (last->opcode == (is_next ? GEN_OP_RET : GEN_OP_CALL) && splits_channels(graph, last) &&
+            !graph_touches((*successor)->may_wait, 4 * flow->join_count, 4)) {
             set_bit((*successor)->may_wait, flow->join_count);
             changed = true;
         }
@@ -231,11 +243,11 @@ static void find_waiting(struct graph *graph)
 {
     unsigned words = graph->flow->join_count / 64 + 1;
     uint64_t *after = allocate(words, sizeof *after);
-    EACH (node, graph->order)
+    FOR_EACH (node, graph->order)
         (*node)->may_wait = allocate(words, sizeof *after);
     for (bool changed = true; changed;) {
         changed = false;
-        EACH (node, graph->order)
+        FOR_EACH (node, graph->order)
             changed |= pass_on_waiting(graph, *node, after, words);
     }
 }
@@ -252,38 +264,45 @@ static void note_writes(struct graph *graph, struct node *node)
 {
     const struct flow *flow = graph->flow;
     struct ir ir;
-    for (uint32_t index = node->block->first; index < node->block->first + node->block->count; index++) {
+    for (uint32_t index = node->block->first; index < node->block->first + node->block->count;
+         index++) {
         const struct isa_operand *destination = &flow->instructions[index].isa.destination;
         uint32_t descriptor;
         lift_instruction(&ir, flow, node->block, index, graph->request.mode, node->may_wait);
-        for (const struct ir_operation *operation = ir.operations; operation < ir.operations + ir.count; operation++) {
+        for (const struct ir_operation *operation = ir.operations;
+             operation < ir.operations + ir.count; operation++) {
             if (operation->code == IR_WRITE)
-                note_write(node->writes, operation->region.offset, ir_region_span(&operation->region, operation->lanes));
+                note_write(node->writes, operation->region.offset,
+                           ir_region_span(&operation->region, operation->lanes));
             else if (operation->code == IR_SEND && !graph_descriptor(flow, index, &descriptor))
                 graph->general_in_memory = true;
             else if (operation->code == IR_SEND && destination->file == GEN_FILE_GRF)
-                note_write(node->writes, destination->number * GEN_REGISTER_BYTES, gen_desc_get(descriptor, GEN_DESC_RESPONSE_LENGTH) * GEN_REGISTER_BYTES);
+                note_write(node->writes, destination->number * GEN_REGISTER_BYTES,
+                           gen_desc_get(descriptor, GEN_DESC_RESPONSE_LENGTH) * GEN_REGISTER_BYTES);
         }
     }
 }
 
-static void gather_writes(struct graph *graph, struct node *merge, struct node *node, struct node **seen_for)
+static void gather_writes(struct graph *graph, struct node *merge, struct node *node,
+                          struct node **seen_for)
 {
-    EACH (predecessor, node->predecessors) {
+    FOR_EACH (predecessor, node->predecessors) {
         struct node *from = *predecessor;
         if (from == merge->dominator || seen_for[from->order] == merge)
             continue;
         seen_for[from->order] = merge;
-        unite(merge->writes_on_the_way, from->resumes ? graph->ever_written : from->writes, graph->words);
+        unite(merge->writes_on_the_way, from->resumes ? graph->ever_written : from->writes,
+              graph->words);
         gather_writes(graph, merge, from, seen_for);
     }
 }
 
 static void find_writes(struct graph *graph)
 {
-    graph->words = (EU_REGISTER(waiting[0]) + EU_MAX_OPERAND_BYTES + 4 * graph->flow->join_count) / 256 + 1;
+    graph->words =
+        (EU_REGISTER(waiting[0]) + EU_MAX_OPERAND_BYTES + 4 * graph->flow->join_count) / 256 + 1;
     graph->ever_written = allocate(graph->words, sizeof(uint64_t));
-    EACH (node, graph->order) {
+    FOR_EACH (node, graph->order) {
         (*node)->writes = allocate(graph->words, sizeof(uint64_t));
         (*node)->writes_on_the_way = allocate(graph->words, sizeof(uint64_t));
         if ((*node)->block)
@@ -291,7 +310,7 @@ static void find_writes(struct graph *graph)
         unite(graph->ever_written, (*node)->writes, graph->words);
     }
     struct node **seen_for = allocate(graph->order.count + 1, sizeof *seen_for);
-    EACH (node, graph->order)
+    FOR_EACH (node, graph->order)
         gather_writes(graph, *node, *node, seen_for);
 }
 

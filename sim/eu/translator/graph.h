@@ -1,7 +1,7 @@
 /*
  * The kernel as the translator walks it. Each reachable block is a node, and so is each place at
- * which a thread resumes after a pause. The graph shows a pause as an ordinary edge; in host code it
- * is a return and a new call, across which registers live in memory.
+ * which a thread resumes after a pause. The graph shows a pause as an ordinary edge; in host code
+ * it is a return and a new call, across which registers live in memory.
  */
 #pragma once
 
@@ -9,10 +9,18 @@
 
 #include "sim/eu/translated.h"
 
-/* A growing array. The helper's memory is freed wholesale, and running out of it ends the helper. */
-#define LIST(type) struct { type *items; unsigned count; }
-#define APPEND(list, item) ((list).items = list_grow((list).items, (list).count, sizeof *(list).items), (list).items[(list).count++] = (item))
-#define EACH(item, list) for (__typeof__((list).items) item = (list).items; item < (list).items + (list).count; item++)
+/* A growing array. The helper's memory is freed wholesale, and running out of it ends the helper.
+ */
+#define LIST(type)      \
+    struct {            \
+        type *items;    \
+        unsigned count; \
+    }
+#define APPEND(list, item)                                                       \
+    ((list).items = list_grow((list).items, (list).count, sizeof *(list).items), \
+     (list).items[(list).count++] = (item))
+#define FOR_EACH(item, list) \
+    for (__typeof__((list).items) item = (list).items; item < (list).items + (list).count; item++)
 void *list_grow(void *items, unsigned count, size_t size);
 void *allocate(size_t count, size_t size); /* zeroed */
 void free_allocations(void);
@@ -28,15 +36,17 @@ struct node {
     bool resumes;
     LIST(struct node *) successors;
     LIST(struct node *) predecessors;
-    unsigned order; /* from 1, each node before those it leads to, but for loops; 0 if unreachable */
+    unsigned
+        order; /* from 1, each node before those it leads to, but for loops; 0 if unreachable */
     struct node *dominator;
 
     uint64_t *may_wait;
     /* A bit per dword of the registers: written here, and on the ways here from the dominator. */
     uint64_t *writes, *writes_on_the_way;
 
-    LLVMBasicBlockRef head, tail; /* values at the node's end are made before the tail's terminator */
-    LIST(struct edge) edges;      /* into it */
+    LLVMBasicBlockRef head,
+        tail;                /* values at the node's end are made before the tail's terminator */
+    LIST(struct edge) edges; /* into it */
     struct history *history;
 };
 
@@ -45,9 +55,9 @@ struct graph {
     struct translation_request request;
     struct node *entry, *nodes; /* the latter by block */
     LIST(struct node *) order;
-    unsigned words;          /* in a set of dwords */
-    uint64_t *ever_written;  /* such a set */
-    bool general_in_memory;  /* they are addressed in ways that the code does not show */
+    unsigned words;         /* in a set of dwords */
+    uint64_t *ever_written; /* such a set */
+    bool general_in_memory; /* they are addressed in ways that the code does not show */
 };
 
 void graph_build(struct graph *graph, const struct flow *flow, struct translation_request request);

@@ -13,7 +13,9 @@
 #include <string.h>
 
 /* The IR is in SSA form already; this is about folding masks and shuffles and hoisting checks. */
-static const char passes[] = "function(adce,simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,sccp,simplifycfg,loop-mssa(licm),early-cse<memssa>,instcombine<no-verify-fixpoint>,dse,adce)";
+static const char passes[] =
+    "function(adce,simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,sccp,simplifycfg,"
+    "loop-mssa(licm),early-cse<memssa>,instcombine<no-verify-fixpoint>,dse,adce)";
 
 bool debug_topic(const char *topic)
 {
@@ -23,29 +25,37 @@ bool debug_topic(const char *topic)
 
 static LLVMTargetMachineRef create_machine(const char *triple, bool has_avx512)
 {
-    char *processor = LLVMGetHostCPUName(), *host_features = LLVMGetHostCPUFeatures(), *features, *error;
+    char *processor = LLVMGetHostCPUName(), *host_features = LLVMGetHostCPUFeatures(), *features,
+         *error;
     LLVMTargetRef target;
-    if (LLVMGetTargetFromTriple(triple, &target, &error) || asprintf(&features, "%s%s", host_features, has_avx512 ? "" : ",-avx512f") < 0)
+    if (LLVMGetTargetFromTriple(triple, &target, &error) ||
+        asprintf(&features, "%s%s", host_features, has_avx512 ? "" : ",-avx512f") < 0)
         exit(EXIT_FAILURE);
-    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(target, triple, processor, features, LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
+    LLVMTargetMachineRef machine =
+        LLVMCreateTargetMachine(target, triple, processor, features, LLVMCodeGenLevelDefault,
+                                LLVMRelocPIC, LLVMCodeModelSmall);
     free(features);
     LLVMDisposeMessage(host_features);
     LLVMDisposeMessage(processor);
     return machine;
 }
 
-static bool relocate(const uint8_t *object, const Elf64_Shdr *sections, const Elf64_Shdr *table, const size_t *places, uint8_t *code)
+static bool relocate(const uint8_t *object, const Elf64_Shdr *sections, const Elf64_Shdr *table,
+                     const size_t *places, uint8_t *code)
 {
     const Elf64_Sym *symbols = (const Elf64_Sym *)(object + sections[table->sh_link].sh_offset);
     const Elf64_Rela *entries = (const Elf64_Rela *)(object + table->sh_offset);
-    for (const Elf64_Rela *entry = entries; entry < entries + table->sh_size / sizeof *entry; entry++) {
+    for (const Elf64_Rela *entry = entries; entry < entries + table->sh_size / sizeof *entry;
+         entry++) {
         const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
         size_t place = places[table->sh_info] + entry->r_offset;
-        if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE || ELF64_R_TYPE(entry->r_info) != R_X86_64_PC32) {
+        if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE ||
+            ELF64_R_TYPE(entry->r_info) != R_X86_64_PC32) {
             fprintf(stderr, "cruller-translator: the host code refers to something outside it\n");
             return false;
         }
-        int32_t distance = (int32_t)(places[symbol->st_shndx] + symbol->st_value + entry->r_addend - place);
+        int32_t distance =
+            (int32_t)(places[symbol->st_shndx] + symbol->st_value + entry->r_addend - place);
         memcpy(code + place, &distance, sizeof distance);
     }
     return true;
@@ -70,12 +80,14 @@ static void *link_object(const uint8_t *object, size_t *size)
         if (sections[i].sh_flags & SHF_ALLOC)
             memcpy(code + places[i], object + sections[i].sh_offset, sections[i].sh_size);
     for (unsigned i = 0; i < header->e_shnum; i++)
-        if (sections[i].sh_type == SHT_RELA && !relocate(object, sections, &sections[i], places, code))
+        if (sections[i].sh_type == SHT_RELA &&
+            !relocate(object, sections, &sections[i], places, code))
             return NULL;
     return code;
 }
 
-static LLVMMemoryBufferRef compile(LLVMTargetMachineRef machine, LLVMModuleRef module, LLVMCodeGenFileType type)
+static LLVMMemoryBufferRef compile(LLVMTargetMachineRef machine, LLVMModuleRef module,
+                                   LLVMCodeGenFileType type)
 {
     LLVMMemoryBufferRef output;
     char *error;

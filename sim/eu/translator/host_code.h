@@ -3,7 +3,8 @@
 
 #include "sim/eu/translator/graph.h"
 
-/* The code, which lasts until free_allocations, with the module's function first. NULL on failure. */
+/* The code, which lasts until free_allocations, with the module's function first. NULL on failure.
+ */
 void *host_code_of(LLVMModuleRef module, const struct translation_request *request, size_t *size);
 
 /* Whether CRULLER_DEBUG names the topic. */

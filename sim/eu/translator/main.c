@@ -7,7 +7,9 @@
 #include "sim/eu/translator/host_code.h"
 
 /* The analyses recurse along paths through the kernel. */
-enum { STACK_BYTES = 1 << 30 };
+enum {
+    STACK_BYTES = 1 << 30
+};
 
 struct code {
     const uint8_t *bytes;
@@ -38,7 +40,9 @@ static struct iovec translate(const struct translation_request *request, struct 
     if (!reply.iov_base)
         reply.iov_len = 0;
     if (debug_topic("translator"))
-        fprintf(stderr, "cruller-translator: %u instructions to %zu bytes in %.0f ms\n", flow.instruction_count, reply.iov_len, 1e3 * (double)(clock() - start) / CLOCKS_PER_SEC);
+        fprintf(stderr, "cruller-translator: %u instructions to %zu bytes in %.0f ms\n",
+                flow.instruction_count, reply.iov_len,
+                1e3 * (double)(clock() - start) / CLOCKS_PER_SEC);
     flow_release(&flow);
     return reply;
 }
@@ -48,7 +52,8 @@ static void *serve(void *unused)
     struct translation_request *request;
     size_t size;
     while (!helper_receive(HELPER_SOCKET, (void **)&request, &size) && size >= sizeof *request) {
-        struct iovec reply = translate(request, (struct code){(const uint8_t *)(request + 1), size - sizeof *request});
+        struct iovec reply = translate(
+            request, (struct code){(const uint8_t *)(request + 1), size - sizeof *request});
         helper_send(HELPER_SOCKET, &reply, 1);
         free_allocations();
         free(request);
@@ -66,7 +71,9 @@ int main(void)
     LLVMInitializeX86AsmPrinter();
     LLVMInitializeX86AsmParser();
 
-    if (helper_attach() || pthread_attr_init(&attributes) || pthread_attr_setstacksize(&attributes, STACK_BYTES) || pthread_create(&server, &attributes, serve, NULL))
+    if (helper_attach() || pthread_attr_init(&attributes) ||
+        pthread_attr_setstacksize(&attributes, STACK_BYTES) ||
+        pthread_create(&server, &attributes, serve, NULL))
         return EXIT_FAILURE;
     return pthread_join(server, NULL);
 }

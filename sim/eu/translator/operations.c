@@ -4,10 +4,23 @@
 #include <stdio.h>
 #include <string.h>
 
-enum form { OTHER, INTEGER, INTEGER_INTRINSIC, FLOAT, FLOAT_INTRINSIC, COMPARE, FLOAT_COMPARE, CONVERT };
+enum form {
+    OTHER,
+    INTEGER,
+    INTEGER_INTRINSIC,
+    FLOAT,
+    FLOAT_INTRINSIC,
+    COMPARE,
+    FLOAT_COMPARE,
+    CONVERT
+};
 
 /* How a conversion takes its operand and gives its result. */
-enum side { AS_INTEGER, AS_FLOAT, AS_HALF };
+enum side {
+    AS_INTEGER,
+    AS_FLOAT,
+    AS_HALF
+};
 
 static const struct meaning {
     enum form form;
@@ -59,7 +72,9 @@ static const struct meaning {
 static LLVMTypeRef float_type(struct emitter *emitter, unsigned bits, unsigned lanes)
 {
     LLVMContextRef context = emitter->context;
-    LLVMTypeRef element = bits == 16 ? LLVMHalfTypeInContext(context) : bits == 32 ? LLVMFloatTypeInContext(context) : LLVMDoubleTypeInContext(context);
+    LLVMTypeRef element = bits == 16   ? LLVMHalfTypeInContext(context)
+                          : bits == 32 ? LLVMFloatTypeInContext(context)
+                                       : LLVMDoubleTypeInContext(context);
     return lanes == 1 ? element : LLVMVectorType(element, lanes);
 }
 
@@ -68,7 +83,8 @@ static LLVMValueRef as_float(struct emitter *emitter, LLVMValueRef value)
     return cast(emitter, value, float_type(emitter, element_bits(value), lanes_of(value)));
 }
 
-static LLVMValueRef named(struct emitter *emitter, const char *prefix, const char *name, LLVMTypeRef *types, LLVMValueRef *arguments)
+static LLVMValueRef named(struct emitter *emitter, const char *prefix, const char *name,
+                          LLVMTypeRef *types, LLVMValueRef *arguments)
 {
     char full[64];
     snprintf(full, sizeof full, "llvm.%s%s", prefix, name);
@@ -77,11 +93,13 @@ static LLVMValueRef named(struct emitter *emitter, const char *prefix, const cha
 
 static LLVMValueRef text_argument(struct emitter *emitter, const char *text)
 {
-    return LLVMMetadataAsValue(emitter->context, LLVMMDStringInContext2(emitter->context, text, strlen(text)));
+    return LLVMMetadataAsValue(emitter->context,
+                               LLVMMDStringInContext2(emitter->context, text, strlen(text)));
 }
 
 /* An operation that stays on its side of each change of the rounding mode. */
-static LLVMValueRef constrained(struct emitter *emitter, const char *name, LLVMTypeRef *types, LLVMValueRef *operands)
+static LLVMValueRef constrained(struct emitter *emitter, const char *name, LLVMTypeRef *types,
+                                LLVMValueRef *operands)
 {
     LLVMValueRef arguments[6] = {0};
     unsigned count = 0;
@@ -90,20 +108,27 @@ static LLVMValueRef constrained(struct emitter *emitter, const char *name, LLVMT
     arguments[count] = text_argument(emitter, "round.dynamic");
     arguments[count + 1] = text_argument(emitter, "fpexcept.strict");
     LLVMValueRef call = named(emitter, "experimental.constrained.", name, types, arguments);
-    LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(emitter->context, LLVMGetEnumAttributeKindForName("strictfp", strlen("strictfp")), 0));
+    LLVMAddCallSiteAttribute(
+        call, LLVMAttributeFunctionIndex,
+        LLVMCreateEnumAttribute(
+            emitter->context, LLVMGetEnumAttributeKindForName("strictfp", strlen("strictfp")), 0));
     return call;
 }
 
-static LLVMValueRef convert(struct emitter *emitter, const struct meaning *meaning, LLVMValueRef value, unsigned bits)
+static LLVMValueRef convert(struct emitter *emitter, const struct meaning *meaning,
+                            LLVMValueRef value, unsigned bits)
 {
     unsigned lanes = lanes_of(value), result_bits = meaning->to == AS_HALF ? 16 : bits;
     LLVMTypeRef integer = lanes_type(emitter, result_bits, lanes);
-    LLVMTypeRef type = meaning->to == AS_INTEGER ? integer : float_type(emitter, result_bits, lanes);
+    LLVMTypeRef type =
+        meaning->to == AS_INTEGER ? integer : float_type(emitter, result_bits, lanes);
 
     if (meaning->from != AS_INTEGER)
-        value = as_float(emitter, meaning->from == AS_HALF ? resize(emitter, value, 16, false) : value);
+        value =
+            as_float(emitter, meaning->from == AS_HALF ? resize(emitter, value, 16, false) : value);
     if (meaning->rounds && emitter->graph->flow->changes_rounding)
-        value = constrained(emitter, meaning->name, (LLVMTypeRef[]){type, LLVMTypeOf(value), NULL}, (LLVMValueRef[]){value, NULL});
+        value = constrained(emitter, meaning->name, (LLVMTypeRef[]){type, LLVMTypeOf(value), NULL},
+                            (LLVMValueRef[]){value, NULL});
     else
         value = LLVMBuildCast(emitter->builder, meaning->code, value, type, "");
     if (meaning->from == AS_FLOAT && meaning->to == AS_INTEGER)
@@ -111,7 +136,8 @@ static LLVMValueRef convert(struct emitter *emitter, const struct meaning *meani
     return resize(emitter, cast(emitter, value, integer), bits, false);
 }
 
-static LLVMValueRef compute_floats(struct emitter *emitter, const struct meaning *meaning, LLVMValueRef *operands)
+static LLVMValueRef compute_floats(struct emitter *emitter, const struct meaning *meaning,
+                                   LLVMValueRef *operands)
 {
     LLVMTypeRef integer = LLVMTypeOf(operands[0]);
     for (unsigned i = 0; operands[i]; i++)
@@ -123,12 +149,15 @@ static LLVMValueRef compute_floats(struct emitter *emitter, const struct meaning
     if (meaning->rounds && emitter->graph->flow->changes_rounding)
         return cast(emitter, constrained(emitter, meaning->name, types, operands), integer);
     if (meaning->form == FLOAT)
-        return cast(emitter, LLVMBuildBinOp(emitter->builder, meaning->code, operands[0], operands[1], ""), integer);
+        return cast(emitter,
+                    LLVMBuildBinOp(emitter->builder, meaning->code, operands[0], operands[1], ""),
+                    integer);
     return cast(emitter, named(emitter, "", meaning->name, types, operands), integer);
 }
 
 /* Masks that are known in advance decide much of the code, so these are folded at once. */
-static LLVMValueRef compute_integers(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b)
+static LLVMValueRef compute_integers(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef a,
+                                     LLVMValueRef b)
 {
     if (opcode == LLVMAnd && (LLVMIsNull(a) || is_all_ones(b)))
         return a;
@@ -138,7 +167,8 @@ static LLVMValueRef compute_integers(struct emitter *emitter, LLVMOpcode opcode,
 }
 
 /* Comparisons give a truth per lane here. `operands` ends with a NULL. */
-static LLVMValueRef compute(struct emitter *emitter, const struct ir_operation *operation, LLVMValueRef *operands)
+static LLVMValueRef compute(struct emitter *emitter, const struct ir_operation *operation,
+                            LLVMValueRef *operands)
 {
     const struct meaning *meaning = &meanings[operation->code];
     switch (meaning->form) {
@@ -147,7 +177,8 @@ static LLVMValueRef compute(struct emitter *emitter, const struct ir_operation *
     case INTEGER_INTRINSIC:
         if (operation->code == IR_LEADING_ZEROS) /* zero is a fair operand */
             operands[1] = LLVMConstNull(lanes_type(emitter, 1, 1));
-        return named(emitter, "", meaning->name, (LLVMTypeRef[]){LLVMTypeOf(operands[0]), NULL}, operands);
+        return named(emitter, "", meaning->name, (LLVMTypeRef[]){LLVMTypeOf(operands[0]), NULL},
+                     operands);
     case COMPARE:
         return LLVMBuildICmp(emitter->builder, meaning->code, operands[0], operands[1], "");
     case CONVERT:
@@ -158,31 +189,42 @@ static LLVMValueRef compute(struct emitter *emitter, const struct ir_operation *
 }
 
 /* Integer work on operands that are the same in every lane is done once, as a scalar. */
-static LLVMValueRef compute_lanes(struct emitter *emitter, const struct ir_operation *operation, LLVMValueRef *operands)
+static LLVMValueRef compute_lanes(struct emitter *emitter, const struct ir_operation *operation,
+                                  LLVMValueRef *operands)
 {
     const struct meaning *meaning = &meanings[operation->code];
     LLVMValueRef scalars[4] = {0};
-    bool uniform = meaning->form == INTEGER || meaning->form == COMPARE || (meaning->form == CONVERT && meaning->from == AS_INTEGER && meaning->to == AS_INTEGER);
+    bool uniform =
+        meaning->form == INTEGER || meaning->form == COMPARE ||
+        (meaning->form == CONVERT && meaning->from == AS_INTEGER && meaning->to == AS_INTEGER);
     for (unsigned i = 0; uniform && operands[i]; i++)
         uniform = (scalars[i] = splat_source(operands[i]));
-    return uniform ? splat(emitter, compute(emitter, operation, scalars), operation->lanes) : compute(emitter, operation, operands);
+    return uniform ? splat(emitter, compute(emitter, operation, scalars), operation->lanes)
+                   : compute(emitter, operation, operands);
 }
 
-static LLVMValueRef gather(struct emitter *emitter, const struct ir_operation *operation, LLVMValueRef offsets)
+static LLVMValueRef gather(struct emitter *emitter, const struct ir_operation *operation,
+                           LLVMValueRef offsets)
 {
     unsigned lanes = operation->lanes, bits = operation->wide ? 64 : 32;
     LLVMTypeRef type = lanes_type(emitter, bits, lanes);
     LLVMValueRef addresses = offset_by(emitter, register_address(emitter, 0), offsets);
     if (lanes == 1)
         return resize(emitter, load(emitter, type, addresses), 8 * operation->region.size, false);
-    LLVMValueRef arguments[] = {addresses, constant32(emitter, 1), LLVMConstAllOnes(lanes_type(emitter, 1, lanes)), LLVMGetPoison(type), NULL};
-    LLVMValueRef gathered = intrinsic(emitter, "llvm.masked.gather", (LLVMTypeRef[]){type, LLVMTypeOf(addresses), NULL}, arguments);
+    LLVMValueRef arguments[] = {addresses, constant32(emitter, 1),
+                                LLVMConstAllOnes(lanes_type(emitter, 1, lanes)),
+                                LLVMGetPoison(type), NULL};
+    LLVMValueRef gathered =
+        intrinsic(emitter, "llvm.masked.gather", (LLVMTypeRef[]){type, LLVMTypeOf(addresses), NULL},
+                  arguments);
     return resize(emitter, gathered, 8 * operation->region.size, false);
 }
 
-LLVMValueRef emit_operation(struct emitter *emitter, const struct ir_operation *operation, LLVMValueRef *values)
+LLVMValueRef emit_operation(struct emitter *emitter, const struct ir_operation *operation,
+                            LLVMValueRef *values)
 {
-    LLVMValueRef operands[] = {values[operation->a], values[operation->b], values[operation->c], NULL};
+    LLVMValueRef operands[] = {values[operation->a], values[operation->b], values[operation->c],
+                               NULL};
     unsigned lanes = operation->lanes, bits = operation->wide ? 64 : 32;
 
     switch (operation->code) {
@@ -193,9 +235,11 @@ LLVMValueRef emit_operation(struct emitter *emitter, const struct ir_operation *
     case IR_ENABLED:
         return registers_enabled(emitter, operation->region.first_channel, lanes);
     case IR_READ:
-        return resize(emitter, registers_read(emitter, &operation->region, lanes, operands[0]), bits, operation->region.is_signed);
+        return resize(emitter, registers_read(emitter, &operation->region, lanes, operands[0]),
+                      bits, operation->region.is_signed);
     case IR_GATHER:
-        return resize(emitter, gather(emitter, operation, operands[0]), bits, operation->region.is_signed);
+        return resize(emitter, gather(emitter, operation, operands[0]), bits,
+                      operation->region.is_signed);
     case IR_SELECT:
         return choose(emitter, truths_of(emitter, operands[2], lanes), operands[0], operands[1]);
     default: {

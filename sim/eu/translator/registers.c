@@ -10,7 +10,9 @@
  */
 #include "sim/eu/translator/emitter.h"
 
-enum { MAX_BYTES = 256 };
+enum {
+    MAX_BYTES = 256
+};
 
 struct range {
     uint32_t offset;
@@ -44,14 +46,19 @@ struct task {
 };
 
 /* Which of its lanes a read needs, if they follow the channels. */
-enum interest { ALL_LANES, ENABLED_LANES, DISABLED_LANES };
+enum interest {
+    ALL_LANES,
+    ENABLED_LANES,
+    DISABLED_LANES
+};
 
 struct source {
     LLVMValueRef value;
     unsigned byte;
 };
 
-static LLVMValueRef resolve(struct emitter *emitter, struct node *node, unsigned before, const struct ir_region *region, unsigned lanes, enum interest interest);
+static LLVMValueRef resolve(struct emitter *emitter, struct node *node, unsigned before,
+                            const struct ir_region *region, unsigned lanes, enum interest interest);
 
 static struct history *history_of(struct node *node)
 {
@@ -63,9 +70,9 @@ static LLVMTypeRef type_of(struct emitter *emitter, struct range range)
     return lanes_type(emitter, 8 * range.element, range.size / range.element);
 }
 
-static struct known_range *find(const known_ranges *list, struct range range)
+static struct known_range *find(known_ranges *list, struct range range)
 {
-    EACH (known, *list)
+    FOR_EACH (known, *list)
         if (known->range.offset == range.offset && known->range.size == range.size)
             return known;
     return NULL;
@@ -87,7 +94,8 @@ static bool moves_whole(const struct source *sources, unsigned count, unsigned p
 {
     for (unsigned i = 0; i < count; i++) {
         const struct source *first = &sources[i - i % piece];
-        if (sources[i].value != first->value || sources[i].byte != first->byte + i % piece || first->byte % piece || bytes_of(first->value) % piece)
+        if (sources[i].value != first->value || sources[i].byte != first->byte + i % piece ||
+            first->byte % piece || bytes_of(first->value) % piece)
             return false;
     }
     return true;
@@ -99,11 +107,13 @@ static LLVMValueRef in_pieces(struct emitter *emitter, LLVMValueRef value, unsig
 }
 
 /* Lanes of `size` bytes, from a source for each byte. */
-static LLVMValueRef compose(struct emitter *emitter, struct source *sources, unsigned size, unsigned lanes)
+static LLVMValueRef compose(struct emitter *emitter, struct source *sources, unsigned size,
+                            unsigned lanes)
 {
     bool uniform = true;
     for (unsigned i = size; i < size * lanes; i++)
-        uniform &= sources[i].value == sources[i % size].value && sources[i].byte == sources[i % size].byte;
+        uniform &= sources[i].value == sources[i % size].value &&
+                   sources[i].byte == sources[i % size].byte;
     if (uniform && lanes > 1)
         return splat(emitter, compose(emitter, sources, size, 1), lanes);
 
@@ -128,7 +138,8 @@ static LLVMValueRef compose(struct emitter *emitter, struct source *sources, uns
                 sources[i * piece].value = NULL;
         }
         value = in_pieces(emitter, value, piece);
-        value = splat_source(value) ? splat(emitter, splat_source(value), count) : shuffle(emitter, value, NULL, picks, count);
+        value = splat_source(value) ? splat(emitter, splat_source(value), count)
+                                    : shuffle(emitter, value, NULL, picks, count);
         result = result ? shuffle(emitter, result, value, blend, count) : value;
     }
     return cast(emitter, result, lanes_type(emitter, 8 * size, lanes));
@@ -140,7 +151,8 @@ static uint32_t byte_offset(const struct ir_region *region, unsigned byte)
 }
 
 /* A range of a convenient size that holds the bytes which have no source yet; empty if none. */
-static struct range missing_range(const struct ir_region *region, unsigned lanes, const struct source *sources)
+static struct range missing_range(const struct ir_region *region, unsigned lanes,
+                                  const struct source *sources)
 {
     uint32_t low = UINT32_MAX, high = 0;
     for (unsigned i = 0; i < lanes * region->size; i++) {
@@ -158,7 +170,8 @@ static struct range missing_range(const struct ir_region *region, unsigned lanes
     return (struct range){aligned + size >= high ? aligned : low, size, element};
 }
 
-static void take_missing(const struct ir_region *region, unsigned lanes, struct source *sources, struct range range, LLVMValueRef value)
+static void take_missing(const struct ir_region *region, unsigned lanes, struct source *sources,
+                         struct range range, LLVMValueRef value)
 {
     for (unsigned i = 0; i < lanes * region->size; i++)
         if (!sources[i].value)
@@ -171,7 +184,8 @@ static LLVMValueRef initial_dword(struct emitter *emitter, uint32_t offset)
 {
     uint32_t dispatch_mask = emitter->graph->request.dispatch_mask;
     size_t field;
-    if (offset == EU_REGISTER(state[2]) || offset == EU_REGISTER(state[3]) || offset == EU_REGISTER(active))
+    if (offset == EU_REGISTER(state[2]) || offset == EU_REGISTER(state[3]) ||
+        offset == EU_REGISTER(active))
         field = dispatch_mask ? 0 : offsetof(struct eu_thread, dispatch_mask);
     else if (offset == EU_REGISTER(state[0]))
         field = offsetof(struct eu_thread, seat_state);
@@ -179,7 +193,8 @@ static LLVMValueRef initial_dword(struct emitter *emitter, uint32_t offset)
         field = offsetof(struct eu_thread, payload[8]);
     else
         return constant32(emitter, offset < EU_REGISTER(control[0]) ? EU_POISON * 0x01010101u : 0);
-    return field ? load_constant(emitter, emitter->i32, thread_field(emitter, field)) : constant32(emitter, dispatch_mask);
+    return field ? load_constant(emitter, emitter->i32, thread_field(emitter, field))
+                 : constant32(emitter, dispatch_mask);
 }
 
 static bool is_payload(const struct emitter *emitter, uint32_t offset)
@@ -190,13 +205,18 @@ static bool is_payload(const struct emitter *emitter, uint32_t offset)
 static LLVMValueRef initial_value(struct emitter *emitter, struct range range)
 {
     if (is_payload(emitter, range.offset))
-        return load_constant(emitter, type_of(emitter, range), thread_field(emitter, offsetof(struct eu_thread, payload) + range.offset));
+        return load_constant(
+            emitter, type_of(emitter, range),
+            thread_field(emitter, offsetof(struct eu_thread, payload) + range.offset));
     if (range.offset + range.size <= EU_REGISTER(control[0]))
-        return constant_like(LLVMGetPoison(type_of(emitter, range)), EU_POISON * 0x0101010101010101);
+        return constant_like(LLVMGetPoison(type_of(emitter, range)),
+                             EU_POISON * 0x0101010101010101);
 
     struct source sources[MAX_BYTES] = {{0}};
     for (uint32_t i = 0, offset = range.offset; i < range.size; i++, offset++)
-        sources[i] = (struct source){i && offset % 4 ? sources[i - 1].value : initial_dword(emitter, offset & ~3u), offset % 4};
+        sources[i] = (struct source){i && offset % 4 ? sources[i - 1].value
+                                                     : initial_dword(emitter, offset & ~3u),
+                                     offset % 4};
     return compose(emitter, sources, range.element, range.size / range.element);
 }
 
@@ -206,13 +226,13 @@ static void move_to_end(struct emitter *emitter, struct node *node)
 }
 
 /* Runs `statement` with a builder of its own, so that the caller's stays where it is. */
-#define ELSEWHERE(emitter, statement) \
-    do { \
-        LLVMBuilderRef here = (emitter)->builder; \
+#define ELSEWHERE(emitter, statement)                                        \
+    do {                                                                     \
+        LLVMBuilderRef here = (emitter)->builder;                            \
         (emitter)->builder = LLVMCreateBuilderInContext((emitter)->context); \
-        statement; \
-        LLVMDisposeBuilder((emitter)->builder); \
-        (emitter)->builder = here; \
+        statement;                                                           \
+        LLVMDisposeBuilder((emitter)->builder);                              \
+        (emitter)->builder = here;                                           \
     } while (0)
 
 static LLVMValueRef read_at_end(struct emitter *emitter, struct node *node, struct range range)
@@ -234,7 +254,12 @@ static LLVMValueRef value_at_end(struct emitter *emitter, struct node *node, str
     return value;
 }
 
-enum origin { FROM_ENTRY, FROM_PAUSE, FROM_MERGE, FROM_WRITE };
+enum origin {
+    FROM_ENTRY,
+    FROM_PAUSE,
+    FROM_MERGE,
+    FROM_WRITE
+};
 
 /* Climbs from the start of a node to the nearest one where something happens to the range. */
 static enum origin find_origin(const struct graph *graph, struct node **node, struct range range)
@@ -254,20 +279,24 @@ static enum origin find_origin(const struct graph *graph, struct node **node, st
 /* The constant that the last write before a node's end has put in just this range, if it has. */
 static LLVMValueRef constant_at_end(struct emitter *emitter, struct node *node, struct range range)
 {
-    if (!graph_touches(node->writes, range.offset, range.size) && find_origin(emitter->graph, &node, range) != FROM_WRITE)
+    if (!graph_touches(node->writes, range.offset, range.size) &&
+        find_origin(emitter->graph, &node, range) != FROM_WRITE)
         return NULL;
     for (unsigned i = history_of(node)->writes.count; i--;) {
         const struct write *write = &node->history->writes.items[i];
         unsigned span = ir_region_span(&write->region, write->lanes);
-        if (write->region.offset < range.offset + range.size && range.offset < write->region.offset + span) {
-            bool exact = write->region.offset == range.offset && span == range.size && bytes_of(write->value) == span;
+        if (write->region.offset < range.offset + range.size &&
+            range.offset < write->region.offset + span) {
+            bool exact = write->region.offset == range.offset && span == range.size &&
+                         bytes_of(write->value) == span;
             return exact && !write->enabled && LLVMIsConstant(write->value) ? write->value : NULL;
         }
     }
     return NULL;
 }
 
-static LLVMValueRef make_at_start(struct emitter *emitter, struct node *node, struct range range, enum origin origin)
+static LLVMValueRef make_at_start(struct emitter *emitter, struct node *node, struct range range,
+                                  enum origin origin)
 {
     LLVMPositionBuilder(emitter->builder, node->head, LLVMGetFirstInstruction(node->head));
     if (origin == FROM_MERGE) {
@@ -305,28 +334,37 @@ static LLVMValueRef merged_value(struct emitter *emitter, struct node *node, uns
 {
     struct write *write = &node->history->writes.items[index];
     if (!write->merged)
-        write->merged = choose(emitter, write->enabled, write->value, resolve(emitter, node, index, &write->region, write->lanes, DISABLED_LANES));
+        write->merged =
+            choose(emitter, write->enabled, write->value,
+                   resolve(emitter, node, index, &write->region, write->lanes, DISABLED_LANES));
     return write->merged;
 }
 
 /* What a region holds after the first `before` writes of a node. */
-static LLVMValueRef resolve(struct emitter *emitter, struct node *node, unsigned before, const struct ir_region *region, unsigned lanes, enum interest interest)
+static LLVMValueRef resolve(struct emitter *emitter, struct node *node, unsigned before,
+                            const struct ir_region *region, unsigned lanes, enum interest interest)
 {
     struct source sources[MAX_BYTES] = {{0}};
     unsigned count = lanes * region->size, missing = count, span = ir_region_span(region, lanes);
 
     while (missing && before--) {
         const struct write *write = &node->history->writes.items[before];
-        if (write->region.offset >= region->offset + span || region->offset >= write->region.offset + write->lanes * write->step)
+        if (write->region.offset >= region->offset + span ||
+            region->offset >= write->region.offset + write->lanes * write->step)
             continue;
         for (unsigned i = 0; i < count; i++) {
-            uint32_t distance = byte_offset(region, i) - write->region.offset, written_lane = distance / write->step;
-            if (sources[i].value || written_lane >= write->lanes || distance % write->step >= write->region.size)
+            uint32_t distance = byte_offset(region, i) - write->region.offset,
+                     written_lane = distance / write->step;
+            if (sources[i].value || written_lane >= write->lanes ||
+                distance % write->step >= write->region.size)
                 continue;
-            bool same_channel = write->enabled && write->region.first_channel + written_lane == region->first_channel + i / region->size;
+            bool same_channel = write->enabled && write->region.first_channel + written_lane ==
+                                                      region->first_channel + i / region->size;
             if (same_channel && interest == DISABLED_LANES)
                 continue;
-            sources[i].value = !write->enabled || (same_channel && interest == ENABLED_LANES) ? write->value : merged_value(emitter, node, before);
+            sources[i].value = !write->enabled || (same_channel && interest == ENABLED_LANES)
+                                   ? write->value
+                                   : merged_value(emitter, node, before);
             sources[i].byte = written_lane * write->region.size + distance % write->step;
             missing--;
         }
@@ -344,15 +382,19 @@ static LLVMValueRef moved_address(struct emitter *emitter, uint32_t offset, LLVM
     return moved_by ? offset_by(emitter, address, moved_by) : address;
 }
 
-LLVMValueRef registers_read(struct emitter *emitter, const struct ir_region *region, unsigned lanes, LLVMValueRef moved_by)
+LLVMValueRef registers_read(struct emitter *emitter, const struct ir_region *region, unsigned lanes,
+                            LLVMValueRef moved_by)
 {
     struct node *node = emitter->node;
     if (!lives_in_memory(emitter, region->offset))
-        return resolve(emitter, node, history_of(node)->writes.count, region, lanes, region->per_channel ? ENABLED_LANES : ALL_LANES);
+        return resolve(emitter, node, history_of(node)->writes.count, region, lanes,
+                       region->per_channel ? ENABLED_LANES : ALL_LANES);
 
     struct source sources[MAX_BYTES] = {{0}};
     struct range range = missing_range(region, lanes, sources);
-    take_missing(region, lanes, sources, range, load(emitter, type_of(emitter, range), moved_address(emitter, range.offset, moved_by)));
+    take_missing(
+        region, lanes, sources, range,
+        load(emitter, type_of(emitter, range), moved_address(emitter, range.offset, moved_by)));
     return compose(emitter, sources, region->size, lanes);
 }
 
@@ -364,7 +406,8 @@ static void write_memory(struct emitter *emitter, const struct write *write, LLV
     LLVMValueRef address = moved_address(emitter, range.offset, moved_by), value = write->value;
 
     if (write->enabled)
-        value = choose(emitter, write->enabled, value, registers_read(emitter, region, write->lanes, moved_by));
+        value = choose(emitter, write->enabled, value,
+                       registers_read(emitter, region, write->lanes, moved_by));
     if (bytes_of(value) != range.size) {
         LLVMValueRef old = load(emitter, type_of(emitter, range), address);
         for (unsigned i = 0; i < range.size; i++)
@@ -379,23 +422,34 @@ static void write_memory(struct emitter *emitter, const struct write *write, LLV
 LLVMValueRef registers_enabled(struct emitter *emitter, unsigned first_channel, unsigned lanes)
 {
     uint32_t dispatched = emitter->graph->request.dispatch_mask;
-    uint32_t possible = (dispatched ? dispatched >> first_channel : UINT32_MAX) & eu_channel_mask(lanes);
+    uint32_t possible =
+        (dispatched ? dispatched >> first_channel : UINT32_MAX) & eu_channel_mask(lanes);
     if (!possible)
         return constant32(emitter, 0);
     struct ir_region active = ir_strided(EU_REGISTER(active), 4, 1, 1);
-    LLVMValueRef shifted = LLVMBuildLShr(emitter->builder, registers_read(emitter, &active, 1, NULL), constant32(emitter, first_channel), "");
+    LLVMValueRef shifted =
+        LLVMBuildLShr(emitter->builder, registers_read(emitter, &active, 1, NULL),
+                      constant32(emitter, first_channel), "");
     return LLVMBuildAnd(emitter->builder, shifted, constant32(emitter, possible), "");
 }
 
-void registers_write(struct emitter *emitter, const struct ir_region *region, LLVMValueRef value, LLVMValueRef mask, LLVMValueRef moved_by)
+void registers_write(struct emitter *emitter, const struct ir_region *region, LLVMValueRef value,
+                     LLVMValueRef mask, LLVMValueRef moved_by)
 {
     unsigned lanes = lanes_of(value);
-    struct write write = {*region, lanes, ir_region_step(region, lanes), resize(emitter, value, 8 * region->size, false), NULL, NULL};
+    struct write write = {*region,
+                          lanes,
+                          ir_region_step(region, lanes),
+                          resize(emitter, value, 8 * region->size, false),
+                          NULL,
+                          NULL};
 
     if (mask)
-        write.value = choose(emitter, truths_of(emitter, mask, lanes), write.value, registers_read(emitter, region, lanes, moved_by));
+        write.value = choose(emitter, truths_of(emitter, mask, lanes), write.value,
+                             registers_read(emitter, region, lanes, moved_by));
     if (region->per_channel) {
-        write.enabled = truths_of(emitter, registers_enabled(emitter, region->first_channel, lanes), lanes);
+        write.enabled =
+            truths_of(emitter, registers_enabled(emitter, region->first_channel, lanes), lanes);
         if (LLVMIsNull(write.enabled))
             return;
         if (is_all_ones(write.enabled))
@@ -413,12 +467,13 @@ void registers_begin(struct emitter *emitter)
 {
     for (uint32_t offset = 0; lives_in_memory(emitter, offset); offset += GEN_REGISTER_BYTES)
         if (is_payload(emitter, offset) || emitter->graph->request.mode.strict)
-            store(emitter, initial_value(emitter, (struct range){offset, GEN_REGISTER_BYTES, 4}), register_address(emitter, offset));
+            store(emitter, initial_value(emitter, (struct range){offset, GEN_REGISTER_BYTES, 4}),
+                  register_address(emitter, offset));
 }
 
 static void fill_phi(struct emitter *emitter, struct task task)
 {
-    EACH (edge, task.node->edges) {
+    FOR_EACH (edge, task.node->edges) {
         LLVMValueRef value = value_at_end(emitter, edge->from, task.range);
         move_to_end(emitter, edge->from);
         value = cast(emitter, value, LLVMTypeOf(task.phi));
@@ -446,7 +501,7 @@ static void save(struct emitter *emitter, struct node *node, struct range range)
     if (origin == FROM_ENTRY || origin == FROM_WRITE)
         APPEND(emitter->tasks, ((struct task){node, range, NULL}));
     else
-        EACH (predecessor, node->predecessors)
+        FOR_EACH (predecessor, node->predecessors)
             APPEND(emitter->tasks, ((struct task){*predecessor, range, NULL}));
 }
 

@@ -1,13 +1,17 @@
 /*
- * Sends. eu_send gives every message its meaning. For plain loads and stores there are short cuts in
- * line, which apply only while all addresses lie in the window that eu_send last left for that send:
- * adjacent channels, one address for all, and a gather or scatter, tried in that order.
+ * Sends. eu_send gives every message its meaning. For plain loads and stores there are short cuts
+ * in line, which apply only while all addresses lie in the window that eu_send last left for that
+ * send: adjacent channels, one address for all, and a gather or scatter, tried in that order.
  */
 #include "sim/eu/translator/emitter.h"
 
 #include "sim/isa/access.h"
 
-enum { MAX_ROWS = 8, MAX_PATHS = 4, MAX_SPLIT_DEPTH = 8 };
+enum {
+    MAX_ROWS = 8,
+    MAX_PATHS = 4,
+    MAX_SPLIT_DEPTH = 8
+};
 
 struct send {
     struct emitter *emitter;
@@ -16,8 +20,8 @@ struct send {
     uint32_t descriptor;
     unsigned lanes, row_count;
     LLVMValueRef channels, enabled;
-    LLVMValueRef addresses;      /* for a block, its header */
-    LLVMValueRef rows[MAX_ROWS]; /* to write */
+    LLVMValueRef addresses;         /* for a block, its header */
+    LLVMValueRef rows[MAX_ROWS];    /* to write */
     LLVMValueRef start, size, host; /* the window */
 
     LLVMBasicBlockRef done, paths[MAX_PATHS];
@@ -45,7 +49,8 @@ static unsigned second_length(const struct send *send)
 static uint32_t payload_offset(const struct send *send, unsigned index)
 {
     bool second = index >= first_length(send);
-    return (send->isa->sources[second].number + index - second * first_length(send)) * GEN_REGISTER_BYTES;
+    return (send->isa->sources[second].number + index - second * first_length(send)) *
+           GEN_REGISTER_BYTES;
 }
 
 static bool is_block(const struct send *send)
@@ -64,8 +69,11 @@ static struct ir_region lanes_at(const struct send *send, uint32_t offset, unsig
 static struct ir_region row_region(const struct send *send, unsigned row)
 {
     const struct access *access = &send->access;
-    unsigned size = access_slot_size(access), bytes = row * size * (is_block(send) ? send->lanes : access->channels);
-    uint32_t first = access->writes ? payload_offset(send, access->header + access->address_registers) : send->isa->destination.number * GEN_REGISTER_BYTES;
+    unsigned size = access_slot_size(access),
+             bytes = row * size * (is_block(send) ? send->lanes : access->channels);
+    uint32_t first = access->writes
+                         ? payload_offset(send, access->header + access->address_registers)
+                         : send->isa->destination.number * GEN_REGISTER_BYTES;
     return lanes_at(send, first + access->block_skip + bytes, size);
 }
 
@@ -79,7 +87,8 @@ static struct ir_region address_region(const struct send *send)
 static void call_send(struct send *send, bool rare)
 {
     struct emitter *emitter = send->emitter;
-    LLVMValueRef sent = call_service(emitter, SERVICE(send), constant32(emitter, emitter->instruction), send->channels, rare);
+    LLVMValueRef sent = call_service(
+        emitter, SERVICE(send), constant32(emitter, emitter->instruction), send->channels, rare);
     expect(emitter, resize(emitter, sent, 1, false), emitter->faulted);
 }
 
@@ -87,18 +96,24 @@ static void call_send(struct send *send, bool rare)
 
 static bool lies_in_registers(const struct isa_operand *operand, unsigned count)
 {
-    return !count || (operand->file == GEN_FILE_GRF && operand->number + count <= GEN_REGISTER_COUNT);
+    return !count ||
+           (operand->file == GEN_FILE_GRF && operand->number + count <= GEN_REGISTER_COUNT);
 }
 
 /* Copies registers to memory, or back, two at a time. */
-static void exchange(struct emitter *emitter, const struct isa_operand *operand, unsigned count, bool back)
+static void exchange(struct emitter *emitter, const struct isa_operand *operand, unsigned count,
+                     bool back)
 {
-    for (unsigned i = 0; i < count && lies_in_registers(operand, count) && !emitter->graph->general_in_memory; i += 2) {
+    for (unsigned i = 0;
+         i < count && lies_in_registers(operand, count) && !emitter->graph->general_in_memory;
+         i += 2) {
         unsigned lanes = i + 1 < count ? 16 : 8;
-        struct ir_region region = ir_strided((operand->number + i) * GEN_REGISTER_BYTES, 4, 1, lanes);
+        struct ir_region region =
+            ir_strided((operand->number + i) * GEN_REGISTER_BYTES, 4, 1, lanes);
         LLVMValueRef address = register_address(emitter, region.offset);
         if (back)
-            registers_write(emitter, &region, load(emitter, lanes_type(emitter, 32, lanes), address), NULL, NULL);
+            registers_write(emitter, &region,
+                            load(emitter, lanes_type(emitter, 32, lanes), address), NULL, NULL);
         else
             store(emitter, registers_read(emitter, &region, lanes, NULL), address);
     }
@@ -113,10 +128,14 @@ static void pass_address_dword(struct send *send, unsigned index, bool check_len
     if (!check_lengths)
         return;
 
-    uint32_t lengths = gen_desc(GEN_DESC_MESSAGE_LENGTH, UINT32_MAX) | gen_desc(GEN_DESC_RESPONSE_LENGTH, UINT32_MAX);
+    uint32_t lengths = gen_desc(GEN_DESC_MESSAGE_LENGTH, UINT32_MAX) |
+                       gen_desc(GEN_DESC_RESPONSE_LENGTH, UINT32_MAX);
     LLVMBasicBlockRef differs = new_block(emitter);
     dword = LLVMBuildAnd(emitter->builder, dword, constant32(emitter, lengths), "");
-    expect(emitter, LLVMBuildICmp(emitter->builder, LLVMIntEQ, dword, constant32(emitter, send->descriptor & lengths), ""), differs);
+    expect(emitter,
+           LLVMBuildICmp(emitter->builder, LLVMIntEQ, dword,
+                         constant32(emitter, send->descriptor & lengths), ""),
+           differs);
     LLVMBasicBlockRef next = LLVMGetInsertBlock(emitter->builder);
     go_on_in(emitter, differs);
     emit_failure(emitter, "a message whose lengths are computed is not modelled");
@@ -128,7 +147,10 @@ static void emit_general(struct send *send)
     struct emitter *emitter = send->emitter;
     const struct isa_instruction *isa = send->isa;
     unsigned response = gen_desc_get(send->descriptor, GEN_DESC_RESPONSE_LENGTH);
-    bool whole_response = send->access.kind == ACCESS_FENCE || (send->access.kind == ACCESS_ATOMIC && send->channels == constant32(emitter, eu_channel_mask(send->access.channels)));
+    bool whole_response =
+        send->access.kind == ACCESS_FENCE ||
+        (send->access.kind == ACCESS_ATOMIC &&
+         send->channels == constant32(emitter, eu_channel_mask(send->access.channels)));
 
     if (isa->send.descriptor_in_register)
         pass_address_dword(send, 0, !emitter->graph->general_in_memory);
@@ -148,15 +170,21 @@ static bool has_short_cuts(const struct send *send)
 {
     const struct access *access = &send->access;
     const struct isa_instruction *isa = send->isa;
-    unsigned addresses = access->header + access->address_registers, response = gen_desc_get(send->descriptor, GEN_DESC_RESPONSE_LENGTH);
-    bool whole = first_length(send) + second_length(send) == access_payload_registers(access) && response == access->response_registers;
+    unsigned addresses = access->header + access->address_registers,
+             response = gen_desc_get(send->descriptor, GEN_DESC_RESPONSE_LENGTH);
+    bool whole = first_length(send) + second_length(send) == access_payload_registers(access) &&
+                 response == access->response_registers;
     bool splits_at_data = !second_length(send) || first_length(send) == addresses;
-    bool placed = lies_in_registers(&isa->sources[0], first_length(send)) && lies_in_registers(&isa->sources[1], second_length(send)) && lies_in_registers(&isa->destination, response);
+    bool placed = lies_in_registers(&isa->sources[0], first_length(send)) &&
+                  lies_in_registers(&isa->sources[1], second_length(send)) &&
+                  lies_in_registers(&isa->destination, response);
 
-    if (isa->send.descriptor_in_register || isa->send.extended_in_register || !whole || !splits_at_data || !placed)
+    if (isa->send.descriptor_in_register || isa->send.extended_in_register || !whole ||
+        !splits_at_data || !placed)
         return false;
     if (is_block(send))
-        return send->channels == constant32(send->emitter, eu_channel_mask(isa->execution_size)) && (isa->no_mask || isa->execution_size >= 8);
+        return send->channels == constant32(send->emitter, eu_channel_mask(isa->execution_size)) &&
+               (isa->no_mask || isa->execution_size >= 8);
     return access->kind == ACCESS_SCATTERED && !access->header;
 }
 
@@ -165,13 +193,23 @@ static void load_window(struct send *send)
     struct emitter *emitter = send->emitter;
     if (send->access.surface == GEN_SURFACE_LOCAL) {
         send->start = LLVMConstNull(emitter->i64);
-        send->size = resize(emitter, load_constant(emitter, emitter->i32, thread_field(emitter, offsetof(struct eu_thread, local_bytes))), 64, false);
-        send->host = load_constant(emitter, emitter->pointer, thread_field(emitter, offsetof(struct eu_thread, local)));
+        send->size =
+            resize(emitter,
+                   load_constant(emitter, emitter->i32,
+                                 thread_field(emitter, offsetof(struct eu_thread, local_bytes))),
+                   64, false);
+        send->host = load_constant(emitter, emitter->pointer,
+                                   thread_field(emitter, offsetof(struct eu_thread, local)));
         return;
     }
-    LLVMValueRef windows = load_constant(emitter, emitter->pointer, thread_field(emitter, offsetof(struct eu_thread, windows)));
-    size_t window = emitter->graph->flow->instructions[emitter->instruction].site * sizeof(struct eu_window);
-#define FIELD(type, name) load(emitter, emitter->type, offset_by(emitter, windows, constant32(emitter, window + offsetof(struct eu_window, name))))
+    LLVMValueRef windows = load_constant(
+        emitter, emitter->pointer, thread_field(emitter, offsetof(struct eu_thread, windows)));
+    size_t window =
+        emitter->graph->flow->instructions[emitter->instruction].site * sizeof(struct eu_window);
+#define FIELD(type, name)            \
+    load(emitter, emitter->type,     \
+         offset_by(emitter, windows, \
+                   constant32(emitter, window + offsetof(struct eu_window, name))))
     send->start = FIELD(i64, start);
     send->size = FIELD(i64, size);
     send->host = FIELD(pointer, host);
@@ -187,16 +225,21 @@ static LLVMValueRef binary(struct send *send, LLVMOpcode opcode, LLVMValueRef a,
 static LLVMValueRef window_limit(struct send *send, unsigned bytes)
 {
     LLVMValueRef arguments[] = {send->size, constant_like(send->size, bytes - 1), NULL};
-    return intrinsic(send->emitter, "llvm.usub.sat", (LLVMTypeRef[]){send->emitter->i64, NULL}, arguments);
+    return intrinsic(send->emitter, "llvm.usub.sat", (LLVMTypeRef[]){send->emitter->i64, NULL},
+                     arguments);
 }
 
 /* The host address of one message address, if `bytes` from there are in the window. */
-static LLVMValueRef locate(struct send *send, LLVMValueRef address, unsigned bytes, LLVMBasicBlockRef outside)
+static LLVMValueRef locate(struct send *send, LLVMValueRef address, unsigned bytes,
+                           LLVMBasicBlockRef outside)
 {
     struct emitter *emitter = send->emitter;
-    address = resize(emitter, binary(send, LLVMAnd, address, -(uint64_t)send->access.alignment), 64, false);
+    address = resize(emitter, binary(send, LLVMAnd, address, -(uint64_t)send->access.alignment), 64,
+                     false);
     LLVMValueRef offset = LLVMBuildSub(emitter->builder, address, send->start, "");
-    expect(emitter, LLVMBuildICmp(emitter->builder, LLVMIntULT, offset, window_limit(send, bytes), ""), outside);
+    expect(emitter,
+           LLVMBuildICmp(emitter->builder, LLVMIntULT, offset, window_limit(send, bytes), ""),
+           outside);
     return offset_by(emitter, send->host, offset);
 }
 
@@ -207,7 +250,8 @@ static void finish_path(struct send *send, LLVMValueRef *rows)
     for (unsigned row = 0; !send->access.writes && row < send->row_count; row++) {
         LLVMValueRef value = rows[row];
         if (element_bits(value) < bits)
-            value = binary(send, LLVMOr, resize(emitter, value, bits, false), EU_POISON * 0x01010101u << element_bits(value));
+            value = binary(send, LLVMOr, resize(emitter, value, bits, false),
+                           EU_POISON * 0x01010101u << element_bits(value));
         send->results[row][send->path_count] = value;
     }
     send->paths[send->path_count++] = LLVMGetInsertBlock(emitter->builder);
@@ -219,23 +263,28 @@ static LLVMValueRef add_parts(struct send *send, LLVMValueRef a, LLVMValueRef b)
     return a && b ? LLVMBuildAdd(send->emitter->builder, a, b, "") : a ? a : b;
 }
 
-/* In a loop the vector often stays the same while the scalar moves, and then is examined only once. */
+/* In a loop the vector often stays the same while the scalar moves, and then is examined only once.
+ */
 static struct sum split_sum(struct send *send, LLVMValueRef value, unsigned depth)
 {
     LLVMBuilderRef builder = send->emitter->builder;
     if (splat_source(value))
         return (struct sum){NULL, splat_source(value)};
     LLVMOpcode opcode = LLVMIsABinaryOperator(value) && depth ? LLVMGetInstructionOpcode(value) : 0;
-    LLVMValueRef a = opcode ? LLVMGetOperand(value, 0) : NULL, b = opcode ? LLVMGetOperand(value, 1) : NULL;
+    LLVMValueRef a = opcode ? LLVMGetOperand(value, 0) : NULL,
+                 b = opcode ? LLVMGetOperand(value, 1) : NULL;
 
     if (opcode == LLVMAdd) {
         struct sum left = split_sum(send, a, depth - 1), right = split_sum(send, b, depth - 1);
-        return (struct sum){add_parts(send, left.vector, right.vector), add_parts(send, left.scalar, right.scalar)};
+        return (struct sum){add_parts(send, left.vector, right.vector),
+                            add_parts(send, left.scalar, right.scalar)};
     }
     if ((opcode == LLVMShl || opcode == LLVMMul) && splat_source(b)) {
         struct sum sum = split_sum(send, a, depth - 1);
         if (sum.scalar)
-            return (struct sum){sum.vector ? LLVMBuildBinOp(builder, opcode, sum.vector, b, "") : NULL, LLVMBuildBinOp(builder, opcode, sum.scalar, splat_source(b), "")};
+            return (struct sum){sum.vector ? LLVMBuildBinOp(builder, opcode, sum.vector, b, "")
+                                           : NULL,
+                                LLVMBuildBinOp(builder, opcode, sum.scalar, splat_source(b), "")};
     }
     return (struct sum){value, NULL};
 }
@@ -243,20 +292,27 @@ static struct sum split_sum(struct send *send, LLVMValueRef value, unsigned dept
 static LLVMValueRef all_enabled_lanes(struct send *send, LLVMValueRef truths)
 {
     LLVMBuilderRef builder = send->emitter->builder;
-    LLVMValueRef failing = LLVMBuildAnd(builder, LLVMBuildNot(builder, truths, ""), send->enabled, "");
-    return LLVMBuildIsNull(builder, cast(send->emitter, failing, lanes_type(send->emitter, send->lanes, 1)), "");
+    LLVMValueRef failing =
+        LLVMBuildAnd(builder, LLVMBuildNot(builder, truths, ""), send->enabled, "");
+    return LLVMBuildIsNull(
+        builder, cast(send->emitter, failing, lanes_type(send->emitter, send->lanes, 1)), "");
 }
 
 /* Goes on if the enabled lanes' addresses are `step` apart, and returns the first lane's. */
-static LLVMValueRef require_step(struct send *send, struct sum sum, unsigned step, LLVMBasicBlockRef otherwise)
+static LLVMValueRef require_step(struct send *send, struct sum sum, unsigned step,
+                                 LLVMBasicBlockRef otherwise)
 {
     struct emitter *emitter = send->emitter;
     if (!sum.vector)
         return sum.scalar;
     LLVMValueRef first = lane(emitter, sum.vector, 0);
-    LLVMValueRef expected = LLVMBuildAdd(emitter->builder, splat(emitter, first, send->lanes), constant_steps(LLVMTypeOf(first), send->lanes, step), "");
+    LLVMValueRef expected = LLVMBuildAdd(emitter->builder, splat(emitter, first, send->lanes),
+                                         constant_steps(LLVMTypeOf(first), send->lanes, step), "");
     LLVMBasicBlockRef next = new_block(emitter);
-    LLVMBuildCondBr(emitter->builder, all_enabled_lanes(send, LLVMBuildICmp(emitter->builder, LLVMIntEQ, sum.vector, expected, "")), next, otherwise);
+    LLVMBuildCondBr(emitter->builder,
+                    all_enabled_lanes(
+                        send, LLVMBuildICmp(emitter->builder, LLVMIntEQ, sum.vector, expected, "")),
+                    next, otherwise);
     go_on_in(emitter, next);
     return add_parts(send, first, sum.scalar);
 }
@@ -291,8 +347,10 @@ static void emit_adjacent(struct send *send, struct sum sum, LLVMBasicBlockRef o
 {
     struct emitter *emitter = send->emitter;
     unsigned span = channel_span(&send->access), total = send->lanes * send->row_count;
-    LLVMValueRef host = locate(send, require_step(send, sum, span, otherwise), send->lanes * span, otherwise);
-    LLVMTypeRef type = lanes_type(emitter, 8 * send->access.element_size, total), types[] = {type, emitter->pointer, NULL};
+    LLVMValueRef host =
+        locate(send, require_step(send, sum, span, otherwise), send->lanes * span, otherwise);
+    LLVMTypeRef type = lanes_type(emitter, 8 * send->access.element_size, total),
+                types[] = {type, emitter->pointer, NULL};
     LLVMValueRef rows[MAX_ROWS] = {0}, one = constant32(emitter, 1);
     int picks[16 * MAX_ROWS];
 
@@ -300,7 +358,8 @@ static void emit_adjacent(struct send *send, struct sum sum, LLVMBasicBlockRef o
         picks[i] = i / send->row_count;
     LLVMValueRef enabled = shuffle(emitter, send->enabled, NULL, picks, total);
     if (send->access.writes) {
-        intrinsic(emitter, "llvm.masked.store", types, (LLVMValueRef[]){interleave_rows(send), host, one, enabled, NULL});
+        intrinsic(emitter, "llvm.masked.store", types,
+                  (LLVMValueRef[]){interleave_rows(send), host, one, enabled, NULL});
     } else {
         /* The whole stretch is in the window, so reading the disabled lanes too does no harm. */
         LLVMValueRef whole = load(emitter, type, host);
@@ -320,13 +379,18 @@ static void emit_single(struct send *send, struct sum sum, LLVMBasicBlockRef oth
     const struct access *access = &send->access;
     if (access->writes)
         expect(emitter, send->enabled, send->done);
-    LLVMValueRef host = locate(send, require_step(send, sum, 0, otherwise), channel_span(access), otherwise), rows[MAX_ROWS] = {0};
+    LLVMValueRef host = locate(send, require_step(send, sum, 0, otherwise), channel_span(access),
+                               otherwise),
+                 rows[MAX_ROWS] = {0};
     for (unsigned row = 0; row < send->row_count; row++) {
-        LLVMValueRef element = offset_by(emitter, host, constant32(emitter, access->element_offsets[row]));
+        LLVMValueRef element =
+            offset_by(emitter, host, constant32(emitter, access->element_offsets[row]));
         if (access->writes)
             store(emitter, stored_row(send, row), element);
         else
-            rows[row] = splat(emitter, load(emitter, lanes_type(emitter, 8 * access->element_size, 1), element), send->lanes);
+            rows[row] = splat(
+                emitter, load(emitter, lanes_type(emitter, 8 * access->element_size, 1), element),
+                send->lanes);
     }
     finish_path(send, rows);
 }
@@ -336,13 +400,20 @@ static void emit_gather(struct send *send, LLVMValueRef addresses, LLVMBasicBloc
 {
     struct emitter *emitter = send->emitter;
     const struct access *access = &send->access;
-    unsigned bits = element_bits(addresses), size = access->writes ? access->element_size : access_slot_size(access);
-    LLVMValueRef limit = window_limit(send, channel_span(access) - access->element_size + size), host = send->host;
-    LLVMValueRef offsets = LLVMBuildSub(emitter->builder, binary(send, LLVMAnd, addresses, -(uint64_t)access->alignment), splat(emitter, resize(emitter, send->start, bits, false), send->lanes), "");
+    unsigned bits = element_bits(addresses),
+             size = access->writes ? access->element_size : access_slot_size(access);
+    LLVMValueRef limit = window_limit(send, channel_span(access) - access->element_size + size),
+                 host = send->host;
+    LLVMValueRef offsets = LLVMBuildSub(
+        emitter->builder, binary(send, LLVMAnd, addresses, -(uint64_t)access->alignment),
+        splat(emitter, resize(emitter, send->start, bits, false), send->lanes), "");
 
     if (bits == 32)
-        limit = intrinsic(emitter, "llvm.umin", (LLVMTypeRef[]){emitter->i64, NULL}, (LLVMValueRef[]){limit, constant_like(limit, UINT32_MAX), NULL});
-    LLVMValueRef inside = LLVMBuildICmp(emitter->builder, LLVMIntULT, offsets, splat(emitter, resize(emitter, limit, bits, false), send->lanes), "");
+        limit = intrinsic(emitter, "llvm.umin", (LLVMTypeRef[]){emitter->i64, NULL},
+                          (LLVMValueRef[]){limit, constant_like(limit, UINT32_MAX), NULL});
+    LLVMValueRef inside =
+        LLVMBuildICmp(emitter->builder, LLVMIntULT, offsets,
+                      splat(emitter, resize(emitter, limit, bits, false), send->lanes), "");
     expect(emitter, all_enabled_lanes(send, inside), outside);
     if (bits == 32) { /* the host takes 32-bit offsets as signed */
         host = offset_by(emitter, host, LLVMConstInt(emitter->i64, 1u << 31, false));
@@ -352,12 +423,19 @@ static void emit_gather(struct send *send, LLVMValueRef addresses, LLVMBasicBloc
     LLVMValueRef rows[MAX_ROWS] = {0}, one = constant32(emitter, 1);
     LLVMTypeRef type = lanes_type(emitter, 8 * size, send->lanes);
     for (unsigned row = 0; row < send->row_count; row++) {
-        LLVMValueRef elements = offset_by(emitter, offset_by(emitter, host, constant32(emitter, access->element_offsets[row])), offsets);
+        LLVMValueRef elements = offset_by(
+            emitter, offset_by(emitter, host, constant32(emitter, access->element_offsets[row])),
+            offsets);
         LLVMTypeRef types[] = {type, LLVMTypeOf(elements), NULL};
         if (access->writes)
-            intrinsic(emitter, "llvm.masked.scatter", types, (LLVMValueRef[]){stored_row(send, row), elements, one, send->enabled, NULL});
+            intrinsic(emitter, "llvm.masked.scatter", types,
+                      (LLVMValueRef[]){stored_row(send, row), elements, one, send->enabled, NULL});
         else
-            rows[row] = resize(emitter, intrinsic(emitter, "llvm.masked.gather", types, (LLVMValueRef[]){elements, one, send->enabled, LLVMConstNull(type), NULL}), 8 * access->element_size, false);
+            rows[row] = resize(emitter,
+                               intrinsic(emitter, "llvm.masked.gather", types,
+                                         (LLVMValueRef[]){elements, one, send->enabled,
+                                                          LLVMConstNull(type), NULL}),
+                               8 * access->element_size, false);
     }
     finish_path(send, rows);
 }
@@ -366,7 +444,9 @@ static void emit_scattered(struct send *send, LLVMBasicBlockRef outside)
 {
     struct emitter *emitter = send->emitter;
     const struct access *access = &send->access;
-    LLVMValueRef addresses = access->address_shift ? binary(send, LLVMShl, send->addresses, access->address_shift) : send->addresses;
+    LLVMValueRef addresses = access->address_shift
+                                 ? binary(send, LLVMShl, send->addresses, access->address_shift)
+                                 : send->addresses;
     struct sum sum = split_sum(send, addresses, MAX_SPLIT_DEPTH);
 
     if (send->lanes == 1 || (!sum.vector && !access->writes)) {
@@ -395,9 +475,13 @@ static void emit_block(struct send *send, LLVMBasicBlockRef outside)
     if (access->long_addresses) {
         address = lane(emitter, cast(emitter, send->addresses, lanes_type(emitter, 64, 4)), 0);
     } else {
-        address = access->kind == ACCESS_SCRATCH ? constant32(emitter, access->scratch_offset) : binary(send, LLVMShl, lane(emitter, send->addresses, 2), access->address_shift);
+        address =
+            access->kind == ACCESS_SCRATCH
+                ? constant32(emitter, access->scratch_offset)
+                : binary(send, LLVMShl, lane(emitter, send->addresses, 2), access->address_shift);
         if (access_is_stateless(access))
-            address = add_parts(send, address, binary(send, LLVMAnd, lane(emitter, send->addresses, 5), ~0x3ffu));
+            address = add_parts(send, address,
+                                binary(send, LLVMAnd, lane(emitter, send->addresses, 5), ~0x3ffu));
     }
     LLVMValueRef host = locate(send, address, access->block_size, outside);
     for (unsigned row = 0; row < send->row_count; row++) {
@@ -422,7 +506,9 @@ static void emit_outside_window(struct send *send)
         store(emitter, send->rows[row], register_address(emitter, row_region(send, row).offset));
     call_send(send, true);
     for (unsigned row = 0; !send->access.writes && row < send->row_count; row++)
-        rows[row] = load(emitter, lanes_type(emitter, 8 * access_slot_size(&send->access), send->lanes), register_address(emitter, row_region(send, row).offset));
+        rows[row] =
+            load(emitter, lanes_type(emitter, 8 * access_slot_size(&send->access), send->lanes),
+                 register_address(emitter, row_region(send, row).offset));
     finish_path(send, rows);
 }
 
@@ -430,7 +516,9 @@ static void emit_with_short_cuts(struct send *send)
 {
     struct emitter *emitter = send->emitter;
     const struct access *access = &send->access;
-    unsigned dwords = access->block_size / 4, widest = is_block(send) ? (send->isa->execution_size < 16 ? 8 : 16) : send->isa->execution_size;
+    unsigned dwords = access->block_size / 4,
+             widest = is_block(send) ? (send->isa->execution_size < 16 ? 8 : 16)
+                                     : send->isa->execution_size;
     unsigned available = is_block(send) ? dwords : access->channels;
     send->lanes = available < widest ? available : widest;
     send->row_count = is_block(send) ? dwords / send->lanes : access->element_count;
@@ -457,17 +545,21 @@ static void emit_with_short_cuts(struct send *send)
     }
     for (unsigned row = 0; !access->writes && row < send->row_count; row++) {
         region = row_region(send, row);
-        registers_write(emitter, &region, send->rows[row], send->isa->predicate && !is_block(send) ? send->channels : NULL, NULL);
+        registers_write(emitter, &region, send->rows[row],
+                        send->isa->predicate && !is_block(send) ? send->channels : NULL, NULL);
     }
 }
 
 void emit_send(struct emitter *emitter, LLVMValueRef channels)
 {
     const struct flow *flow = emitter->graph->flow;
-    struct send send = {.emitter = emitter, .isa = &flow->instructions[emitter->instruction].isa, .channels = channels};
+    struct send send = {.emitter = emitter,
+                        .isa = &flow->instructions[emitter->instruction].isa,
+                        .channels = channels};
     graph_descriptor(flow, emitter->instruction, &send.descriptor);
     if (!send.isa->send.descriptor_in_register)
-        send.access = access_decode(gen_desc_get(send.isa->send.extended_descriptor, GEN_EXDESC_SFID), send.descriptor);
+        send.access = access_decode(
+            gen_desc_get(send.isa->send.extended_descriptor, GEN_EXDESC_SFID), send.descriptor);
 
     if (LLVMIsNull(channels) && send.access.kind >= ACCESS_SCATTERED)
         return;
