@@ -72,6 +72,8 @@ static void geometry_survives_extreme_magnitudes(void **state)
         CHECK(fabs(length(v * 0x1p100f) * 0x1p-100f - 5) < 2e-6f);
         CHECK(fabs(normalize(v * 0x1p-140f) - v / 5) < 1e-6f);
         CHECK(fabs(normalize((float2)(INFINITY, v.y)) - (float2)(1, 0)) < 1e-6f);
+        CHECK(fabs(normalize(v * (float2)(0x1.234567p-50f, 0x1p64f)).x * 0x1p116f -
+                   3 * 0x1.234567p0f) < 2e-6f);
         CHECK(normalize(v * 0) == 0);
         CHECK(distance(convert_double2(v) * 0x1p900, 0) == 0x5p900);
         CHECK(dot(convert_half2(v), (half2)2) == 14);

@@ -6,11 +6,13 @@
 
 #if REAL_BITS == 64
 typedef double wide;
-#define RESCALE 0x1p600
+#define ENLARGE 0x1p600
+#define SHRINK 0x1p-514
 #define LEAST_SAFE_SUM 0x1p-900
 #else
 typedef float wide;
-#define RESCALE 0x1p90f
+#define ENLARGE 0x1p90f
+#define SHRINK 0x1p-66f
 #define LEAST_SAFE_SUM 0x1p-100f
 #endif
 
@@ -42,9 +44,10 @@ INTERNAL bool is_safe(wide sum)
     return is_within(sum, LEAST_SAFE_SUM, (wide)INFINITY);
 }
 
+/* Shrinking no more than it must keeps the digits of small components. */
 INTERNAL wide scale_for(wide sum)
 {
-    return sum < 1 ? RESCALE : 1 / RESCALE;
+    return sum < 1 ? ENLARGE : SHRINK;
 }
 
 #define widen(vector, width) __builtin_convertvector(vector, wide##width)
@@ -58,7 +61,7 @@ INTERNAL wide scale_for(wide sum)
     {                                                            \
         wide sum = sum_products(p, p), undo = 1;                 \
         if (REAL_BITS > 16 && rarely(!is_safe(sum))) {           \
-            undo = sum < 1 ? 1 / RESCALE : RESCALE;              \
+            undo = sum < 1 ? 1 / ENLARGE : 1 / SHRINK;           \
             p *= scale_for(sum);                                 \
             sum = sum_products(p, p);                            \
         }                                                        \
