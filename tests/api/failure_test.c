@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <glob.h>
+#include <libdrm/i915_drm.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -17,7 +18,7 @@
 
 static _Atomic long countdown, live_blocks;
 static _Atomic int ioctl_error;
-static _Atomic bool failing_memory;
+static _Atomic bool failing_memory, dropping_batches, dropped;
 
 /* Only the driver's own calls count: not the loader's, nor those of a simulated kernel. */
 static bool in_driver(const void *caller)
@@ -102,6 +103,13 @@ INTERPOSED int ioctl(int file, unsigned long request, ...)
     va_start(arguments, request);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
+    if (dropping_batches && request == DRM_IOCTL_I915_GEM_EXECBUFFER2) {
+        /* What runs of the batch is its end alone, and its fence signals as usual. */
+        struct drm_i915_gem_execbuffer2 *batch = argument;
+        batch->batch_start_offset += batch->batch_len - 8;
+        batch->batch_len = 8;
+        dropped = true;
+    }
     if (!ioctl_error || !is_due())
         return NEXT(ioctl)(file, request, argument);
     errno = ioctl_error;
@@ -248,11 +256,20 @@ static void each_ioctl(void **state)
     ioctl_error = 0;
 }
 
+static void a_batch_that_i915_cancels_is_no_success(void **state)
+{
+    dropping_batches = true;
+    cl_int error = run_application();
+    dropping_batches = false;
+    assert_int_equal(error, dropped ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation),
         cmocka_unit_test(each_ioctl),
+        cmocka_unit_test(a_batch_that_i915_cancels_is_no_success),
     };
     /* The in-process simulator runs out of memory too, which is meant. */
     unsetenv("CRULLER_SIM_STRICT");

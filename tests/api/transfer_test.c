@@ -59,19 +59,55 @@ static void fills_of_every_pattern_size(void **state)
     assert_cl(clReleaseMemObject(buffer));
 }
 
-/* Large enough to be shared among threads, and of no round size. */
+/* A real GPU does those that are in whole dwords itself, and the host the others. */
+static void copies_and_fills_between_kernels(void **state)
+{
+    enum {
+        SIZE = 4096
+    };
+    static uint8_t expected[2][SIZE], actual[SIZE];
+    fill_random(expected, sizeof expected);
+    cl_mem buffers[] = {make_buffer(SIZE, expected[0]), make_buffer(SIZE, expected[1])};
+    cl_kernel kernel = build_kernel(APPEND_SOURCE, NULL);
+    for (int round = 0; round < 100; round++) {
+        int to = next_random() % 2;
+        size_t unit = 1u << next_random() % 6, size = unit * (1 + next_random() % 60);
+        size_t target = unit * (next_random() % 8), source = unit * (next_random() % 8);
+        uint32_t first;
+        memcpy(&first, expected[!to], 4);
+        memcpy(expected[!to], &(uint32_t){3 * first + 1}, 4);
+        assert_cl(clReleaseEvent(append(opencl.queue, kernel, buffers[!to], 1, NULL)));
+        uint8_t pattern[32];
+        fill_random(pattern, unit);
+        for (size_t i = 0; i < size; i++)
+            expected[to][target + i] = round % 2 ? expected[!to][source + i] : pattern[i % unit];
+        assert_cl(round % 2 ? clEnqueueCopyBuffer(opencl.queue, buffers[!to], buffers[to], source,
+                                                  target, size, NO_EVENTS)
+                            : clEnqueueFillBuffer(opencl.queue, buffers[to], pattern, unit, target,
+                                                  size, NO_EVENTS));
+        if (round % 4 == 3) {
+            read_buffer(buffers[to], SIZE, actual);
+            assert_memory_equal(actual, expected[to], SIZE);
+        }
+    }
+    assert_cl(clReleaseMemObject(buffers[0]) | clReleaseMemObject(buffers[1]) |
+              clReleaseKernel(kernel));
+}
+
 static void large_copies_and_fills(void **state)
 {
-    const size_t size = (24u << 20) + 4 * 333;
+    const size_t size = (5u << 20) + 4 * 333;
     uint32_t *source = malloc(size), *actual = malloc(size), pattern = 0x01020304;
     fill_random(source, size);
     cl_mem buffer = make_buffer(size, source);
     assert_cl(clEnqueueFillBuffer(opencl.queue, buffer, &pattern, 4, 4, size / 8 * 4, NO_EVENTS));
     for (size_t i = 1; i <= size / 8; i++)
         source[i] = pattern;
-    read_buffer(buffer, size, actual);
+    cl_mem copy = make_buffer(size, NULL);
+    assert_cl(clEnqueueCopyBuffer(opencl.queue, buffer, copy, 0, 0, size, NO_EVENTS));
+    read_buffer(copy, size, actual);
     assert_true(memcmp(actual, source, size) == 0);
-    assert_cl(clReleaseMemObject(buffer));
+    assert_cl(clReleaseMemObject(buffer) | clReleaseMemObject(copy));
     free(source);
     free(actual);
 }
@@ -181,6 +217,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_rectangles),
         cmocka_unit_test(fills_of_every_pattern_size),
+        cmocka_unit_test(copies_and_fills_between_kernels),
         cmocka_unit_test(large_copies_and_fills),
         cmocka_unit_test(host_pointers_at_any_alignment),
         cmocka_unit_test(images_of_every_type),

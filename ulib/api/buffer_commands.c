@@ -1,5 +1,6 @@
 /* Reading, writing, copying, filling and mapping buffers. */
 #include "ulib/api/check.h"
+#include "ulib/core/gpu_transfer.h"
 
 static struct view buffer_view(cl_mem buffer, size_t offset)
 {
@@ -68,7 +69,7 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target,
                                 {size, 1, 1},
                                 {source, target}};
     error = check_no_overlap(&transfer);
-    return error ? error : enqueue_copy(&enqueue, &transfer);
+    return error ? error : enqueue_buffer_copy(&enqueue, &transfer);
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
@@ -86,7 +87,7 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
         return error;
     struct transfer transfer = {
         .to = buffer_view(buffer, offset), .extent = {size, 1, 1}, .held = {buffer}};
-    return enqueue_fill(&enqueue, &transfer, pattern, pattern_size);
+    return enqueue_buffer_fill(&enqueue, &transfer, pattern, pattern_size);
 }
 
 void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,

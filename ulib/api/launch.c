@@ -30,7 +30,7 @@ static cl_int read_global_size(struct work work, struct range *range)
 {
     if (work.dimensions < 1 || work.dimensions > 3)
         return FAIL(CL_INVALID_WORK_DIMENSION, "work_dim is %u", work.dimensions);
-    *range = (struct range){work.dimensions, {0}, {1, 1, 1}, {1, 1, 1}};
+    *range = (struct range){work.dimensions, .global = {1, 1, 1}, .local = {1, 1, 1}};
     for (cl_uint axis = 0; axis < work.dimensions; axis++) {
         range->global[axis] = work.global ? work.global[axis] : 0;
         range->offset[axis] = work.offset ? work.offset[axis] : 0;

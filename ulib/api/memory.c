@@ -2,6 +2,7 @@
 #include "ulib/api/check.h"
 #include "ulib/api/query.h"
 #include "ulib/core/scheduler.h"
+#include "ulib/core/svm.h"
 
 /* Memory worth waking a thread for, so that it is freed as soon as its last command ends. */
 #define WORTH_WATCHING (1u << 20)
@@ -17,6 +18,10 @@ static cl_mem create(cl_context context, const cl_mem_properties *properties, cl
         error = check_memory_flags(&flags, host, NULL);
     if (!error && (!size || size > context->device->largest_allocation))
         error = FAIL(CL_INVALID_BUFFER_SIZE, "size %zu is 0 or above the largest allocation", size);
+    struct svm_allocation shared;
+    if (!error && (flags & CL_MEM_USE_HOST_PTR) && svm_find(context, host, &shared) &&
+        size > shared.size - (size_t)((char *)host - shared.start))
+        error = FAIL(CL_INVALID_BUFFER_SIZE, "size %zu reaches past the shared allocation", size);
     if (!error)
         error = buffer_create(context, flags, size, host, &buffer);
     if (!error)

@@ -23,6 +23,8 @@ enum backend_capability {
     BACKEND_FINE_GRAINED = 1 << 0,  /* shared memory needs no map or unmap between launches */
     BACKEND_PAGING = 1 << 1,        /* BACKEND_SUBMIT_PAGED works */
     BACKEND_HIGH_PRIORITY = 1 << 2, /* this process may open a high-priority channel */
+    BACKEND_ON_HOST_CORES = 1 << 3, /* its kernels take the CPU's time, and copy no faster */
+    BACKEND_DROPS_BATCHES = 1 << 4, /* `wait` may succeed for a batch that was cancelled */
 };
 
 struct backend_gpu {

@@ -69,6 +69,8 @@ static int describe(struct backend_gpu *gpu)
     gpu->subslices = parameter(node, I915_PARAM_SUBSLICE_TOTAL);
     gpu->eus = parameter(node, I915_PARAM_EU_TOTAL);
     gpu->timestamp_hz = parameter(node, I915_PARAM_CS_TIMESTAMP_FREQUENCY);
+    /* It skips a batch that is 20 s old, or any on a wedged GPU, and counts no reset for that. */
+    gpu->capabilities = BACKEND_DROPS_BATCHES;
     /* Raising a priority takes CAP_SYS_NICE; this descriptor's default context can try it out. */
     if (!set_context_parameter(node, 0, I915_CONTEXT_PARAM_PRIORITY, 1))
         gpu->capabilities |= BACKEND_HIGH_PRIORITY;
@@ -116,6 +118,11 @@ static int map(struct backend_space *base, struct backend_memory *memory)
                                            .user_size = memory->size};
     if (memory->flags & BACKEND_MEMORY_READ_ONLY)
         request.flags |= I915_USERPTR_READ_ONLY;
+    /* Untouched, they would be pinned as the zero page, and each first write would await the GPU.
+     */
+    for (uint64_t at = 0; memory->flags == BACKEND_MEMORY_READ_ONLY && at < memory->size;
+         at += BACKEND_PAGE_SIZE)
+        ((volatile char *)memory->cpu)[at] = 0;
     if ((memory->flags & BACKEND_MEMORY_HOST) && space->can_probe)
         request.flags |= I915_USERPTR_PROBE;
     error = call(space->node, DRM_IOCTL_I915_GEM_USERPTR, &request);
@@ -244,11 +251,14 @@ static int wait_for_batch(struct backend_channel *base, uint64_t number, int64_t
     int error = call(node, DRM_IOCTL_SYNCOBJ_WAIT, &wait);
     if (error == -ETIME)
         return error;
-    /* A reset signals the fence too. Batches that only queued behind another's hang are rerun. */
+    /*
+     * A reset signals the fence too. A batch that was running when another's hang reset the GPU is
+     * counted as pending and run again from its start, which most kernels cannot bear.
+     */
     struct drm_i915_reset_stats resets = {.ctx_id = channel->context};
     if (!error)
         error = call(node, DRM_IOCTL_I915_GET_RESET_STATS, &resets);
-    if (error || resets.batch_active) {
+    if (error || resets.batch_active || resets.batch_pending) {
         *fault = (struct backend_fault){error ? "i915 refused to wait" : "i915 reset the GPU", 0};
         return -EIO;
     }

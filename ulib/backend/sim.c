@@ -45,7 +45,7 @@ static int describe(struct backend_gpu *gpu)
     if (!device)
         return -ENODEV;
     gpu->pci_id = device->pci_id;
-    gpu->capabilities = BACKEND_FINE_GRAINED | BACKEND_HIGH_PRIORITY;
+    gpu->capabilities = BACKEND_FINE_GRAINED | BACKEND_HIGH_PRIORITY | BACKEND_ON_HOST_CORES;
     return 0;
 }
 

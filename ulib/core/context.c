@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ulib/core/debug.h"
+#include "ulib/core/executable.h"
 #include "ulib/core/scheduler.h"
 #include "ulib/core/svm.h"
 
@@ -38,6 +39,8 @@ bool context_release(cl_context context)
         return false;
     destructors_run(&context->destructors, context);
     lanes_close(context);
+    if (context->transfer_kernels)
+        executable_release(context->transfer_kernels);
     svm_free_all(context);
     heap_close(&context->heap);
     pthread_cond_destroy(&context->progress);

@@ -41,6 +41,7 @@ struct _cl_context {
     context_notify notify;
     void *notify_data;
     destructor_stack destructors;
+    struct executable *_Atomic transfer_kernels; /* loaded when first needed */
 
     /*
      * Guards what follows, the state of the context's queues and events, and its memory objects'

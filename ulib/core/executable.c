@@ -12,7 +12,6 @@ cl_int executable_create(cl_context context, struct program_header *binary,
     if (!executable)
         return OUT_OF_MEMORY();
     object_init(&executable->object, OBJECT_DEAD);
-    object_retain(context);
     executable->context = context;
     executable->binary = binary;
     pthread_mutex_init(&executable->lock, NULL);
@@ -39,7 +38,6 @@ void executable_release(struct executable *executable)
         }
     }
     context_free(executable->context, &executable->data);
-    context_release(executable->context);
     pthread_mutex_destroy(&executable->lock);
     free(executable->binary);
     free(executable);

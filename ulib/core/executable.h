@@ -18,7 +18,7 @@ struct routine {
 
 struct executable {
     struct object object;
-    cl_context context;
+    cl_context context; /* which whoever holds the executable holds too */
     struct program_header *binary;
 
     pthread_mutex_t lock; /* held while adding a routine, and guards `data` until then */

@@ -5,10 +5,10 @@
 
 #define LOCAL_SIZE_CEILING (1ull << 48)
 
-cl_int kernel_create(cl_program program, uint32_t index, cl_kernel *result)
+cl_int kernel_of_executable(struct executable *executable, uint32_t index, cl_kernel *result)
 {
-    const struct program_kernel *compiled = &program_kernels(program->binary)[index];
-    const struct program_argument *parameters = program_at(program->binary, compiled->arguments);
+    const struct program_kernel *compiled = &program_kernels(executable->binary)[index];
+    const struct program_argument *parameters = program_at(executable->binary, compiled->arguments);
     uint32_t count = PROGRAM_COUNT(compiled->arguments, *parameters);
     size_t values = sizeof(struct _cl_kernel) + count * sizeof(struct argument), size = values;
     for (uint32_t i = 0; i < count; i++)
@@ -17,8 +17,7 @@ cl_int kernel_create(cl_program program, uint32_t index, cl_kernel *result)
     if (!kernel)
         return OUT_OF_MEMORY();
     object_init(&kernel->object, OBJECT_KERNEL);
-    kernel->program = program;
-    kernel->executable = program->executable;
+    kernel->executable = executable;
     kernel->index = index;
     kernel->compiled = compiled;
     kernel->parameters = parameters;
@@ -26,10 +25,19 @@ cl_int kernel_create(cl_program program, uint32_t index, cl_kernel *result)
     kernel->size = size;
     for (uint32_t i = 0; i < count; values += parameters[i++].size)
         kernel->arguments[i].value_offset = (uint32_t)values;
-    object_retain(program);
-    program->kernel_count++;
     *result = kernel;
     return CL_SUCCESS;
+}
+
+cl_int kernel_create(cl_program program, uint32_t index, cl_kernel *result)
+{
+    cl_int error = kernel_of_executable(program->executable, index, result);
+    if (!error) {
+        (*result)->program = program;
+        object_retain(program);
+        program->kernel_count++;
+    }
+    return error;
 }
 
 cl_int kernel_clone(cl_kernel kernel, cl_kernel *result)

@@ -26,6 +26,8 @@ struct _cl_kernel {
     struct argument arguments[]; /* and then the bytes of those passed by value */
 };
 
+/* For the library's own use: it has no program and holds nothing, and `free` ends it. */
+cl_int kernel_of_executable(struct executable *executable, uint32_t index, cl_kernel *result);
 /* The caller holds the program's lock. */
 cl_int kernel_create(cl_program program, uint32_t index, cl_kernel *result);
 cl_int kernel_clone(cl_kernel kernel, cl_kernel *result);

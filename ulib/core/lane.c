@@ -71,7 +71,7 @@ static int encode(struct lane *lane, cl_event command)
     struct allocation *times = &command->gpu_times;
     int error = stream_reserve(stream, no_room, 0);
     if (!error && command->profiled)
-        error = heap_allocate(stream->heap, HEAP_DATA, 2 * sizeof(uint64_t), times);
+        error = heap_allocate(stream->heap, HEAP_DRIVER, 2 * sizeof(uint64_t), times);
     if (!error && command->profiled)
         error = dispatch_timestamp(stream, times, 0);
     if (command->ordered)
@@ -86,6 +86,13 @@ static int encode(struct lane *lane, cl_event command)
 int lane_encode(struct lane *lane, cl_event command)
 {
     struct stream *stream = &lane->stream;
+    /* A command with nothing to write can end with the one before it, and saves a batch. */
+    if (!command->class->encode && !command->profiled && lane->encoded.first) {
+        dispatch_barrier(stream);
+        command->batch = lane->encoded.last->batch;
+        event_list_add(&lane->encoded, command);
+        return 0;
+    }
     uint64_t batch = stream->batch;
     uint32_t used = stream->used[ARENA_COMMANDS];
     int error = encode(lane, command);
@@ -202,6 +209,10 @@ void lane_await(struct lane *lane, uint64_t batch, int64_t timeout_ns)
         context_unlock(context);
         error = backend_of(lane)->wait(channel, submitted, timeout_ns, &fault);
         context_lock(context);
+    }
+    if (!error && !stream_has_run(&lane->stream, submitted)) {
+        fault.reason = "the kernel driver cancelled a batch, as i915 does after 20 s";
+        error = -EIO;
     }
     if (!error)
         retire(lane, submitted, CL_COMPLETE);

@@ -315,7 +315,9 @@ static void finish(void *command)
 
 static void describe(const void *command, struct profile_details *details)
 {
-    details->routine = ((const struct launch *)command)->routine;
+    const struct launch *launch = command;
+    details->bytes = launch->range.transfer_size;
+    details->routine = details->bytes ? NULL : launch->routine;
 }
 
 static void release(void *command)

@@ -238,17 +238,36 @@ static cl_int link_command(cl_event command, const struct enqueue *enqueue)
     return CL_SUCCESS;
 }
 
+/* The wait list's entries, and then what the queue's own order adds. Null if it has ended. */
+static cl_event predecessor(const struct enqueue *enqueue, cl_uint index)
+{
+    cl_command_queue queue = enqueue->queue;
+    cl_event event = index < enqueue->wait_count ? enqueue->wait_list[index]
+                     : is_in_order(queue)        ? queue->newest
+                                                 : queue->barrier;
+    return event && !event_has_ended(event) ? event : NULL;
+}
+
 /* A blocking call waits for the GPU itself, which is sooner than being woken by a watcher. */
 static void await_predecessors(const struct enqueue *enqueue)
 {
-    cl_command_queue queue = enqueue->queue;
-    for (cl_uint i = 0; i <= enqueue->wait_count; i++) {
-        cl_event event = i < enqueue->wait_count ? enqueue->wait_list[i]
-                         : is_in_order(queue)    ? queue->newest
-                                                 : queue->barrier;
-        if (event && event->batch && !event_has_ended(event))
+    for (uint64_t i = 0; i <= enqueue->wait_count; i++) {
+        cl_event event = predecessor(enqueue, (cl_uint)i);
+        if (event && event->batch)
             lane_await(event->queue->lane, event->batch, BACKEND_WAIT_FOREVER);
     }
+}
+
+bool follows_gpu_work(const struct enqueue *enqueue)
+{
+    bool found = false;
+    context_lock(enqueue->queue->context);
+    for (uint64_t i = 0; i <= enqueue->wait_count && !found; i++) {
+        cl_event event = predecessor(enqueue, (cl_uint)i);
+        found = event && (event->batch || event->class->encode);
+    }
+    context_unlock(enqueue->queue->context);
+    return found;
 }
 
 static cl_int context_status(cl_context context)

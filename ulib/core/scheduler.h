@@ -12,6 +12,9 @@
 /* Takes over the command, whatever the outcome. Null stands for one that could not be created. */
 cl_int command_submit(cl_event command, const struct enqueue *enqueue);
 
+/* Whether the command would come right after one that the GPU has yet to finish. */
+bool follows_gpu_work(const struct enqueue *enqueue);
+
 /* Returns its final status. */
 cl_int event_wait(cl_event event);
 /* Returns its status, having made sure that it will change. */

@@ -1,6 +1,5 @@
 /*
- * Copies and fills. All memory is the host's, so the CPU does them: it is as fast as the GPU at
- * this, and starts at once.
+ * Copies and fills by the CPU, which shares all memory with the GPU and starts at once.
  */
 #pragma once
 

@@ -13,6 +13,7 @@
 enum heap_pool {
     HEAP_DATA,
     HEAP_READ_ONLY, /* to the GPU: code, commands and state */
+    HEAP_DRIVER,    /* what the GPU writes for the driver, kept away from kernels' data */
     HEAP_SHARED,    /* shared virtual memory */
     HEAP_POOLS,
     HEAP_IMPORTED = HEAP_POOLS,

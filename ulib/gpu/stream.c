@@ -7,14 +7,25 @@
 
 #include "gen9/commands.h"
 
-#define BATCH_END_SIZE 8
+/* Two PIPE_CONTROLs for the receipt, the end, and padding. */
+#define BATCH_END_SIZE 56
+#define RECEIPTS 512
 
 static const uint32_t part_start[ARENA_PARTS + 1] = {64, 64u << 10, 192u << 10, 252u << 10};
 
 int stream_open(struct stream *stream, struct heap *heap, enum backend_priority priority)
 {
     *stream = (struct stream){.heap = heap, .priority = priority, .batch = 1};
-    return heap->gpu->backend->open_channel(heap->space, priority, &stream->channel);
+    int error = 0;
+    if (heap->gpu->found.capabilities & BACKEND_DROPS_BATCHES)
+        error = heap_allocate(heap, HEAP_DRIVER, RECEIPTS * sizeof(uint64_t), &stream->receipts);
+    if (stream->receipts.block)
+        memset(stream->receipts.cpu, 0, RECEIPTS * sizeof(uint64_t));
+    if (!error)
+        error = heap->gpu->backend->open_channel(heap->space, priority, &stream->channel);
+    if (error)
+        heap_free(heap, &stream->receipts);
+    return error;
 }
 
 void stream_close(struct stream *stream)
@@ -28,6 +39,7 @@ void stream_close(struct stream *stream)
     }
     free(stream->arena);
     heap_free(stream->heap, &stream->scratch);
+    heap_free(stream->heap, &stream->receipts);
     free(stream->memories);
 }
 
@@ -78,6 +90,7 @@ int stream_reserve(struct stream *stream, const uint32_t bytes[ARENA_PARTS], siz
         if (!error)
             error = change_arena(stream);
     }
+    blocks++; /* for the receipts */
     if (!error && stream->memory_count + blocks > stream->memory_capacity) {
         size_t capacity = 2 * (stream->memory_count + blocks);
         void *grown = reallocarray(stream->memories, capacity, sizeof *stream->memories);
@@ -89,13 +102,36 @@ int stream_reserve(struct stream *stream, const uint32_t bytes[ARENA_PARTS], siz
     return error;
 }
 
+static void write_receipt(struct stream *stream, uint32_t **next)
+{
+    stream_use(stream, stream->receipts.block);
+    gen9_set(gen9_emit(next, GEN9_PIPE_CONTROL), GEN9_PC_FLAGS,
+             GEN9_PC_CS_STALL | GEN9_PC_STALL_AT_SCOREBOARD);
+    uint32_t *write = gen9_emit(next, GEN9_PIPE_CONTROL);
+    gen9_set(write, GEN9_PC_FLAGS, GEN9_PC_CS_STALL | GEN9_PC_WRITE_IMMEDIATE);
+    gen9_set(write, GEN9_PC_ADDRESS,
+             stream->receipts.address + stream->batch % RECEIPTS * sizeof(uint64_t));
+    gen9_set(write, GEN9_PC_DATA, stream->batch);
+}
+
+bool stream_has_run(const struct stream *stream, uint64_t batch)
+{
+    const _Atomic uint64_t *receipts = (const _Atomic uint64_t *)stream->receipts.cpu;
+    for (; receipts && batch > stream->heap->finished[stream->priority]; batch--)
+        if (receipts[batch % RECEIPTS] < batch)
+            return false;
+    return true;
+}
+
 int stream_flush(struct stream *stream, uint32_t flags)
 {
     if (!stream->error) {
         uint32_t *next = stream_cursor(stream, ARENA_COMMANDS);
+        if (stream->receipts.block)
+            write_receipt(stream, &next);
         gen9_emit(&next, GEN9_MI_BATCH_BUFFER_END);
         gen9_emit(&next, GEN9_MI_NOOP);
-        uint32_t end = (stream->used[ARENA_COMMANDS] + BATCH_END_SIZE) & ~7u;
+        uint32_t end = (uint32_t)((char *)next - stream->arena->memory.cpu) & ~7u;
 
         struct block *commands = stream->arena->memory.block;
         commands->listed[stream->priority] = stream->batch;

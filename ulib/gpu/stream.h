@@ -60,6 +60,8 @@ struct stream {
     const struct backend_memory **memories;
     size_t memory_count, memory_capacity;
 
+    struct allocation receipts; /* where batches sign off, if the back end may drop some */
+
     struct pipeline pipeline;
     struct allocation scratch;
     uint32_t scratch_per_thread;
@@ -76,6 +78,9 @@ int stream_reserve(struct stream *stream, const uint32_t bytes[ARENA_PARTS], siz
 
 /* Submits the open batch, with these backend_submit_flag bits. Its number is spent either way. */
 int stream_flush(struct stream *stream, uint32_t flags);
+
+/* Whether every batch after the last finished one, up to this, ran to its end. */
+bool stream_has_run(const struct stream *stream, uint64_t batch);
 
 static inline void stream_use(struct stream *stream, struct block *block)
 {
