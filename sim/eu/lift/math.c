@@ -35,6 +35,16 @@ static ir_value reciprocal(struct ir *ir, ir_value x)
     return unless_nan(ir, ir_ternary(ir, IR_FUSED, rounded, residue, rounded), rounded);
 }
 
+/* Within about one ulp over the whole range, for which Intel's compiler relies on it. */
+static ir_value quotient_of(struct ir *ir, ir_value a, ir_value b)
+{
+    ir_value rounded = ir_binary(ir, IR_FLOAT_DIVIDE, a, b);
+    ir_value excess = ir_ternary(ir, IR_FUSED, rounded, b, ir_float_negate(ir, a));
+    /* Half of the results that were rounded away from zero lose their last bit. */
+    ir_value too_large = ir_binary(ir, IR_FLOAT_LESS, ir_like(ir, a, 0), ir_binary(ir, IR_XOR, excess, ir_with_float(ir, IR_AND, a, -0.0)));
+    return ir_select(ir, too_large, ir_with(ir, IR_AND, rounded, ~1u), rounded);
+}
+
 /* Within about one ulp, through being rounded twice. */
 static ir_value square_root(struct ir *ir, ir_value x)
 {
@@ -139,7 +149,7 @@ static ir_value float_function(struct ir *ir, enum gen_math function, ir_value a
     case GEN_MATH_COS:
         return sine(ir, a, 0.25);
     case GEN_MATH_FDIV:
-        return ir_binary(ir, IR_FLOAT_MULTIPLY, a, reciprocal(ir, b));
+        return quotient_of(ir, a, b);
     default:
         return exponential(
             ir, ir_binary(ir, IR_FLOAT_MULTIPLY, logarithm(ir, ir_float_absolute(ir, a)), b));
