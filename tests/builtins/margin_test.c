@@ -55,6 +55,11 @@ static float unit_divide(float x, float y)
     return spoil((double)x / y, 2.5 * ulp_at((double)x / y, 32));
 }
 
+static uint32_t high_product(uint32_t a, uint32_t b)
+{
+    return (uint64_t)a * b >> 32;
+}
+
 /* What takes the place of an instruction: the math unit above, or the library's own helper. */
 static const char *stand_in(LLVMValueRef instruction)
 {
@@ -132,6 +137,7 @@ static int compile_for_host(void **state)
     LLVMAddSymbol("_Z11__gen_rsqrtf", (void *)unit_rsqrt);
     LLVMAddSymbol("_Z10__gen_exp2f", (void *)unit_exp2);
     LLVMAddSymbol("_Z10__gen_log2f", (void *)unit_log2);
+    LLVMAddSymbol("_Z15__gen_umul_highjj", (void *)high_product);
     LLVMAddSymbol("unit_sqrt", (void *)unit_sqrt);
     LLVMAddSymbol("unit_divide", (void *)unit_divide);
     LLVMSetTarget(module, "");

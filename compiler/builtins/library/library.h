@@ -72,3 +72,9 @@ INTERNAL bool is_within(double x, double low, double high)
 {
     return high_word(x) - high_word(low) < high_word(high) - high_word(low);
 }
+
+/* The same for |x|, which costs less as a shift of one word than as an operation on doubles. */
+INTERNAL bool has_magnitude(double x, double low, double high)
+{
+    return 2 * high_word(x) - 2 * high_word(low) < 2 * (high_word(high) - high_word(low));
+}

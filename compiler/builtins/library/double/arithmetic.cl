@@ -51,7 +51,8 @@ INTERNAL double scale_quotient(double quotient, double x, double y, int exponent
 
 HELPER double __soft_fdiv64(double x, double y)
 {
-    bool is_usual = is_within(fabs(y), 0x1p-126, 0x1p126) && is_within(fabs(x), 0x1p-800, 0x1p800);
+    bool is_usual = has_magnitude(y, 0x1p-126, 0x1p126);
+    is_usual &= has_magnitude(x, 0x1p-800, 0x1p800);
     int x_exponent = 0, y_exponent = 0;
     if (rarely(!is_usual)) {
         if (x == 0 || y == 0 || !isfinite(x) || !isfinite(y))

@@ -33,7 +33,7 @@ INTERNAL struct power raise_e(double x)
 /* The power's value. Below `safe` in magnitude, x gives a normal number. */
 INTERNAL double assemble(struct power power, double x, double safe)
 {
-    if (rarely(!is_within(fabs(x), 0, safe))) {
+    if (rarely(!has_magnitude(x, 0, safe))) {
         int first = power.exponent >> 1;
         double result =
             (1 + power.excess) * power_of_two(first) * power_of_two(power.exponent - first);

@@ -54,7 +54,7 @@ INTERNAL double sine(double x, bool is_cosine)
     r = fma(-steps, 0x1.1a62633145c06p-53, r);
     r = fma(-steps, 0x1.c1cd129024e09p-106, r);
     ulong sign = as_ulong(rounded) << 63;
-    if (rarely(fabs(x) > LARGE_ANGLE)) {
+    if (rarely(!has_magnitude(x, 0, LARGE_ANGLE))) {
         ulong2 turns = half_turns(x);
         turns.hi += is_cosine ? 1ul << 62 : 0;
         long high = turns.hi << 1 | turns.lo >> 63;

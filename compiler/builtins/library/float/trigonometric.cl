@@ -16,19 +16,22 @@ struct reduced {
     uint steps;
 };
 
-/* x / pi modulo 2, in units of 2^-63, from the 96 bits of 1 / pi that matter (Payne and Hanek). */
-INTERNAL ulong half_turns(float x)
+/* The binary digits of 1 / pi, after seven zeros. */
+constant uint __inverse_pi_words[] = {0x00a2f983, 0x6e4e4415, 0x29fc2757, 0xd1f534dd,
+                                      0xc0db6295, 0x993c4390, 0x41fe5163};
+
+typedef uint4 __attribute__((aligned(4))) word_window;
+
+/* x / pi modulo 2, in units of 2^-63, from the 96 digits that matter (Payne and Hanek). */
+INTERNAL uint2 half_turns(float x)
 {
-    const ulong first = 0x145f306dc9c882, second = 0xa53f84eafa3ea69b, third = 0xb81b6c52b3278872,
-                fourth = 0x83fca2c757bd778;
-    uint shift = (as_uint(fabs(x)) >> 23) - 141;
-    ulong a = shift < 64 ? first : second, b = shift < 64 ? second : third;
-    ulong c = shift < 64 ? third : fourth;
-    ulong high = a << shift | b >> 1 >> ~shift;
-    uint low = (b << shift | c >> 1 >> ~shift) >> 32;
-    ulong mantissa = (as_uint(x) & 0x7fffff) | 0x800000;
-    ulong turns = mantissa * high + (mantissa * low >> 32);
-    return x < 0 ? -turns : turns;
+    uint first_bit = (as_uint(fabs(x)) >> 23) - (as_uint(LARGE_ANGLE) >> 23);
+    uint4 words = *(constant word_window *)(__inverse_pi_words + first_bit / 32);
+    uint3 digits = words.xyz << first_bit | words.yzw >> 1 >> ~first_bit;
+    uint mantissa = (as_uint(x) & 0x7fffff) | 0x800000;
+    uint low = mantissa * digits.y, sum = low + mul_hi(mantissa, digits.z);
+    uint high = mantissa * digits.x + mul_hi(mantissa, digits.y) + (sum < low);
+    return (uint2)(sum, high) ^ (uint)(as_int(x) >> 31);
 }
 
 /* Steps are pi / 2^halvings. With `is_cosine` the angle is first advanced by pi / 2. */
@@ -43,10 +46,12 @@ INTERNAL struct reduced reduce(float x, int halvings, bool is_cosine, bool may_b
     rest = fma(-steps, 0x1.84698ap-47f * step, rest);
     struct reduced angle = {rest, as_uint(rounded)};
     if (may_be_large && rarely(fabs(x) > LARGE_ANGLE)) {
-        ulong turns = half_turns(x) + (is_cosine ? 1ul << 62 : 0);
-        long fraction = turns << (halvings + 1);
-        angle.steps = (turns >> (63 - halvings)) + (fraction < 0);
-        angle.rest = fma(x, 0.0f, (float)((double)fraction * (0x1p-64 * M_PI * step)));
+        uint2 turns = half_turns(x);
+        turns.hi += is_cosine ? 1u << 30 : 0;
+        int high = turns.hi << (halvings + 1) | turns.lo >> (31 - halvings);
+        double fraction = fma((double)(turns.lo << (halvings + 1)), 0x1p-32, (double)high);
+        angle.steps = (turns.hi >> (31 - halvings)) + (high < 0);
+        angle.rest = fma(x, 0.0f, (float)(fraction * (0x1p-32 * M_PI * step)));
     }
     return angle;
 }
