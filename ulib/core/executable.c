@@ -3,6 +3,7 @@
 
 #include "gen9/commands.h"
 #include "ulib/core/debug.h"
+#include "ulib/core/profile.h"
 
 cl_int executable_create(cl_context context, struct program_header *binary,
                          struct executable **result)
@@ -39,6 +40,7 @@ void executable_release(struct executable *executable)
     }
     context_free(executable->context, &executable->data);
     pthread_mutex_destroy(&executable->lock);
+    free(executable->source);
     free(executable->binary);
     free(executable);
 }
@@ -117,6 +119,8 @@ static cl_int add_routine(struct executable *executable, uint32_t kernel, uint32
         free_routine(executable, routine);
         return error;
     }
+    if (profile_path)
+        profile_routine(routine, executable->source);
     *result = executable->routines[kernel] = routine;
     return CL_SUCCESS;
 }

@@ -20,6 +20,7 @@ struct executable {
     struct object object;
     cl_context context; /* which whoever holds the executable holds too */
     struct program_header *binary;
+    char *source; /* only for the profile */
 
     pthread_mutex_t lock; /* held while adding a routine, and guards `data` until then */
     struct allocation data;

@@ -108,3 +108,22 @@ void profile_command(cl_event command)
     }
     end_line(&line);
 }
+
+void profile_routine(const struct routine *routine, const char *source)
+{
+    const struct program_line *entries = program_at(routine->binary, routine->kernel->lines);
+    uint32_t count = PROGRAM_COUNT(routine->kernel->lines, *entries);
+    struct line line;
+    if (!count || !begin_line(&line))
+        return;
+    fprintf(line.stream, "{\"address\":%" PRIu64 ",\"source\":", routine->code.address);
+    write_string(line.stream, source ? source : "");
+    fputs(",\"lines\":[", line.stream);
+    for (uint32_t i = 0; i < count; i++) {
+        fprintf(line.stream, "%s[%u,%u,", i ? "," : "", entries[i].offset, entries[i].line);
+        write_string(line.stream, program_at(routine->binary, entries[i].file));
+        fputc(']', line.stream);
+    }
+    fputc(']', line.stream);
+    end_line(&line);
+}

@@ -18,3 +18,5 @@ extern char *profile_path; /* null if there is no profile */
 
 void profile_read_environment(void);
 void profile_command(cl_event command);
+/* Says which lines the code came from. `source` may be null. */
+void profile_routine(const struct routine *routine, const char *source);

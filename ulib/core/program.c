@@ -2,6 +2,7 @@
 #include "ulib/core/program.h"
 
 #include "ulib/core/debug.h"
+#include "ulib/core/profile.h"
 #include "ulib/core/spirv.h"
 
 cl_program program_create(cl_context context, enum program_origin origin)
@@ -94,8 +95,13 @@ static cl_int compile(cl_program program, const struct build *build, struct comp
         result->status = COMPILER_SUCCESS;
         return binary_copy(given, given->size, &result->binary);
     }
-    struct compiler_message request = compiler_request(
-        build->action, program->context->device->gpu.found.pci_id, 0, build->options);
+    char *with_lines = NULL;
+    if (profile_path && asprintf(&with_lines, "-g %s", build->options ? build->options : "") < 0)
+        return OUT_OF_MEMORY();
+    struct compiler_message request =
+        compiler_request(build->action, program->context->device->gpu.found.pci_id, 0,
+                         with_lines ? with_lines : build->options);
+    free(with_lines);
     add_own_input(&request, program);
     add_others(&request, build);
     return compiler_run(&request, result);
@@ -127,6 +133,8 @@ cl_int program_build(cl_program program, const struct build *build)
         error = failure(build->action, &result);
     if (!error && result.binary->kind == PROGRAM_EXECUTABLE)
         error = executable_create(program->context, result.binary, &executable);
+    if (executable && profile_path && program->origin == PROGRAM_FROM_SOURCE)
+        executable->source = strdup(program->input);
     if (error) {
         free(result.binary);
         result.binary = NULL;
