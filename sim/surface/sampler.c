@@ -11,7 +11,7 @@
 
 #define FRACTION_BITS 8
 #define UNIT (1 << FRACTION_BITS)
-#define FARTHEST 0x1p40 /* texels; keeps fixed point from overflowing */
+#define FARTHEST 0x1p40f /* texels; keeps fixed point from overflowing */
 #define BORDER UINT32_MAX
 #define ABSENT 0xff
 
@@ -31,30 +31,30 @@ enum operation {
 /* Where u, v, r and the level lie among a message's parameters. */
 static const struct layout {
     enum operation operation;
-    uint8_t uvr[3], level;
+    uint8_t parameters[4];
 } layouts[32] = {
-    [GEN_SAMPLER_SAMPLE] = {SAMPLE, {0, 1, 2}, ABSENT},
-    [GEN_SAMPLER_SAMPLE_LOD] = {SAMPLE, {1, 2, 3}, 0},
-    [GEN_SAMPLER_SAMPLE_LZ] = {SAMPLE, {0, 1, 2}, ABSENT},
-    [GEN_SAMPLER_LOAD] = {LOAD, {0, 1, 3}, 2},
-    [GEN_SAMPLER_LOAD_LZ] = {LOAD, {0, 1, 2}, ABSENT},
-    [GEN_SAMPLER_RESINFO] = {MEASURE, {ABSENT, ABSENT, ABSENT}, 0},
+    [GEN_SAMPLER_SAMPLE] = {SAMPLE, {0, 1, 2, ABSENT}},
+    [GEN_SAMPLER_SAMPLE_LOD] = {SAMPLE, {1, 2, 3, 0}},
+    [GEN_SAMPLER_SAMPLE_LZ] = {SAMPLE, {0, 1, 2, ABSENT}},
+    [GEN_SAMPLER_LOAD] = {LOAD, {0, 1, 3, 2}},
+    [GEN_SAMPLER_LOAD_LZ] = {LOAD, {0, 1, 2, ABSENT}},
+    [GEN_SAMPLER_RESINFO] = {MEASURE, {ABSENT, ABSENT, ABSENT, 0}},
 };
 
 struct request {
     struct texel_access access;
     struct sampler sampler;
-    union color border;
     int32_t offsets[3];
-    unsigned width; /* channels */
-    const uint32_t *parameters;
-    unsigned parameter_count;
+    unsigned width;          /* in channels */
+    uint32_t channels;       /* enabled */
+    struct quad coordinates; /* u, v, r and the level */
 };
 
-/* One axis of a sample: two texel numbers, and the second's weight. */
+/* One axis of a sample: each channel's two texels, and the second's weight. */
 struct taps {
-    uint32_t texels[2];
-    float weight;
+    uint32_t texels[2][CHANNELS];
+    uint32_t outside[2]; /* channels that fall on the border */
+    float weights[CHANNELS];
 };
 
 static uint32_t wrap(enum gen9_wrap mode, int64_t texel, int64_t size)
@@ -76,130 +76,159 @@ static uint32_t wrap(enum gen9_wrap mode, int64_t texel, int64_t size)
     }
 }
 
-static double bounded(double value, double low, double high)
+static float bounded(float value, float low, float high)
 {
     return isnan(value) ? 0 : value < low ? low : value > high ? high : value;
 }
 
-static struct taps find_taps(const struct request *request, unsigned axis, float coordinate,
-                             uint32_t size)
+static void find_taps(const struct request *request, unsigned axis, uint32_t size,
+                      struct taps *taps)
 {
-    const struct sampler *sampler = &request->sampler;
-    enum gen9_wrap mode = sampler->wrap[axis];
-    double place =
-        bounded(sampler->normalized ? coordinate * (float)size : coordinate, -FARTHEST, FARTHEST);
-    if (sampler->filter == GEN9_FILTER_NEAREST) {
-        int64_t whole = (int64_t)place;
-        /*
-         * Just below zero, the conversion gives texel 0 and not the border. Intel's compiler moves
-         * such coordinates to -1 (isSamplerSnapWaRequired in its runtime).
-         */
-        bool snaps = mode == GEN9_WRAP_BORDER && place > -1.0 / UNIT;
-        whole -= (double)whole > place && !snaps;
-        return (struct taps){.texels[0] = wrap(mode, whole + request->offsets[axis], size)};
+    const enum gen9_wrap mode = request->sampler.wrap[axis];
+    const bool linear = request->sampler.filter == GEN9_FILTER_LINEAR;
+    const float scale = request->sampler.normalized ? (float)size : 1;
+    /*
+     * Just below zero, the conversion gives texel 0 and not the border. Intel's compiler moves such
+     * coordinates to -1 (getSnapWaValue in its runtime).
+     */
+    const float lowest_exact = mode == GEN9_WRAP_BORDER ? -1.0f / UNIT : 0;
+
+    uint32_t outside[2] = {0};
+    for (unsigned i = 0; i < request->width; i++) {
+        float place =
+            bounded(request->coordinates.parts[axis].values[i] * scale, -FARTHEST, FARTHEST);
+        int64_t first = (int64_t)place;
+        if (linear) {
+            int64_t fixed = llrintf(place * UNIT) - UNIT / 2;
+            first = fixed >> FRACTION_BITS;
+            taps->weights[i] = (float)(fixed & (UNIT - 1)) / UNIT;
+        } else if (place <= lowest_exact) {
+            first -= (float)first > place;
+        }
+        for (unsigned tap = 0; tap <= linear; tap++) {
+            taps->texels[tap][i] = wrap(mode, first + tap + request->offsets[axis], size);
+            outside[tap] |= (taps->texels[tap][i] == BORDER) << i;
+        }
     }
-    int64_t fixed = llrint(place * UNIT) - UNIT / 2;
-    int64_t first = (fixed >> FRACTION_BITS) + request->offsets[axis];
-    return (struct taps){{wrap(mode, first, size), wrap(mode, first + 1, size)},
-                         (float)(fixed & (UNIT - 1)) / UNIT};
+    memcpy(taps->outside, outside, sizeof outside);
 }
 
-static union color fetch_corner(struct request *request, const struct taps *taps, unsigned corner)
+/* Bit n of `corner` picks the second texel on axis n. */
+static void fetch_corner(struct request *request, const struct taps *taps, unsigned corner,
+                         struct quad *colors)
 {
-    const uint32_t place[] = {taps[0].texels[corner & 1], taps[1].texels[corner >> 1 & 1],
-                              taps[2].texels[corner >> 2]};
-    bool outside = place[0] == BORDER || place[1] == BORDER || place[2] == BORDER;
-    return outside ? request->border : texel_fetch(&request->access, place);
+    const unsigned x = corner & 1, y = corner >> 1 & 1, z = corner >> 2;
+    uint32_t outside = taps[0].outside[x] | taps[1].outside[y] | taps[2].outside[z];
+    struct places places = {taps[0].texels[x], taps[1].texels[y], taps[2].texels[z],
+                            request->channels & ~outside};
+    texel_fetch(&request->access, &places, request->sampler.border, colors);
 }
 
-static union color sample(struct request *request, const union color *uvr)
+/* A texel of no weight counts for nothing, even if it is infinite. */
+static void add_corner(struct request *request, const struct taps *taps, unsigned corner,
+                       struct quad *sum)
+{
+    struct quad colors;
+    float weights[CHANNELS];
+    fetch_corner(request, taps, corner, &colors);
+    for (unsigned i = 0; i < CHANNELS; i++) {
+        weights[i] = 1;
+        for (unsigned axis = 0; axis < 3; axis++)
+            weights[i] *= corner >> axis & 1 ? taps[axis].weights[i] : 1 - taps[axis].weights[i];
+    }
+    for (unsigned n = 0; n < 4; n++)
+        for (unsigned i = 0; i < CHANNELS; i++)
+            sum->parts[n].values[i] +=
+                weights[i] * (weights[i] > 0 ? colors.parts[n].values[i] : 0);
+}
+
+static void sample(struct request *request, struct quad *colors)
 {
     const struct surface *surface = request->access.surface;
     const uint32_t sizes[] = {surface->width, surface->height, surface->depth};
-    unsigned axes = surface->type + 1, blended = 0;
+    const unsigned axes = surface->type + 1;
     struct taps taps[3] = {0};
-    for (unsigned axis = 0; axis < axes; axis++) {
-        taps[axis] = find_taps(request, axis, uvr->values[axis], sizes[axis]);
-        blended |= (taps[axis].weight != 0) << axis;
-    }
-    if (surface->array)
-        taps[2].texels[0] = lrint(bounded(uvr->values[axes], 0, surface->depth - 1));
-    if (!blended || format_is_integer(surface->format))
-        return fetch_corner(request, taps, 0);
+    for (unsigned axis = 0; axis < axes; axis++)
+        find_taps(request, axis, sizes[axis], &taps[axis]);
+    for (unsigned i = 0; surface->array && i < request->width; i++)
+        taps[2].texels[0][i] =
+            lrintf(bounded(request->coordinates.parts[axes].values[i], 0, surface->depth - 1));
 
-    union color sum = {0};
-    for (unsigned corner = 0; corner <= blended; corner++) {
-        if (corner & ~blended)
-            continue;
-        float weight = 1;
-        for (unsigned axis = 0; axis < 3; axis++)
-            weight *= corner >> axis & 1 ? taps[axis].weight : 1 - taps[axis].weight;
-        union color texel = fetch_corner(request, taps, corner);
-        for (unsigned i = 0; i < 4; i++)
-            sum.values[i] += weight * texel.values[i];
+    if (request->sampler.filter == GEN9_FILTER_NEAREST || format_is_integer(surface->format)) {
+        fetch_corner(request, taps, 0, colors);
+        return;
     }
-    return sum;
+    *colors = (struct quad){0};
+    for (unsigned corner = 0; corner < 1u << axes; corner++)
+        add_corner(request, taps, corner, colors);
 }
 
-static union color measure(const struct surface *surface)
+static void load(struct request *request, struct quad *colors)
+{
+    for (unsigned axis = 0; axis < 3; axis++)
+        for (unsigned i = 0; request->offsets[axis] && i < CHANNELS; i++)
+            request->coordinates.parts[axis].bits[i] += request->offsets[axis];
+    struct places places =
+        texel_locate(request->access.surface, &request->coordinates, request->channels);
+    texel_fetch(&request->access, &places, (uint32_t[4]){0}, colors);
+}
+
+static void measure(const struct surface *surface, struct quad *sizes)
 {
     uint32_t layers = surface->array || surface->type == GEN9_SURFACE_3D ? surface->depth : 0;
-    if (surface->type == GEN9_SURFACE_1D)
-        return (union color){{surface->width, layers, 0, 1}};
-    return (union color){{surface->width, surface->height, layers, 1}};
+    bool flat = surface->type == GEN9_SURFACE_1D;
+    const uint32_t answer[] = {surface->width, flat ? layers : surface->height, flat ? 0 : layers,
+                               1};
+    for (unsigned n = 0; n < 4; n++)
+        for (unsigned i = 0; i < CHANNELS; i++)
+            sizes->parts[n].bits[i] = answer[n];
 }
 
-static uint32_t parameter(const struct request *request, unsigned index, unsigned channel)
+static void respond_in_halves(const struct request *request, unsigned dword,
+                              const union channels *values, bool are_floats)
 {
-    return index < request->parameter_count ? request->parameters[index * request->width + channel]
-                                            : 0;
-}
-
-static union color serve(struct request *request, const struct layout *layout, unsigned channel)
-{
-    const struct surface *surface = request->access.surface;
-    union color uvr = {0};
-    for (unsigned axis = 0; axis < 3; axis++)
-        uvr.bits[axis] = parameter(request, layout->uvr[axis], channel);
-    if (!surface->format)
-        return (union color){0};
-    if (layout->operation == MEASURE)
-        return measure(surface);
-    if (layout->operation == SAMPLE) {
-        union color color = sample(request, &uvr);
-        return texel_select(surface, &color);
-    }
-    for (unsigned axis = 0; axis < 3; axis++)
-        uvr.bits[axis] += request->offsets[axis];
-    if (parameter(request, layout->level, channel))
-        uvr.bits[0] = BORDER;
-    return texel_load(&request->access, uvr.bits);
+    union channels halves = *values;
+    if (are_floats)
+        color_to_halves(values, &halves);
+    for (unsigned i = 0; i < request->width; i++)
+        if (request->channels >> i & 1)
+            memcpy((uint8_t *)(request->access.message->response + dword) + 2 * i, &halves.bits[i],
+                   2);
 }
 
 /* Components that are not disabled follow each other, for as long as the response lasts. */
-static void respond(const struct request *request, unsigned channel, unsigned disabled,
-                    const union color *color)
+static void respond(const struct request *request, unsigned disabled, const struct quad *answer,
+                    bool is_color)
 {
     const struct image_message *message = request->access.message;
-    const struct gen9_format *format = request->access.surface->format;
+    const struct surface *surface = request->access.surface;
     bool halves = gen_desc_get(message->descriptor, GEN_DESC_SAMPLER_HALF_RETURN);
-    unsigned stride = halves ? 8 : request->width, at = 0;
-    for (unsigned i = 0; i < 4 && at + stride <= 8 * message->response_registers; i++) {
-        if (disabled >> i & 1)
+    unsigned stride = halves ? 8 : request->width, dword = 0;
+    for (unsigned n = 0; n < 4 && dword + stride <= 8 * message->response_registers; n++) {
+        if (disabled >> n & 1)
             continue;
-        if (halves) {
-            union {
-                _Float16 value;
-                uint16_t bits;
-            } half = {color->values[i]};
-            if (format && format_is_integer(format))
-                half.bits = color->bits[i];
-            memcpy((uint8_t *)(message->response + at) + 2 * channel, &half, sizeof half);
-        } else {
-            message->response[at + channel] = color->bits[i];
-        }
-        at += stride;
+        const union channels *values =
+            is_color ? color_select(surface->format, answer, surface->select[n])
+                     : &answer->parts[n];
+        if (halves)
+            respond_in_halves(request, dword, values,
+                              is_color && !format_is_integer(surface->format));
+        else
+            message_respond(message, dword, request->width, values);
+        dword += stride;
     }
+}
+
+/* Parameters that the payload leaves out stay zero. */
+static void read_coordinates(struct request *request, const struct layout *layout,
+                             const uint32_t *parameters, unsigned registers)
+{
+    for (unsigned n = 0; n < 4; n++)
+        for (unsigned part = 0; part < request->width / 8; part++) {
+            unsigned index = layout->parameters[n] * request->width / 8 + part;
+            if (index < registers)
+                memcpy(request->coordinates.parts[n].bits + 8 * part, parameters + 8 * index, 32);
+        }
 }
 
 bool sampler_message(struct bindings *bindings, const struct image_message *message)
@@ -228,26 +257,30 @@ bool sampler_message(struct bindings *bindings, const struct image_message *mess
 
     const uint32_t *header = has_header ? message->payload : no_header;
     struct request request = {.access = texel_begin(bindings, surface, message),
-                              .width = simd == GEN_SAMPLER_SIMD16 ? 16 : 8,
-                              .parameters = message->payload + 8 * has_header};
-    request.parameter_count = 8 * (message->payload_registers - has_header) / request.width;
+                              .width = simd == GEN_SAMPLER_SIMD16 ? 16 : 8};
+    request.channels = message->channels & ((1u << request.width) - 1);
+    read_coordinates(&request, layout, message->payload + 8 * has_header,
+                     message->payload_registers - has_header);
     for (unsigned axis = 0; axis < 3; axis++)
         request.offsets[axis] =
             (int32_t)(gen9_get(header, HEADER_OFFSETS) << (20 + 4 * axis)) >> 28;
-    if (layout->operation == SAMPLE && surface->format) {
+
+    struct quad answer;
+    if (!surface->format) {
+        answer = (struct quad){0};
+    } else if (layout->operation == MEASURE) {
+        measure(surface, &answer);
+    } else if (layout->operation == LOAD) {
+        load(&request, &answer);
+    } else {
         uint32_t table =
             has_header ? gen9_get(header, HEADER_SAMPLER_TABLE) : bindings->sampler_table;
         if (!bindings_sampler(bindings, table, gen_desc_get(descriptor, GEN_DESC_SAMPLER_INDEX),
                               &request.sampler))
             return false;
-        request.border = texel_from_border(surface->format, request.sampler.border);
+        sample(&request, &answer);
     }
-
-    for (unsigned channel = 0; channel < request.width; channel++) {
-        if (message->channels >> channel & 1) {
-            union color color = serve(&request, layout, channel);
-            respond(&request, channel, gen9_get(header, HEADER_DISABLED_COMPONENTS), &color);
-        }
-    }
+    respond(&request, gen9_get(header, HEADER_DISABLED_COMPONENTS), &answer,
+            surface->format && layout->operation != MEASURE);
     return texel_end(bindings, &request.access);
 }

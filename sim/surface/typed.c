@@ -4,6 +4,8 @@
 #include "sim/report/report.h"
 #include "sim/surface/texel.h"
 
+#include <string.h>
+
 #define SLOTS 8 /* channels of a typed message, and dwords of a register */
 
 enum header_field {
@@ -16,51 +18,33 @@ static const struct strict_rule typed_format = {
     "typed-format", "typed messages cannot convert this format in this direction",
     "Mesa, isl_format.c"};
 
-bool message_invalid(const struct image_message *message, const char *reason)
-{
-    report_error("kernel offset %#x, message %#010x: %s", message->offset, message->descriptor,
-                 reason);
-    return false;
-}
-
-/* The payload is a header if any, up to four coordinates, and `data_registers` of data. */
+/* The payload is a header if any, up to four coordinates, and the data. */
 struct slots {
-    unsigned enabled, coordinates;
-    const uint32_t *addresses, *data;
+    struct quad coordinates;
+    struct places places;
+    const uint32_t *data;
 };
 
-static bool find_slots(const struct image_message *message, bool high, unsigned data_registers,
+static bool find_slots(const struct texel_access *access, bool high, unsigned data_registers,
                        struct slots *slots)
 {
+    const struct image_message *message = access->message;
     unsigned has_header = gen_desc_get(message->descriptor, GEN_DESC_HEADER);
-    slots->coordinates = message->payload_registers - has_header - data_registers;
-    if (slots->coordinates < 1 || slots->coordinates > 4)
+    unsigned coordinates = message->payload_registers - has_header - data_registers;
+    if (coordinates < 1 || coordinates > 4)
         return message_invalid(message, "its length does not fit its coordinates and data");
-    slots->addresses = message->payload + SLOTS * has_header;
-    slots->data = slots->addresses + SLOTS * slots->coordinates;
-    slots->enabled = message->channels;
+    slots->coordinates = (struct quad){0};
+    slots->data = message->payload + SLOTS * has_header;
+    for (unsigned n = 0; n < coordinates; n++, slots->data += SLOTS)
+        memcpy(&slots->coordinates.parts[n], slots->data, SLOTS * sizeof *slots->data);
+
+    uint32_t enabled = message->channels & ((1u << SLOTS) - 1);
     if (has_header)
-        slots->enabled &= gen9_get(message->payload, HEADER_SLOT_MASK) >> (high ? SLOTS : 0);
-    return true;
-}
-
-/* False if the slot is disabled. A level other than 0 is outside every surface that is modelled. */
-static bool slot_coordinates(const struct slots *slots, unsigned slot, uint32_t *uvr)
-{
-    for (unsigned i = 0; i < 3; i++)
-        uvr[i] = i < slots->coordinates ? slots->addresses[i * SLOTS + slot] : 0;
-    if (slots->coordinates == 4 && slots->addresses[3 * SLOTS + slot])
-        uvr[0] = UINT32_MAX;
-    return slots->enabled >> slot & 1;
-}
-
-static bool find_target(const struct surface *surface, const uint32_t *uvr, uint64_t *address)
-{
-    uint32_t place[3];
-    if (!surface->format || !texel_locate(surface, uvr, place) || place[2] >= surface->view_layers)
-        return false;
-    *address =
-        texel_address(surface, (uint64_t)place[0] * surface->format->bytes, place[1], place[2]);
+        enabled &= gen9_get(message->payload, HEADER_SLOT_MASK) >> (high ? SLOTS : 0);
+    slots->places = texel_locate(access->surface, &slots->coordinates, enabled);
+    for (unsigned slot = 0; slot < SLOTS; slot++)
+        slots->places.inside &=
+            ~((slots->places.layer[slot] >= access->surface->view_layers) << slot);
     return true;
 }
 
@@ -76,73 +60,77 @@ static bool transfer(struct texel_access *access, bool writes, bool strict)
         return message_invalid(message, "SIMD4x2 is not modelled");
     if (!writes && message->response_registers != components)
         return message_invalid(message, "its response length does not fit its components");
-    if (!find_slots(message, group == GEN_TYPED_HIGH_SLOTS, writes ? components : 0, &slots))
+    if (!find_slots(access, group == GEN_TYPED_HIGH_SLOTS, writes ? components : 0, &slots))
         return false;
     if (strict && format && format->access < (writes ? GEN9_ACCESS_WRITE : GEN9_ACCESS_READ_WRITE))
         strict_report(&typed_format, "kernel offset %#x, format %#x", message->offset,
                       format->code);
 
-    for (unsigned slot = 0; slot < SLOTS; slot++) {
-        uint32_t uvr[3];
-        if (!slot_coordinates(&slots, slot, uvr))
+    struct quad colors = {0};
+    if (format && !writes)
+        texel_fetch(access, &slots.places, (uint32_t[4]){0}, &colors);
+    for (unsigned n = 0, dword = 0; n < 4; n++) {
+        if (disabled >> n & 1)
             continue;
-        union color color = writes ? (union color){0} : texel_load(access, uvr);
-        for (unsigned i = 0, at = slot; i < 4; i++) {
-            if (disabled >> i & 1)
-                continue;
-            if (writes)
-                color.bits[i] = slots.data[at];
-            else
-                message->response[at] = color.bits[i];
-            at += SLOTS;
-        }
-        uint64_t address;
-        if (writes && format && find_target(access->surface, uvr, &address)) {
-            uint8_t bytes[sizeof color];
-            texel_encode(format, &color, bytes);
-            texel_write(access, address, bytes, format->bytes);
-        }
+        if (writes)
+            memcpy(&colors.parts[n], slots.data + dword, SLOTS * sizeof *slots.data);
+        else
+            message_respond(message, dword, SLOTS,
+                            color_select(format, &colors, access->surface->select[n]));
+        dword += SLOTS;
     }
+    if (format && writes)
+        texel_store(access, &slots.places, &colors);
     return true;
+}
+
+/* Returns the old value. */
+static uint32_t modify_texel(struct texel_access *access, uint64_t address, unsigned operation,
+                             uint32_t first, uint32_t second)
+{
+    uint32_t old = 0;
+    texel_read(access, address, &old, sizeof old);
+    const struct span *span = &access->cursor.span;
+    if (!span->host || !span->writable)
+        return old;
+    _Atomic uint32_t *texel = (void *)(span->host + ((address & SPACE_ADDRESS_MASK) - span->start));
+    while (!atomic_compare_exchange_weak(
+        texel, &old, eu_atomic_result(operation, sizeof old, old, first, second)))
+        continue;
+    return old;
 }
 
 static bool modify(struct texel_access *access)
 {
     const struct image_message *message = access->message;
-    const struct gen9_format *format = access->surface->format;
+    const struct surface *surface = access->surface;
     unsigned operation = gen_desc_get(message->descriptor, GEN_DESC_ATOMIC_OPERATION);
     bool counts = operation == GEN_ATOMIC_INCREMENT || operation == GEN_ATOMIC_DECREMENT ||
                   operation == GEN_ATOMIC_PREDECREMENT;
     unsigned operands = counts ? 0 : operation == GEN_ATOMIC_COMPARE_EXCHANGE ? 2 : 1;
     struct slots slots;
-    if (!operation || access->surface->address % 4 ||
-        (format && (format->bytes != 4 || format->bits[1] || access->surface->pitch % 4)))
+    if (!operation || (surface->address | surface->pitch) % 4 ||
+        (surface->format && (surface->format->bytes != 4 || surface->format->bits[1])))
         return message_invalid(message,
                                "typed atomics need an operation and aligned 32-bit texels");
-    if (!find_slots(message, gen_desc_get(message->descriptor, GEN_DESC_TYPED_ATOMIC_HIGH_SLOTS),
+    if (!find_slots(access, gen_desc_get(message->descriptor, GEN_DESC_TYPED_ATOMIC_HIGH_SLOTS),
                     operands, &slots))
         return false;
 
+    const struct places *places = &slots.places;
+    union channels results = {0};
     for (unsigned slot = 0; slot < SLOTS; slot++) {
-        uint32_t uvr[3], old = 0;
-        uint64_t address;
-        if (!slot_coordinates(&slots, slot, uvr))
+        if (!(places->inside >> slot & 1))
             continue;
-        if (find_target(access->surface, uvr, &address)) {
-            texel_read(access, address, &old, sizeof old);
-            const struct span *span = &access->cursor.span;
-            uint32_t first = operands > 0 ? slots.data[slot] : 0;
-            uint32_t second = operands > 1 ? slots.data[SLOTS + slot] : 0;
-            while (span->host && span->writable &&
-                   !atomic_compare_exchange_weak(
-                       (_Atomic uint32_t *)(span->host +
-                                            ((address & SPACE_ADDRESS_MASK) - span->start)),
-                       &old, eu_atomic_result(operation, sizeof old, old, first, second)))
-                continue;
-        }
-        if (message->response_registers)
-            message->response[slot] = old - (operation == GEN_ATOMIC_PREDECREMENT);
+        uint64_t address = texel_address(surface, 4 * (uint64_t)places->x[slot], places->y[slot],
+                                         places->layer[slot]);
+        results.bits[slot] =
+            modify_texel(access, address, operation, operands > 0 ? slots.data[slot] : 0,
+                         operands > 1 ? slots.data[SLOTS + slot] : 0) -
+            (operation == GEN_ATOMIC_PREDECREMENT);
     }
+    if (message->response_registers)
+        message_respond(message, 0, SLOTS, &results);
     return true;
 }
 

@@ -46,6 +46,56 @@ static uint32_t typed_descriptor(enum gen_data1_message type)
     return gen_desc(GEN_DESC_DATA_TYPE, type) | gen_desc(GEN_DESC_TYPED_SLOTS, GEN_TYPED_LOW_SLOTS);
 }
 
+union color {
+    uint32_t bits[4];
+    float values[4];
+};
+
+/* Converts one texel, in the last channel. */
+static union color convert(unsigned code, bool encodes, const void *from)
+{
+    const struct gen9_format *format = gen9_find_format(code);
+    struct quad input = {0}, output = {0};
+    union color result;
+    for (unsigned n = 0; n < 4; n++)
+        input.parts[n].bits[CHANNELS - 1] = ((const union color *)from)->bits[n];
+    if (encodes)
+        color_encode(format, &input, &output);
+    else
+        color_decode(format, &input, 0, NULL, &output);
+    for (unsigned n = 0; n < 4; n++)
+        result.bits[n] = output.parts[n].bits[CHANNELS - 1];
+    return result;
+}
+
+/* Around every half, and at the ties between them, against the C compiler's conversions. */
+static void halves_convert_exactly(void **state)
+{
+    union half {
+        uint16_t bits;
+        _Float16 value;
+    };
+    for (uint32_t bits = 0; bits <= UINT16_MAX; bits++) {
+        union color exact = {.values = {(union half){bits}.value}};
+        union color decoded = convert(GEN9_FORMAT_R16_FLOAT, false, &(union color){{bits}});
+        if (isnan(exact.values[0])) {
+            assert_true(isnan(decoded.values[0]));
+            assert_true(isnan(
+                (float)(union half){convert(GEN9_FORMAT_R16_FLOAT, true, &exact).bits[0]}.value));
+            continue;
+        }
+        assert_int_equal(decoded.bits[0], exact.bits[0]);
+        float next = (bits & 0x7fff) < 0x7bff ? (union half){bits + 1}.value : 0x1p16f;
+        float tie = (exact.values[0] + next) / 2;
+        union color around = {
+            .values = {exact.values[0], nextafterf(tie, 0), tie, nextafterf(tie, 2 * tie)}};
+        union color stored = convert(GEN9_FORMAT_R16G16B16A16_FLOAT, true, &around);
+        for (unsigned n = 0; n < 4; n++)
+            assert_int_equal(stored.bits[n / 2] >> n % 2 * 16 & UINT16_MAX,
+                             (union half){.value = around.values[n]}.bits);
+    }
+}
+
 static void formats_convert_both_ways(void **state)
 {
     static const struct {
@@ -65,24 +115,19 @@ static void formats_convert_both_ways(void **state)
         {GEN9_FORMAT_R32G32B32A32_UINT, {1, 2, 3, 4}, {.bits = {1, 2, 3, 4}}},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
-        const struct gen9_format *format = gen9_find_format(cases[i].format);
-        uint8_t bytes[16];
-        union color color = texel_decode(format, (const uint8_t *)cases[i].stored);
+        union color color = convert(cases[i].format, false, cases[i].stored);
         assert_memory_equal(&color, &cases[i].color, sizeof color);
-        texel_encode(format, &color, bytes);
-        assert_memory_equal(bytes, cases[i].stored, format->bytes);
+        union color stored = convert(cases[i].format, true, &color);
+        assert_memory_equal(&stored, cases[i].stored, sizeof stored);
     }
 }
 
 static void writes_saturate_and_round(void **state)
 {
-    uint8_t bytes[16];
-    texel_encode(gen9_find_format(GEN9_FORMAT_R8G8B8A8_UNORM),
-                 &(union color){.values = {-1, 2, NAN, 0.5f}}, bytes);
-    assert_memory_equal(bytes, ((uint8_t[]){0, 255, 0, 128}), 4);
-    texel_encode(gen9_find_format(GEN9_FORMAT_R8G8B8A8_SINT), &(union color){{-300, 300, -5, 5}},
-                 bytes);
-    assert_memory_equal(bytes, ((int8_t[]){-128, 127, -5, 5}), 4);
+    const union color fractions = {.values = {-1, 2, NAN, 0.5f}}, integers = {{-300, 300, -5, 5}};
+    assert_int_equal(convert(GEN9_FORMAT_R8G8B8A8_UNORM, true, &fractions).bits[0], 0x8000ff00);
+    assert_int_equal(convert(GEN9_FORMAT_R8G8B8A8_SINT, true, &integers).bits[0], 0x05fb7f80);
+    assert_int_equal(convert(GEN9_FORMAT_R8G8B8A8_UINT, true, &integers).bits[0], 0x05ffffff);
 }
 
 static void tiles_have_the_documented_layout(void **state)
@@ -200,6 +245,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(formats_convert_both_ways),
+        RIG_TEST(halves_convert_exactly),
         RIG_TEST(writes_saturate_and_round),
         RIG_TEST(tiles_have_the_documented_layout),
         RIG_TEST(address_modes),
