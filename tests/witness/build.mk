@@ -20,6 +20,9 @@ $(WITNESS)/moved_libclc.so: $(OBJ)/tests/witness/moved_libclc.o
 
 ON_NODE = $(abspath $(BIN))/cruller run --fake-i915 --strict
 ON_INTEL = $(ON_NODE) --icd /etc/OpenCL/vendors/intel.icd --
+# On Gemini Lake this release maps memory that the GPU does not snoop, which strict mode reports and
+# which hangs real machines. Intel's own switch has the effect of the fix in 24.35.30872.36.
+ON_INTEL_GEMINI_LAKE = env CRULLER_SIM_PCI_ID=0x3184 NEOReadDebugKeys=1 EnableBOMmapCreate=0 $(ON_INTEL)
 # Mesa fills compressed images by drawing, which is not modelled; noccs turns compression off.
 ON_RUSTICL = env RUSTICL_ENABLE=iris INTEL_DEBUG=noccs LIBCLC_ROOT=$(RUSTICL_ROOT) \
              LD_PRELOAD=$(abspath $(WITNESS))/moved_libclc.so $(ON_NODE) --icd $(RUSTICL) --
@@ -41,7 +44,7 @@ check-witness: $(WITNESS_CHECKS)
 check-intel: all $$(DEVICE_TESTS) $(WITNESS_TESTS)
 	$(SMALL_BUFFERS) $(RUN_TESTS) --expect tests/witness/intel.txt \
 	    --under '$(ON_INTEL)' $(DEVICE_TESTS) $(WITNESS_TESTS) \
-	    --under 'env CRULLER_SIM_PCI_ID=0x3184 $(ON_INTEL)' $(KERNEL_TESTS)
+	    --under '$(ON_INTEL_GEMINI_LAKE)' $(KERNEL_TESTS)
 
 check-rusticl: all $$(KERNEL_TESTS) $(RUSTICL) $(WITNESS)/moved_libclc.so
 	$(SMALL_BUFFERS) $(RUN_TESTS) --expect tests/witness/rusticl.txt \
