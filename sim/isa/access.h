@@ -41,6 +41,15 @@ static inline unsigned access_slot_size(const struct access *access)
     return access->element_size == 8 ? 8 : 4;
 }
 
+/* The bits of a byte address that count. Intel's compiler sets high ones in local addresses. */
+static inline uint64_t access_address_mask(const struct access *access)
+{
+    uint64_t all = access->surface == GEN_SURFACE_LOCAL ? UINT16_MAX
+                   : access->long_addresses             ? UINT64_MAX
+                                                        : UINT32_MAX;
+    return all & -(uint64_t)access->alignment;
+}
+
 static inline unsigned access_payload_registers(const struct access *access)
 {
     return access->header + access->address_registers + access->data_registers;

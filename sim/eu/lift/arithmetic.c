@@ -195,32 +195,16 @@ static void lift_move(struct lifter *lifter)
         retire(lifter, sources[0]);
 }
 
-/* smov is a move of one element, which happens if any channel that src1 names is enabled. */
+/* smov is a raw move for just the channels that its second source names. */
 static void lift_scattered_move(struct lifter *lifter)
 {
-    struct ir *ir = lifter->ir;
     const struct isa_instruction *isa = lifter->isa;
     const struct isa_operand *source = &isa->sources[0];
-    if (isa->sources[1].file != GEN_FILE_IMMEDIATE || source->stride || source->vertical_stride)
-        lifter->error = "an smov of a vector, or with its mask in a register, is not modelled";
-    ir_value named = ir_with(ir, IR_AND, enabled_channels(lifter), isa->sources[1].immediate);
-    if (isa->predicate)
-        named = ir_binary(ir, IR_AND, named, predicate_mask(lifter));
-
-    struct isa_instruction move = {.opcode = GEN_OP_MOV,
-                                   .execution_size = 1,
-                                   .no_mask = true,
-                                   .source_count = 1,
-                                   .destination = isa->destination,
-                                   .sources = {*source}};
-    lifter->isa = &move;
-    lifter->lanes = 1;
-    write_operand(lifter, &move.destination, read_operand(lifter, source),
-                  ir_not(ir, ir_with(ir, IR_EQUAL, named, 0)));
-    lifter->isa = isa;
-    if (gen_type_size(source->type) != gen_type_size(move.destination.type) ||
-        gen_type_is_float(source->type) != gen_type_is_float(move.destination.type))
-        lifter->error = "an smov that converts is not modelled";
+    if (isa->sources[1].file != GEN_FILE_IMMEDIATE || isa->predicate ||
+        gen_type_size(source->type) != gen_type_size(isa->destination.type))
+        lifter->error = "an smov that converts, is predicated or has no immediate is not modelled";
+    ir_value named = ir_constant(lifter->ir, 1, false, isa->sources[1].immediate);
+    write_operand(lifter, &isa->destination, read_operand(lifter, source), named);
 }
 
 static void lift_conditional_select(struct lifter *lifter)

@@ -105,12 +105,13 @@ static void lift_divergence(struct lifter *lifter)
     /* Like if, a forward goto is taken by the channels whose predicate fails. */
     bool chosen_stay = backward || isa->opcode == GEN_OP_IF || isa->opcode == GEN_OP_GOTO;
     ir_value staying = chosen_stay ? chosen : others, leaving = chosen_stay ? others : chosen;
-    
-/* The thread skips ahead only if no channel is at the next instruction, as some are after else. */
-int32_t next = lifter->flow->blocks[lifter->block->next].join;
-if (!backward && next != FLOW_NONE  && may_wait_at(lifter, next))
-staying = ir_binary(ir, IR_OR, staying, ir_get(ir, waiting_at(next)));
-ir_value jumps = backward ? staying : ir_with(ir, IR_EQUAL, staying, 0);
+
+    /* The thread skips ahead only if no channel is at the next instruction, as some are after else.
+     */
+    int32_t next = lifter->flow->blocks[lifter->block->next].join;
+    if (!backward && next != FLOW_NONE && may_wait_at(lifter, next))
+        staying = ir_binary(ir, IR_OR, staying, ir_get(ir, waiting_at(next)));
+    ir_value jumps = backward ? staying : ir_with(ir, IR_EQUAL, staying, 0);
 
     int32_t join = lifter->flow->blocks[lifter->block->park].join;
     ir_value waiting = leaving;

@@ -41,7 +41,9 @@ static ir_value quotient_of(struct ir *ir, ir_value a, ir_value b)
     ir_value rounded = ir_binary(ir, IR_FLOAT_DIVIDE, a, b);
     ir_value excess = ir_ternary(ir, IR_FUSED, rounded, b, ir_float_negate(ir, a));
     /* Half of the results that were rounded away from zero lose their last bit. */
-    ir_value too_large = ir_binary(ir, IR_FLOAT_LESS, ir_like(ir, a, 0), ir_binary(ir, IR_XOR, excess, ir_with_float(ir, IR_AND, a, -0.0)));
+    ir_value too_large =
+        ir_binary(ir, IR_FLOAT_LESS, ir_like(ir, a, 0),
+                  ir_binary(ir, IR_XOR, excess, ir_with_float(ir, IR_AND, a, -0.0)));
     return ir_select(ir, too_large, ir_with(ir, IR_AND, rounded, ~1u), rounded);
 }
 

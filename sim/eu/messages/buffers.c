@@ -33,8 +33,8 @@ static uint64_t byte_address(const struct port_message *message, uint64_t given)
 {
     const struct access *access = &message->access;
     if (!access->long_addresses)
-        given = (uint32_t)((given << access->address_shift) + stateless_base(message));
-    return given & -(uint64_t)access->alignment;
+        given = (given << access->address_shift) + stateless_base(message);
+    return given & access_address_mask(access);
 }
 
 static void channel_addresses(const struct port_message *message, uint64_t *addresses)

@@ -234,8 +234,8 @@ static LLVMValueRef locate(struct send *send, LLVMValueRef address, unsigned byt
                            LLVMBasicBlockRef outside)
 {
     struct emitter *emitter = send->emitter;
-    address = resize(emitter, binary(send, LLVMAnd, address, -(uint64_t)send->access.alignment), 64,
-                     false);
+    address = resize(emitter, binary(send, LLVMAnd, address, access_address_mask(&send->access)),
+                     64, false);
     LLVMValueRef offset = LLVMBuildSub(emitter->builder, address, send->start, "");
     expect(emitter,
            LLVMBuildICmp(emitter->builder, LLVMIntULT, offset, window_limit(send, bytes), ""),
@@ -405,7 +405,7 @@ static void emit_gather(struct send *send, LLVMValueRef addresses, LLVMBasicBloc
     LLVMValueRef limit = window_limit(send, channel_span(access) - access->element_size + size),
                  host = send->host;
     LLVMValueRef offsets = LLVMBuildSub(
-        emitter->builder, binary(send, LLVMAnd, addresses, -(uint64_t)access->alignment),
+        emitter->builder, binary(send, LLVMAnd, addresses, access_address_mask(access)),
         splat(emitter, resize(emitter, send->start, bits, false), send->lanes), "");
 
     if (bits == 32)
