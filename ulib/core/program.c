@@ -1,6 +1,8 @@
 /* Builds, compiles and links programs. */
 #include "ulib/core/program.h"
 
+#include <stdio.h>
+
 #include "ulib/core/debug.h"
 #include "ulib/core/profile.h"
 #include "ulib/core/spirv.h"
