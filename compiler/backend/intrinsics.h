@@ -10,8 +10,8 @@
  * Vectors    Only as the data of loads, stores and __gen_ calls: taken apart by extractelement and
  *            built by insertelement (or a constant), with constant indices. No vector arithmetic,
  *            phi, select, shufflevector or bitcast.
- * Pointers   Only `inttoptr` (or null) used as an address. No getelementptr, pointer phi, select,
- *            comparison or ptrtoint: addresses are integer arithmetic, for LLVM to optimise.
+ * Pointers   Integers under another name: inttoptr, ptrtoint, null, phi, select and icmp, but no
+ *            getelementptr. Addresses are integer arithmetic, for LLVM to optimise.
  * Operations add sub mul and or xor shl lshr ashr icmp select phi freeze, every scalar cast, fneg
  *            fadd fsub fmul fcmp; udiv sdiv urem srem up to 32 bits (by constants too). Shift
  *            counts wrap at 32 or 64. fptosi and fptoui saturate and turn NaN into 0.

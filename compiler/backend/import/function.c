@@ -2,6 +2,8 @@
  * apart. Booleans do not pass through phis: they are widened to words on the way. */
 #include "compiler/backend/import/import.h"
 
+#include "compiler/backend/intrinsics.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,6 +39,10 @@ enum ir_type import_type(struct importer *importer, LLVMTypeRef type)
         return IR_F32;
     case LLVMDoubleTypeKind:
         return IR_F64;
+    case LLVMPointerTypeKind: {
+        unsigned space = LLVMGetPointerAddressSpace(type);
+        return space == GEN_SPACE_GLOBAL || space == GEN_SPACE_CONSTANT ? IR_U64 : IR_U32;
+    }
     case LLVMVectorTypeKind:
         return import_type(importer, LLVMGetElementType(type));
     case LLVMIntegerTypeKind: {
@@ -92,8 +98,13 @@ static struct imported import_constant(struct importer *importer, LLVMValueRef v
     case LLVMUndefValueValueKind:
     case LLVMPoisonValueValueKind:
         return constant_bits(type, 0, true);
+    case LLVMConstantPointerNullValueKind:
+        return constant_bits(type, 0, false);
     default:
-        import_refuse(importer, "this constant");
+        if (!LLVMIsAConstantExpr(value) || LLVMGetConstOpcode(value) != LLVMIntToPtr ||
+            !LLVMIsAConstantInt(LLVMGetOperand(value, 0)))
+            import_refuse(importer, "this constant");
+        return constant_bits(type, LLVMConstIntGetZExtValue(LLVMGetOperand(value, 0)), false);
     }
 }
 
@@ -162,7 +173,7 @@ static struct imported import_cast(struct importer *importer, LLVMOpcode opcode,
     struct imported a = import_operand(importer, 0);
     if (a.elements)
         import_refuse(importer, "a vector here");
-    if (opcode == LLVMBitCast)
+    if (opcode == LLVMBitCast || to == from)
         return import_bit_cast(importer, to, from, a);
     bool from_signed = opcode == LLVMSExt || opcode == LLVMSIToFP;
     if (from == IR_BOOL) {
@@ -240,7 +251,6 @@ static struct imported import_instruction(struct importer *importer)
         return (struct imported){0};
     case LLVMRet:
     case LLVMUnreachable:
-    case LLVMIntToPtr: /* read by the accesses that use it */
         return (struct imported){0};
     case LLVMFreeze: {
         struct imported frozen = import_operand(importer, 0);

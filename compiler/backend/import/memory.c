@@ -31,19 +31,7 @@ static struct place find_place(struct importer *importer, unsigned operand, unsi
         place.space = space == GEN_SPACE_LOCAL ? IR_SPACE_LOCAL : IR_SPACE_PRIVATE;
     else
         import_refuse(importer, "this address space");
-
-    if (LLVMIsNull(pointer) || LLVMIsUndef(pointer)) {
-        place.address = import_halves(ir_u32(0), ir_u32(0));
-    } else if (LLVMIsAIntToPtrInst(pointer) ||
-               (LLVMIsAConstantExpr(pointer) && LLVMGetConstOpcode(pointer) == LLVMIntToPtr)) {
-        LLVMValueRef integer = LLVMGetOperand(pointer, 0);
-        enum ir_type type = import_type(importer, LLVMTypeOf(integer));
-        place.address = import_value(importer, integer);
-        if (type != IR_U64)
-            place.address = import_conversion(importer, IR_U64, type, place.address);
-    } else {
-        import_refuse(importer, "a pointer that is not an inttoptr");
-    }
+    place.address = import_value(importer, pointer);
     return place;
 }
 
