@@ -133,13 +133,25 @@ static bool can_compute_into(const struct selector *selector, const struct ir_in
            select_message_lanes(selector, message) == selector->half_lanes;
 }
 
+/* The two parts of a message may not overlap. */
+static bool can_send_directly(const struct ir_instruction *message, const struct ir_operand *source)
+{
+    if (ir_is_uniform(*source) || source->offset ||
+        source->value->lane_bytes != MAX(ir_size(source->type), 4))
+        return false;
+    for (const struct ir_operand *other = message->sources; other < source; other++) {
+        if (other->value == source->value && other->component == source->component)
+            return false;
+    }
+    return true;
+}
+
 static void locate_payload(struct selector *selector, const struct ir_instruction *message,
                            unsigned which)
 {
     struct message_part part = select_message_part(selector, message, which);
     const struct ir_operand *sources = message->sources + part.first;
-    if (!part.count || (part.count == 1 && !ir_is_uniform(*sources) && !sources->offset &&
-                        sources->value->lane_bytes == MAX(ir_size(sources->type), 4)))
+    if (!part.count || (part.count == 1 && can_send_directly(message, sources)))
         return;
     unsigned slices = message->uniform ? 1 : selector->width / select_message_lanes(selector, message);
     uint32_t first = new_registers(selector, slices, part.count * part.slot_bytes);

@@ -166,33 +166,39 @@ static bool is_simple_loop(const struct ir_function *function, const struct ir_l
     return function->blocks[loop->latch->index + 1]->predecessor_count == 1;
 }
 
+/* A forward goto is taken by the lanes whose predicate is false, so it always needs one. */
+static void emit_edge(struct selector *selector, const struct ir_block *block, unsigned edge,
+                      struct ir_operand taken, uint32_t join)
+{
+    unsigned target = block->successors[edge]->index;
+    bool goes_back = target <= block->index;
+    bool waits = block->edge_waits[goes_back ? !edge : edge];
+    struct predicate predicate = {0};
+    if (taken.is_value || waits || !taken.bits)
+        predicate = select_predicate(selector, waits && !goes_back ? ir_negate(taken) : taken, waits);
+    enum gen_opcode opcode = !waits ? GEN_OP_JMPI
+                             : goes_back && is_simple_loop(selector->source, block->loop)
+                                 ? GEN_OP_WHILE
+                                 : GEN_OP_GOTO;
+    struct machine_instruction *jump = emit_jump(selector, opcode, target, join);
+    if (taken.is_value || waits || !taken.bits)
+        select_guard(jump, predicate);
+    jump->closes_divergent_loop = goes_back && block->loop->divergent;
+}
+
+/* The conditional jump takes the edge that goes back, or else the farther one. */
 static void emit_edges(struct selector *selector, const struct ir_block *block, uint32_t join)
 {
-    const struct ir_block *const *successors = (const struct ir_block *const *)block->successors;
-    bool closes = block->loop && block->loop->latch == block;
     unsigned last = 0;
     if (block->successor_count == 2) {
-        /* The conditional jump takes the edge that goes back, or else the farther one. */
-        unsigned edge = (successors[1]->index > successors[0]->index) != closes;
-        bool waits = block->edge_waits[closes ? !edge : edge];
+        bool closes = block->loop && block->loop->latch == block;
+        unsigned edge = (block->successors[1]->index > block->successors[0]->index) != closes;
         struct ir_operand condition = block->last->sources[0];
-        struct predicate predicate =
-            select_predicate(selector, edge ? ir_negate(condition) : condition, waits);
-        enum gen_opcode opcode = !waits ? GEN_OP_JMPI
-                                 : closes && is_simple_loop(selector->source, block->loop)
-                                     ? GEN_OP_WHILE
-                                     : GEN_OP_GOTO;
-        struct machine_instruction *jump =
-            emit_jump(selector, opcode, successors[edge]->index, join);
-        select_guard(jump, predicate);
-        jump->closes_divergent_loop = closes && block->loop->divergent;
+        emit_edge(selector, block, edge, edge ? ir_negate(condition) : condition, join);
         last = !edge;
     }
-    if (successors[last]->index != block->index + 1) {
-        emit_jump(selector, block->edge_waits[last] ? GEN_OP_GOTO : GEN_OP_JMPI,
-                  successors[last]->index, join)
-            ->closes_divergent_loop = closes && block->loop->divergent;
-    }
+    if (block->successors[last]->index != block->index + 1)
+        emit_edge(selector, block, last, ir_immediate(IR_BOOL, UINT32_MAX), join);
 }
 
 static void select_instruction(struct selector *selector, struct ir_instruction *instruction)
