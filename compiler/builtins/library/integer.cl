@@ -117,11 +117,11 @@ PRODUCT24(uint)
 INTERNAL ulong2 divide(ulong dividend, ulong divisor)
 {
     double real_divisor = divisor;
-    double reciprocal = __gen_inv((float)real_divisor);
-    reciprocal = fma(fma(-real_divisor, reciprocal, 1 - 0x1p-40), reciprocal, reciprocal);
-    ulong quotient = (double)dividend * reciprocal;
+    double inverse = __gen_inv((float)real_divisor);
+    inverse = fma(fma(-real_divisor, inverse, 1 - 0x1p-40), inverse, inverse);
+    ulong quotient = (double)dividend * inverse;
     ulong rest = dividend - quotient * divisor;
-    uint correction = (double)rest * reciprocal;
+    uint correction = (double)rest * inverse;
     rest -= correction * divisor;
     bool is_short = rest >= divisor;
     return (ulong2)(quotient + (correction + is_short), is_short ? rest - divisor : rest);

@@ -78,3 +78,15 @@ INTERNAL bool has_magnitude(double x, double low, double high)
 {
     return 2 * high_word(x) - 2 * high_word(low) < 2 * (high_word(high) - high_word(low));
 }
+
+/* 1 / x to within an ulp, for x in the range of normal floats. */
+INTERNAL float reciprocal(float x)
+{
+    return __gen_inv(x);
+}
+
+INTERNAL double reciprocal(double x)
+{
+    double seed = __gen_inv((float)x), error = fma(-x, seed, 1.0);
+    return fma(fma(error, error, error), seed, seed);
+}

@@ -31,10 +31,10 @@ INTERNAL double divide_in_range(double x, double y)
 {
     double seed = __gen_inv((float)y);
     double rough = fma(fma(-y, seed, 1.0), seed, seed);
-    double reciprocal = fma(fma(-y, rough, 1.0) + 0x1p-100, rough, rough);
+    double inverse = fma(fma(-y, rough, 1.0) + 0x1p-100, rough, rough);
     double quotient = x * rough;
     quotient = fma(fma(-y, quotient, x), rough, quotient);
-    return fma(fma(-y, quotient, x), reciprocal, quotient);
+    return fma(fma(-y, quotient, x), inverse, quotient);
 }
 
 /* A subnormal result is rounded a second time, so what only looks like a tie is moved off it. */
@@ -64,16 +64,22 @@ HELPER double __soft_fdiv64(double x, double y)
     return rarely(!is_usual) ? scale_quotient(quotient, x, y, x_exponent - y_exponent) : quotient;
 }
 
+/* Brings a finite, positive x into float's range by an even power of two; returns half of that. */
+INTERNAL int take_square(private double *x)
+{
+    int exponent;
+    *x = split(*x, &exponent);
+    *x = exponent & 1 ? *x + *x : *x;
+    return exponent >> 1;
+}
+
 HELPER double __soft_sqrt64(double x)
 {
     double scale = 1;
     if (rarely(!is_within(x, 0x1p-126, 0x1p126))) {
         if (!(x > 0 && x < INFINITY))
             return x < 0 ? NAN : x;
-        int exponent;
-        x = split(x, &exponent);
-        x = exponent & 1 ? x + x : x;
-        scale = power_of_two(exponent >> 1);
+        scale = power_of_two(take_square(&x));
     }
     float seed = __gen_rsqrt((float)x);
     double root = x * seed, half_reciprocal = 0.5f * seed;
@@ -93,7 +99,14 @@ BUILTIN double sqrt(double x)
 
 BUILTIN double rsqrt(double x)
 {
-    return 1 / sqrt(x);
+    int exponent = 0;
+    if (rarely(!is_within(x, 0x1p-126, 0x1p126))) {
+        if (!(x > 0 && x < INFINITY))
+            return x < 0 ? NAN : __gen_rsqrt((float)x);
+        exponent = take_square(&x);
+    }
+    double seed = __gen_rsqrt((float)x), error = fma(-x * seed, seed, 1.0);
+    return fma(fma(error, 0.375, 0.5) * error, seed, seed) * power_of_two(-exponent);
 }
 
 /* A double has more than twice a float's digits, so rounding twice does no harm. */

@@ -70,32 +70,86 @@ BUILTIN double expm1(double x)
 
 BUILTIN double tanh(double x)
 {
-    double excess = expm1(fabs(x) > 20 ? 40 : 2 * fabs(x));
-    return copysign(excess / (excess + 2), x);
+    double a = fabs(x) > 20 ? 20 : fabs(x);
+    struct power power = raise_e(a + a);
+    double scale = power_of_two(power.exponent), excess = fma(scale, power.excess, scale - 1);
+    double inverse = reciprocal(excess + 2), ratio = excess * inverse;
+    return copysign(fma(fma(-ratio, excess, fma(ratio, -2.0, excess)), inverse, ratio), x);
 }
 
-/*
- * log(x) * scale + exponent * octave, where the mantissa's logarithm is 2 atanh(s) with
- * s = f / (2 + f). That equals f - s (f - tail), in which the error of s hardly shows.
+/* e^a / 2 + sign e^-a / 2, from u = e^a - 1, so that nothing cancels near zero. */
+INTERNAL double hyperbolic(double a, bool is_sine)
+{
+    struct power power = raise_e(a > 710.6 ? 710.6 : a);
+    double quarter = power_of_two(power.exponent - 2);
+    double half_u = 2 * fma(quarter, power.excess, quarter - 0.25);
+    half_u = power.exponent ? half_u : 0.5 * power.excess;
+    double falling = reciprocal(min(fma(half_u, 2.0, 1.0), 0x1p100));
+    if (is_sine)
+        return a < 0x1p-30 ? a : fma(half_u, falling, half_u);
+    return fma(falling, 0.5, 0.5) + half_u;
+}
+
+BUILTIN double sinh(double x)
+{
+    return copysign(hyperbolic(fabs(x), true), x);
+}
+
+BUILTIN double cosh(double x)
+{
+    return hyperbolic(fabs(x), false);
+}
+
+/* The exponent that leaves a mantissa between sqrt(1/2) and sqrt(2), in its place in a high word.
  */
+INTERNAL int exponent_bits(double x)
+{
+    return (high_word(x) - high_word(M_SQRT1_2)) & 0xfff00000;
+}
+
+INTERNAL double less_exponent(double x, int bits)
+{
+    return as_double((uint2)((uint)as_ulong(x), high_word(x) - bits));
+}
+
+/* 2 atanh(s) with s = f / (2 + f), as f - s (f - tail), in which the error of s hardly shows. */
+INTERNAL double small_log1p(double f)
+{
+    double s = f * reciprocal(2 + f), z = s * s;
+    double p = POLYNOMIAL7(z, 0x1.5555555555558p-1, 0x1.99999999952bfp-2, 0x1.2492492df5266p-2,
+                           0x1.c71c62e0922bcp-3, 0x1.7462b61242bb4p-3, 0x1.39fe31c77715cp-3,
+                           0x1.2b5a8aca255fdp-3);
+    return fma(s, fma(p, z, -f), f);
+}
+
+INTERNAL double special_logarithm(double x)
+{
+    return x == 0 ? -INFINITY : x < 0 ? NAN : x;
+}
+
+/* 1 + x only chooses the exponent e; the fraction is x / 2^e + (1 / 2^e - 1), with nothing lost. */
+BUILTIN double log1p(double x)
+{
+    int bits = exponent_bits(1 + x);
+    double f = less_exponent(x, bits) + fma(0.25, less_exponent(4, bits), -1.0);
+    if (rarely(!is_within(1 + x, DBL_MIN, HUGE_VAL)))
+        return special_logarithm(1 + x);
+    return copysign(fma((double)(bits >> 20), M_LN2, small_log1p(f)), x);
+}
+
+/* In the base in which e is `scale` and 2 is `octave`. */
 INTERNAL double logarithm(double x, double scale, double octave)
 {
     int exponent = 0;
     if (rarely(!is_within(x, DBL_MIN, HUGE_VAL))) {
         if (!(x > 0 && x < 1))
-            return x == 0 ? -INFINITY : x < 0 ? NAN : x;
+            return special_logarithm(x);
         x *= 0x1p52;
         exponent = -52;
     }
-    int shift = (high_word(x) - high_word(M_SQRT1_2)) & 0xfff00000;
-    exponent += shift >> 20;
-    double f = as_double((uint2)((uint)as_ulong(x), high_word(x) - shift)) - 1;
-    double reciprocal = __gen_inv((float)(2 + f)), error = fma(-(2 + f), reciprocal, 1.0);
-    double s = f * fma(fma(error, error, error), reciprocal, reciprocal), z = s * s;
-    double p = POLYNOMIAL7(z, 0x1.5555555555558p-1, 0x1.99999999952bfp-2, 0x1.2492492df5266p-2,
-                           0x1.c71c62e0922bcp-3, 0x1.7462b61242bb4p-3, 0x1.39fe31c77715cp-3,
-                           0x1.2b5a8aca255fdp-3);
-    double mantissa_log = fma(s, fma(p, z, -f), f);
+    int bits = exponent_bits(x);
+    exponent += bits >> 20;
+    double mantissa_log = small_log1p(less_exponent(x, bits) - 1);
     return scale == 1 ? fma((double)exponent, octave, mantissa_log)
                       : fma(mantissa_log, scale, exponent * octave);
 }

@@ -1,4 +1,4 @@
-/* Double sine, cosine and arc tangent. The method is that of float/trigonometric.cl. */
+/* Double sine and cosine. The method is that of float/trigonometric.cl. */
 #include "../library.h"
 
 #define LARGE_ANGLE 0x1p30
@@ -82,25 +82,4 @@ BUILTIN double sincos(double x, private double *cosine)
 {
     *cosine = cos(x);
     return sin(x);
-}
-
-BUILTIN double atan(double x)
-{
-    double a = fabs(x), bounded = clamp(a, 1.0, 0x1p100);
-    double reciprocal = __gen_inv((float)bounded), error = fma(-bounded, reciprocal, 1.0);
-    double t = a > 1 ? fma(fma(error, error, error), reciprocal, reciprocal) : a, z = t * t;
-    double p = POLYNOMIAL10(z, -0x1.5d02278205cc7p-5, 0x1.3328700bb8169p-5, -0x1.00390504e9f2fp-5,
-                            0x1.843f4bca23369p-6, -0x1.fd0e4de8fed9p-7, 0x1.123baedb61abdp-7,
-                            -0x1.ca3677db66678p-9, 0x1.1325b2f8964bep-10, -0x1.a359b96a4eee4p-13,
-                            0x1.2f07811f9f6e9p-16);
-    p = POLYNOMIAL10(z, 0x1.999999999962p-3, -0x1.24924924753ecp-3, 0x1.c71c71bb00a6cp-4,
-                     -0x1.745d15ee35819p-4, 0x1.3b1399d1dcdc7p-4, -0x1.110fff599e4d2p-4,
-                     0x1.e1d0239d392a6p-5, -0x1.aebbb1647a168p-5, 0x1.841dcf603a209p-5, p);
-    double angle = fma(fma(p, z, -0x1.5555555555555p-2) * z, t, t);
-    return copysign(a > 1 ? M_PI_2 - angle : angle, x);
-}
-
-BUILTIN double atanpi(double x)
-{
-    return atan(x) * M_1_PI;
 }

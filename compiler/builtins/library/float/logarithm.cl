@@ -90,9 +90,9 @@ INTERNAL float finite_power(float x, float y, float y_low)
 {
     const float scale = 0x1.715476p1f, scale_low = 0x1.4ae0cp-25f;
     struct reduced r = reduce(x);
-    float f = r.fraction, reciprocal = __gen_inv(2 + f);
-    float s = f * reciprocal, z = s * s;
-    float s_low = fma(-s, f, fma(-2.0f, s, f)) * reciprocal;
+    float f = r.fraction, inverse = __gen_inv(2 + f);
+    float s = f * inverse, z = s * s;
+    float s_low = fma(-s, f, fma(-2.0f, s, f)) * inverse;
     float high = fma(scale, s, r.exponent);
     float low = fma(fma(z, scale, scale), s_low, fma(scale, s, r.exponent - high));
     low = fma(POLYNOMIAL4(z, scale_low, 0x1.ec70d2p-1f, 0x1.274c9ep-1f, 0x1.b93f5ap-2f), s, low);

@@ -1,5 +1,5 @@
 /*
- * Float sine, cosine, tangent and arc tangent. The math unit's sin and cos are off by 6e-5, so they
+ * Float sine, cosine and tangent. The math unit's sin and cos are off by 6e-5, so they
  * serve only native_ and relaxed math. Polynomials are minimax in relative error.
  */
 #include "../library.h"
@@ -116,40 +116,4 @@ BUILTIN float half_cos(float x)
 BUILTIN float half_tan(float x)
 {
     return tangent(reduce(x, 1, false, false));
-}
-
-/* For t from 0 to 1. */
-INTERNAL float small_arc_tangent(float t)
-{
-    float z = t * t;
-    float p = POLYNOMIAL8(z, -0x1.5554dcp-2f, 0x1.9978eep-3f, -0x1.230ab2p-3f, 0x1.b4dffep-4f,
-                          -0x1.355464p-4f, 0x1.61f8bcp-5f, -0x1.0c262ap-6f, 0x1.7ec704p-9f);
-    return fma(p * z, t, t);
-}
-
-BUILTIN float atan(float x)
-{
-    float angle = small_arc_tangent(min(fabs(x), __gen_inv(fabs(x))));
-    return copysign(fabs(x) > 1 ? M_PI_2_F - angle : angle, x);
-}
-
-/* In units of which a half turn has `half_turn`, and a radian `radian`. */
-INTERNAL float direction(float y, float x, float half_turn, float radian)
-{
-    bool is_steep = fabs(y) > fabs(x);
-    float ratio = (is_steep ? fabs(x) : fabs(y)) / (is_steep ? fabs(y) : fabs(x));
-    ratio = fabs(x) == fabs(y) ? (x == 0 ? 0.0f : 1.0f) : ratio;
-    float angle = small_arc_tangent(ratio) * radian;
-    angle = is_steep ? 0.5f * half_turn - angle : angle;
-    return copysign(as_int(x) < 0 ? half_turn - angle : angle, y);
-}
-
-BUILTIN float atan2(float y, float x)
-{
-    return direction(y, x, M_PI_F, 1);
-}
-
-BUILTIN float atan2pi(float y, float x)
-{
-    return direction(y, x, 1, M_1_PI_F);
 }

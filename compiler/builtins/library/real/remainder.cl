@@ -12,9 +12,9 @@ INTERNAL float reciprocal_of(real y)
 }
 
 /* Exact, because what is left is no larger than y and has no lower bit set than its operands. */
-INTERNAL real take_digit(real x, real y, float reciprocal, private uint *quotient)
+INTERNAL real take_digit(real x, real y, float inverse, private uint *quotient)
 {
-    float digit = trunc((float)x * reciprocal);
+    float digit = trunc((float)x * inverse);
     real rest = fma(-(real)digit, y, x);
     *quotient += (uint)digit - (rest < 0);
     return rest < 0 ? rest + y : rest;
