@@ -112,14 +112,17 @@ INTERNAL double less_exponent(double x, int bits)
     return as_double((uint2)((uint)as_ulong(x), high_word(x) - bits));
 }
 
-/* 2 atanh(s) with s = f / (2 + f), as f - s (f - tail), in which the error of s hardly shows. */
-INTERNAL double small_log1p(double f)
+/*
+ * log(1 + f) - f + addend. The logarithm is 2 atanh(s) with s = f / (2 + f), which equals
+ * f - s (f - tail); in that form the error of s hardly shows.
+ */
+INTERNAL double log1p_excess(double f, double addend)
 {
     double s = f * reciprocal(2 + f), z = s * s;
     double p = POLYNOMIAL7(z, 0x1.5555555555558p-1, 0x1.99999999952bfp-2, 0x1.2492492df5266p-2,
                            0x1.c71c62e0922bcp-3, 0x1.7462b61242bb4p-3, 0x1.39fe31c77715cp-3,
                            0x1.2b5a8aca255fdp-3);
-    return fma(s, fma(p, z, -f), f);
+    return fma(s, fma(p, z, -f), addend);
 }
 
 INTERNAL double special_logarithm(double x)
@@ -134,7 +137,8 @@ BUILTIN double log1p(double x)
     double f = less_exponent(x, bits) + fma(0.25, less_exponent(4, bits), -1.0);
     if (rarely(!is_within(1 + x, DBL_MIN, HUGE_VAL)))
         return special_logarithm(1 + x);
-    return copysign(fma((double)(bits >> 20), M_LN2, small_log1p(f)), x);
+    double exponent = bits >> 20;
+    return copysign(fma(exponent, M_LN2, f) + log1p_excess(f, exponent * LN2_LOW), x);
 }
 
 /* In the base in which e is `scale` and 2 is `octave`. */
@@ -149,7 +153,7 @@ INTERNAL double logarithm(double x, double scale, double octave)
     }
     int bits = exponent_bits(x);
     exponent += bits >> 20;
-    double mantissa_log = small_log1p(less_exponent(x, bits) - 1);
+    double f = less_exponent(x, bits) - 1, mantissa_log = log1p_excess(f, f);
     return scale == 1 ? fma((double)exponent, octave, mantissa_log)
                       : fma(mantissa_log, scale, exponent * octave);
 }
