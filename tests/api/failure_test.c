@@ -29,7 +29,7 @@ static bool in_driver(const void *caller)
 
 static bool is_due(void)
 {
-    return countdown > 0 && --countdown == 0;
+    return countdown > 0 && atomic_fetch_sub(&countdown, 1) == 1;
 }
 
 static bool memory_fails(const void *caller)
@@ -150,8 +150,10 @@ static cl_int create_objects(struct application *a)
             a->context, 0, &(cl_image_format){CL_R, CL_FLOAT},
             &(cl_image_desc){CL_MEM_OBJECT_IMAGE2D, .image_width = 500, .image_height = 500}, NULL,
             &error);
-    if (!error && !(a->shared = clSVMAlloc(a->context, 0, 64, 0)))
-        error = CL_OUT_OF_HOST_MEMORY;
+    if (!error) {
+        a->shared = clSVMAlloc(a->context, 0, 64, 0);
+        error = a->shared ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    }
     if (!error)
         a->gate = clCreateUserEvent(a->context, &error);
     return error;

@@ -35,8 +35,20 @@ static void *wait_for(void *event)
     return (void *)(intptr_t)clWaitForEvents(1, (cl_event *)&event);
 }
 
+/* A real GPU, which may be driving the desktop, is hung only on request. */
+static bool may_hang(void)
+{
+    char name[128];
+    const char *preloaded = getenv("LD_PRELOAD");
+    assert_cl(clGetDeviceInfo(opencl.device, CL_DEVICE_NAME, sizeof name, name, NULL));
+    return getenv("TEST_HANGS") || strstr(name, "(simulated)") ||
+           (preloaded && strstr(preloaded, "fake-i915"));
+}
+
 static void a_hang_loses_its_own_context_alone(void **state)
 {
+    if (!may_hang())
+        skip();
     struct opencl bystander = opencl;
     opencl.context = clCreateContext(NULL, 1, &opencl.device, note_loss, NULL, NULL);
     opencl.queue = make_queue(0, 0);

@@ -31,56 +31,65 @@ static cl_int read_or_write(const struct enqueue *enqueue, cl_mem buffer, size_t
                              reading);
 }
 
-cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
-                           size_t size, void *host, cl_uint wait_count, const cl_event *wait_list,
+cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
+                           size_t offset, size_t size, void *ptr, cl_uint num_events_in_wait_list,
+                           const cl_event *event_wait_list, cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_READ_BUFFER, num_events_in_wait_list, event_wait_list,
+        event,         blocking_read};
+    return read_or_write(&enqueue, buffer, offset, size, ptr);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
+                            size_t offset, size_t size, const void *ptr,
+                            cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                            cl_event *event)
+{
+    API_CALL();
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_WRITE_BUFFER, num_events_in_wait_list, event_wait_list,
+        event,         blocking_write};
+    return read_or_write(&enqueue, buffer, offset, size, ptr);
+}
+
+cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
+                           size_t src_offset, size_t dst_offset, size_t size,
+                           cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
                            cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue,   CL_COMMAND_READ_BUFFER, wait_count, wait_list, event,
-                              blocking};
-    return read_or_write(&enqueue, buffer, offset, size, host);
-}
-
-cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
-                            size_t size, const void *host, cl_uint wait_count,
-                            const cl_event *wait_list, cl_event *event)
-{
-    API_CALL();
-    struct enqueue enqueue = {queue,   CL_COMMAND_WRITE_BUFFER, wait_count, wait_list, event,
-                              blocking};
-    return read_or_write(&enqueue, buffer, offset, size, host);
-}
-
-cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target,
-                           size_t source_offset, size_t target_offset, size_t size,
-                           cl_uint wait_count, const cl_event *wait_list, cl_event *event)
-{
-    API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_COPY_BUFFER, wait_count, wait_list, event, false};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_COPY_BUFFER, num_events_in_wait_list, event_wait_list, event,
+        false};
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = check_bytes(queue, source, source_offset, size);
+        error = check_bytes(command_queue, src_buffer, src_offset, size);
     if (!error)
-        error = check_bytes(queue, target, target_offset, size);
+        error = check_bytes(command_queue, dst_buffer, dst_offset, size);
     if (error)
         return error;
-    struct transfer transfer = {buffer_view(target, target_offset),
-                                buffer_view(source, source_offset),
+    struct transfer transfer = {buffer_view(dst_buffer, dst_offset),
+                                buffer_view(src_buffer, src_offset),
                                 {size, 1, 1},
-                                {source, target}};
+                                {src_buffer, dst_buffer}};
     error = check_no_overlap(&transfer);
     return error ? error : enqueue_buffer_copy(&enqueue, &transfer);
 }
 
-cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
-                           size_t pattern_size, size_t offset, size_t size, cl_uint wait_count,
-                           const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void *pattern,
+                           size_t pattern_size, size_t offset, size_t size,
+                           cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                           cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_FILL_BUFFER, wait_count, wait_list, event, false};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_FILL_BUFFER, num_events_in_wait_list, event_wait_list, event,
+        false};
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = check_bytes(queue, buffer, offset, size);
+        error = check_bytes(command_queue, buffer, offset, size);
     if (!error)
         error = check_pattern(pattern, pattern_size, offset, size);
     if (error)
@@ -90,26 +99,29 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
     return enqueue_buffer_fill(&enqueue, &transfer, pattern, pattern_size);
 }
 
-void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
-                         cl_map_flags flags, size_t offset, size_t size, cl_uint wait_count,
-                         const cl_event *wait_list, cl_event *event, cl_int *status)
+void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map,
+                         cl_map_flags map_flags, size_t offset, size_t size,
+                         cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                         cl_event *event, cl_int *errcode_ret)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_MAP_BUFFER, wait_count, wait_list, event, blocking};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_MAP_BUFFER, num_events_in_wait_list, event_wait_list,
+        event,         blocking_map};
     void *pointer = NULL;
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = check_bytes(queue, buffer, offset, size);
+        error = check_bytes(command_queue, buffer, offset, size);
     if (!error && !size)
         error = FAIL(CL_INVALID_VALUE, "size is 0");
     if (!error)
-        error = check_map_flags(flags);
+        error = check_map_flags(map_flags);
     if (!error)
-        error = check_host_access(buffer, flags);
+        error = check_host_access(buffer, map_flags);
     if (!error)
-        error = enqueue_map(&enqueue, buffer, flags, (struct extent){offset, 0, 0},
+        error = enqueue_map(&enqueue, buffer, map_flags, (struct extent){offset, 0, 0},
                             (struct extent){size, 1, 1}, &pointer);
-    set_status(status, error);
+    set_status(errcode_ret, error);
     return pointer;
 }
 
@@ -176,61 +188,68 @@ static cl_int read_or_write_rectangle(const struct enqueue *enqueue, cl_mem buff
     return error ? error : enqueue_host_copy(enqueue, buffer, stored, shown, extent, reading);
 }
 
-cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
                                const size_t *buffer_origin, const size_t *host_origin,
                                const size_t *region, size_t buffer_row_pitch,
                                size_t buffer_slice_pitch, size_t host_row_pitch,
-                               size_t host_slice_pitch, void *host, cl_uint wait_count,
-                               const cl_event *wait_list, cl_event *event)
+                               size_t host_slice_pitch, void *ptr, cl_uint num_events_in_wait_list,
+                               const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue,   CL_COMMAND_READ_BUFFER_RECT, wait_count, wait_list, event,
-                              blocking};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_READ_BUFFER_RECT, num_events_in_wait_list, event_wait_list, event,
+        blocking_read};
     return read_or_write_rectangle(
         &enqueue, buffer, (struct rectangle){buffer_origin, buffer_row_pitch, buffer_slice_pitch},
-        (struct rectangle){host_origin, host_row_pitch, host_slice_pitch}, region, host);
+        (struct rectangle){host_origin, host_row_pitch, host_slice_pitch}, region, ptr);
 }
 
-cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
-                                const size_t *buffer_origin, const size_t *host_origin,
-                                const size_t *region, size_t buffer_row_pitch,
-                                size_t buffer_slice_pitch, size_t host_row_pitch,
-                                size_t host_slice_pitch, const void *host, cl_uint wait_count,
-                                const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
+                                cl_bool blocking_write, const size_t *buffer_origin,
+                                const size_t *host_origin, const size_t *region,
+                                size_t buffer_row_pitch, size_t buffer_slice_pitch,
+                                size_t host_row_pitch, size_t host_slice_pitch, const void *ptr,
+                                cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                                cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue,   CL_COMMAND_WRITE_BUFFER_RECT, wait_count, wait_list, event,
-                              blocking};
+    struct enqueue enqueue = {command_queue,
+                              CL_COMMAND_WRITE_BUFFER_RECT,
+                              num_events_in_wait_list,
+                              event_wait_list,
+                              event,
+                              blocking_write};
     return read_or_write_rectangle(
         &enqueue, buffer, (struct rectangle){buffer_origin, buffer_row_pitch, buffer_slice_pitch},
-        (struct rectangle){host_origin, host_row_pitch, host_slice_pitch}, region, host);
+        (struct rectangle){host_origin, host_row_pitch, host_slice_pitch}, region, ptr);
 }
 
-cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem target,
-                               const size_t *source_origin, const size_t *target_origin,
-                               const size_t *region, size_t source_row_pitch,
-                               size_t source_slice_pitch, size_t target_row_pitch,
-                               size_t target_slice_pitch, cl_uint wait_count,
-                               const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
+                               const size_t *src_origin, const size_t *dst_origin,
+                               const size_t *region, size_t src_row_pitch, size_t src_slice_pitch,
+                               size_t dst_row_pitch, size_t dst_slice_pitch,
+                               cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                               cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_COPY_BUFFER_RECT, wait_count, wait_list, event,
-                              false};
-    struct transfer transfer = {.held = {source, target}};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_COPY_BUFFER_RECT, num_events_in_wait_list, event_wait_list, event,
+        false};
+    struct transfer transfer = {.held = {src_buffer, dst_buffer}};
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = check_buffer(queue, source);
+        error = check_buffer(command_queue, src_buffer);
     if (!error)
-        error = check_buffer(queue, target);
+        error = check_buffer(command_queue, dst_buffer);
     if (!error)
         error = read_region(region, &transfer.extent);
     if (!error)
-        error = locate((struct rectangle){source_origin, source_row_pitch, source_slice_pitch},
-                       transfer.extent, source->device.start, source->size, &transfer.from);
+        error = locate((struct rectangle){src_origin, src_row_pitch, src_slice_pitch},
+                       transfer.extent, src_buffer->device.start, src_buffer->size, &transfer.from);
     if (!error)
-        error = locate((struct rectangle){target_origin, target_row_pitch, target_slice_pitch},
-                       transfer.extent, target->device.start, target->size, &transfer.to);
-    if (!error && source == target && transfer.from.row_pitch != transfer.to.row_pitch &&
+        error = locate((struct rectangle){dst_origin, dst_row_pitch, dst_slice_pitch},
+                       transfer.extent, dst_buffer->device.start, dst_buffer->size, &transfer.to);
+    if (!error && src_buffer == dst_buffer && transfer.from.row_pitch != transfer.to.row_pitch &&
         transfer.from.slice_pitch != transfer.to.slice_pitch)
         error = FAIL(CL_INVALID_VALUE, "within one buffer, the pitches must agree");
     if (!error)

@@ -19,9 +19,9 @@ static cl_int check_properties(const cl_context_properties *properties)
     return CL_SUCCESS;
 }
 
-cl_context clCreateContext(const cl_context_properties *properties, cl_uint device_count,
-                           const cl_device_id *devices, context_notify notify, void *user_data,
-                           cl_int *status)
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_devices,
+                           const cl_device_id *devices, context_notify pfn_notify, void *user_data,
+                           cl_int *errcode_ret)
 {
     API_CALL();
     cl_context context = NULL;
@@ -29,29 +29,30 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint devi
     if (!error)
         error = check_pointer(devices, "devices");
     if (!error)
-        error = check_devices(device_count, devices);
+        error = check_devices(num_devices, devices);
     if (!error)
-        error = check_callback(notify, user_data);
+        error = check_callback(pfn_notify, user_data);
     if (!error)
-        error = context_create(devices[0], properties, notify, user_data, &context);
-    set_status(status, error);
+        error = context_create(devices[0], properties, pfn_notify, user_data, &context);
+    set_status(errcode_ret, error);
     return context;
 }
 
-cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type type,
-                                   context_notify notify, void *user_data, cl_int *status)
+cl_context clCreateContextFromType(const cl_context_properties *properties,
+                                   cl_device_type device_type, context_notify pfn_notify,
+                                   void *user_data, cl_int *errcode_ret)
 {
     API_CALL();
     cl_context context = NULL;
     cl_device_id device;
     cl_int error = check_properties(properties);
     if (!error)
-        error = check_callback(notify, user_data);
+        error = check_callback(pfn_notify, user_data);
     if (!error)
-        error = find_device(type, &device);
+        error = find_device(device_type, &device);
     if (!error)
-        error = context_create(device, properties, notify, user_data, &context);
-    set_status(status, error);
+        error = context_create(device, properties, pfn_notify, user_data, &context);
+    set_status(errcode_ret, error);
     return context;
 }
 
@@ -70,15 +71,15 @@ cl_int clReleaseContext(cl_context context)
     return error;
 }
 
-cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t capacity, void *value,
-                        size_t *size)
+cl_int clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size,
+                        void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
     cl_int error = check_handle(context, OBJECT_CONTEXT);
     if (error)
         return error;
-    struct query query = {capacity, value, size};
-    switch (name) {
+    struct query query = {param_value_size, param_value, param_value_size_ret};
+    switch (param_name) {
     case CL_CONTEXT_REFERENCE_COUNT:
         return ANSWER(query, cl_uint, context->object.references);
     case CL_CONTEXT_NUM_DEVICES:
@@ -88,16 +89,17 @@ cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t capacit
     case CL_CONTEXT_PROPERTIES:
         return answer(query, context->properties.values, context->properties.size);
     default:
-        return unknown_query(name);
+        return unknown_query(param_name);
     }
 }
 
 cl_int clSetContextDestructorCallback(cl_context context,
-                                      void(CL_CALLBACK *notify)(cl_context, void *),
+                                      void(CL_CALLBACK *pfn_notify)(cl_context, void *),
                                       void *user_data)
 {
     API_CALL();
     cl_int error = check_handle(context, OBJECT_CONTEXT);
     return error ? error
-                 : destructors_push(&context->destructors, (destructor_function)notify, user_data);
+                 : destructors_push(&context->destructors, (destructor_function)pfn_notify,
+                                    user_data);
 }

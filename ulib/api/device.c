@@ -142,16 +142,16 @@ static const struct constant constants[] = {
     {0},
 };
 
-cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity, void *value,
-                       size_t *size)
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
+                       void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
     cl_int error = check_handle(device, OBJECT_DEVICE);
     if (error)
         return error;
-    struct query query = {capacity, value, size};
+    struct query query = {param_value_size, param_value, param_value_size_ret};
     const struct backend_gpu *gpu = &device->gpu.found;
-    switch (name) {
+    switch (param_name) {
     case CL_DEVICE_NAME:
         return answer_text(query, device->name);
     case CL_DRIVER_VERSION:
@@ -187,7 +187,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity
     case CL_DEVICE_NUM_THREADS_PER_EU_INTEL:
         return ANSWER(query, cl_uint, device->gpu.model->threads_per_eu);
     default:
-        return answer_constant(query, constants, name);
+        return answer_constant(query, constants, param_name);
     }
 }
 
@@ -203,25 +203,26 @@ cl_int clReleaseDevice(cl_device_id device)
     return check_handle(device, OBJECT_DEVICE);
 }
 
-cl_int clGetHostTimer(cl_device_id device, cl_ulong *host_time)
+cl_int clGetHostTimer(cl_device_id device, cl_ulong *host_timestamp)
 {
     API_CALL();
     cl_int error = check_handle(device, OBJECT_DEVICE);
     if (!error)
-        error = check_pointer(host_time, "host_timestamp");
+        error = check_pointer(host_timestamp, "host_timestamp");
     if (!error)
-        *host_time = (cl_ulong)monotonic_ns();
+        *host_timestamp = (cl_ulong)monotonic_ns();
     return error;
 }
 
 /* Profiling converts the GPU's ticks to the host's clock, so the two timers are one. */
-cl_int clGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_time, cl_ulong *host_time)
+cl_int clGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_timestamp,
+                               cl_ulong *host_timestamp)
 {
     API_CALL();
     cl_int error = check_handle(device, OBJECT_DEVICE);
-    if (!error && (!device_time || !host_time))
+    if (!error && (!device_timestamp || !host_timestamp))
         error = FAIL(CL_INVALID_VALUE, "device_timestamp or host_timestamp is null");
     if (!error)
-        *device_time = *host_time = (cl_ulong)monotonic_ns();
+        *device_timestamp = *host_timestamp = (cl_ulong)monotonic_ns();
     return error;
 }

@@ -13,53 +13,58 @@ static cl_int lacks(const void *handle, enum object_type type, const char *featu
     return error ? error : FAIL(CL_INVALID_OPERATION, "%s not supported", feature);
 }
 
-cl_int clCreateSubDevices(cl_device_id device, const cl_device_partition_property *properties,
-                          cl_uint capacity, cl_device_id *devices, cl_uint *count)
+cl_int clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property *properties,
+                          cl_uint num_devices, cl_device_id *out_devices, cl_uint *num_devices_ret)
 {
     API_CALL();
-    cl_int error = check_handle(device, OBJECT_DEVICE);
+    cl_int error = check_handle(in_device, OBJECT_DEVICE);
     return error ? error : FAIL(CL_INVALID_VALUE, "the device cannot be partitioned");
 }
 
-cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties properties,
-                                 cl_bool enable, cl_command_queue_properties *before)
+cl_int clSetCommandQueueProperty(cl_command_queue command_queue,
+                                 cl_command_queue_properties properties, cl_bool enable,
+                                 cl_command_queue_properties *old_properties)
 {
     API_CALL();
-    return lacks(queue, OBJECT_QUEUE, "changing a queue's properties is");
+    return lacks(command_queue, OBJECT_QUEUE, "changing a queue's properties is");
 }
 
 cl_int clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device,
-                                      cl_command_queue queue)
+                                      cl_command_queue command_queue)
 {
     API_CALL();
     return lacks(context, OBJECT_CONTEXT, "queues on the device are");
 }
 
-cl_int clEnqueueNativeKernel(cl_command_queue queue, void(CL_CALLBACK *function)(void *),
-                             void *arguments, size_t size, cl_uint memory_count,
-                             const cl_mem *memories, const void **places, cl_uint wait_count,
-                             const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueNativeKernel(cl_command_queue command_queue, void(CL_CALLBACK *user_func)(void *),
+                             void *args, size_t cb_args, cl_uint num_mem_objects,
+                             const cl_mem *mem_list, const void **args_mem_loc,
+                             cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                             cl_event *event)
 {
     API_CALL();
-    return lacks(queue, OBJECT_QUEUE, "native kernels are");
+    return lacks(command_queue, OBJECT_QUEUE, "native kernels are");
 }
 
 cl_int clSetProgramReleaseCallback(cl_program program,
-                                   void(CL_CALLBACK *notify)(cl_program, void *), void *user_data)
+                                   void(CL_CALLBACK *pfn_notify)(cl_program, void *),
+                                   void *user_data)
 {
     API_CALL();
     return lacks(program, OBJECT_PROGRAM, "program-scope destructors are");
 }
 
-cl_mem clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint packet_size, cl_uint packets,
-                    const cl_pipe_properties *properties, cl_int *status)
+cl_mem clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size,
+                    cl_uint pipe_max_packets, const cl_pipe_properties *properties,
+                    cl_int *errcode_ret)
 {
     API_CALL();
-    set_status(status, lacks(context, OBJECT_CONTEXT, "pipes are"));
+    set_status(errcode_ret, lacks(context, OBJECT_CONTEXT, "pipes are"));
     return NULL;
 }
 
-cl_int clGetPipeInfo(cl_mem pipe, cl_pipe_info name, size_t capacity, void *value, size_t *size)
+cl_int clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size,
+                     void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
     return FAIL(CL_INVALID_MEM_OBJECT, "the memory object is not a pipe");

@@ -3,22 +3,22 @@
 #include "ulib/api/query.h"
 #include "ulib/core/scheduler.h"
 
-cl_int clWaitForEvents(cl_uint count, const cl_event *events)
+cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
 {
     API_CALL();
-    if (!count || !events)
+    if (!num_events || !event_list)
         return FAIL(CL_INVALID_VALUE, "event_list is empty");
-    for (cl_uint i = 0; i < count; i++) {
-        cl_int error = check_handle(events[i], OBJECT_EVENT);
+    for (cl_uint i = 0; i < num_events; i++) {
+        cl_int error = check_handle(event_list[i], OBJECT_EVENT);
         if (error)
             return error;
-        if (events[i]->context != events[0]->context)
+        if (event_list[i]->context != event_list[0]->context)
             return FAIL(CL_INVALID_CONTEXT, "event_list[%u] is of another context", i);
     }
     /* Later events tend to end later, so waiting from the back wakes this thread least. */
     cl_int failure = CL_COMPLETE;
-    for (cl_uint i = count; i-- > 0;) {
-        cl_int status = event_wait(events[i]);
+    for (cl_uint i = num_events; i-- > 0;) {
+        cl_int status = event_wait(event_list[i]);
         failure = status < 0 ? status : failure;
     }
     return failure ? FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
@@ -26,15 +26,15 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events)
                    : CL_SUCCESS;
 }
 
-cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t capacity, void *value,
-                      size_t *size)
+cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size,
+                      void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
     cl_int error = check_handle(event, OBJECT_EVENT);
     if (error)
         return error;
-    struct query query = {capacity, value, size};
-    switch (name) {
+    struct query query = {param_value_size, param_value, param_value_size_ret};
+    switch (param_name) {
     case CL_EVENT_COMMAND_QUEUE:
         return ANSWER(query, cl_command_queue, event->queue);
     case CL_EVENT_CONTEXT:
@@ -46,12 +46,13 @@ cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t capacity, void 
     case CL_EVENT_REFERENCE_COUNT:
         return ANSWER(query, cl_uint, event->object.references);
     default:
-        return unknown_query(name);
+        return unknown_query(param_name);
     }
 }
 
-cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t capacity, void *value,
-                               size_t *size)
+cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name,
+                               size_t param_value_size, void *param_value,
+                               size_t *param_value_size_ret)
 {
     API_CALL();
     cl_int error = check_handle(event, OBJECT_EVENT);
@@ -61,11 +62,13 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t ca
         return FAIL(CL_PROFILING_INFO_NOT_AVAILABLE, "the event is not of a profiling queue");
     if (event_poll(event) != CL_COMPLETE)
         return FAIL(CL_PROFILING_INFO_NOT_AVAILABLE, "the command has not completed");
-    if (name < CL_PROFILING_COMMAND_QUEUED || name > CL_PROFILING_COMMAND_COMPLETE)
-        return unknown_query(name);
-    enum event_time time =
-        name == CL_PROFILING_COMMAND_COMPLETE ? TIME_ENDED : name - CL_PROFILING_COMMAND_QUEUED;
-    return ANSWER(((struct query){capacity, value, size}), cl_ulong, event->times[time]);
+    if (param_name < CL_PROFILING_COMMAND_QUEUED || param_name > CL_PROFILING_COMMAND_COMPLETE)
+        return unknown_query(param_name);
+    enum event_time time = param_name == CL_PROFILING_COMMAND_COMPLETE
+                               ? TIME_ENDED
+                               : param_name - CL_PROFILING_COMMAND_QUEUED;
+    return ANSWER(((struct query){param_value_size, param_value, param_value_size_ret}), cl_ulong,
+                  event->times[time]);
 }
 
 cl_int clRetainEvent(cl_event event)
@@ -83,36 +86,40 @@ cl_int clReleaseEvent(cl_event event)
     return error;
 }
 
-cl_event clCreateUserEvent(cl_context context, cl_int *status)
+cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret)
 {
     API_CALL();
     cl_event event = NULL;
     cl_int error = check_handle(context, OBJECT_CONTEXT);
-    if (!error && !(event = user_event_create(context)))
-        error = OUT_OF_MEMORY();
-    set_status(status, error);
+    if (!error) {
+        event = user_event_create(context);
+        error = event ? CL_SUCCESS : OUT_OF_MEMORY();
+    }
+    set_status(errcode_ret, error);
     return event;
 }
 
-cl_int clSetUserEventStatus(cl_event event, cl_int status)
+cl_int clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
     API_CALL();
     if (!object_is(event, OBJECT_EVENT) || event->queue)
         return FAIL(CL_INVALID_EVENT, "the event is not a user event");
-    if (status > CL_COMPLETE)
+    if (execution_status > CL_COMPLETE)
         return FAIL(CL_INVALID_VALUE, "execution_status is neither CL_COMPLETE nor negative");
-    return user_event_end(event, status);
+    return user_event_end(event, execution_status);
 }
 
-cl_int clSetEventCallback(cl_event event, cl_int status, event_notify notify, void *user_data)
+cl_int clSetEventCallback(cl_event event, cl_int command_exec_callback_type,
+                          event_notify pfn_notify, void *user_data)
 {
     API_CALL();
     cl_int error = check_handle(event, OBJECT_EVENT);
     if (error)
         return error;
-    if (!notify)
+    if (!pfn_notify)
         return FAIL(CL_INVALID_VALUE, "pfn_notify is null");
-    if (status < CL_COMPLETE || status > CL_SUBMITTED)
-        return FAIL(CL_INVALID_VALUE, "there are no callbacks for status %d", status);
-    return event_add_callback(event, status, notify, user_data);
+    if (command_exec_callback_type < CL_COMPLETE || command_exec_callback_type > CL_SUBMITTED)
+        return FAIL(CL_INVALID_VALUE, "there are no callbacks for status %d",
+                    command_exec_callback_type);
+    return event_add_callback(event, command_exec_callback_type, pfn_notify, user_data);
 }

@@ -132,27 +132,28 @@ static cl_int create(cl_context context, cl_mem_flags flags, const cl_image_form
     return error ? error : image_create(context, flags, type, &image, layout, parent, result);
 }
 
-cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
-                     const cl_image_desc *description, void *host, cl_int *status)
+cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *image_format,
+                     const cl_image_desc *image_desc, void *host_ptr, cl_int *errcode_ret)
 {
     API_CALL();
     cl_mem image = NULL;
-    set_status(status, create(context, flags, format, description, host, &image));
+    set_status(errcode_ret, create(context, flags, image_format, image_desc, host_ptr, &image));
     return image;
 }
 
 cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *properties,
-                                   cl_mem_flags flags, const cl_image_format *format,
-                                   const cl_image_desc *description, void *host, cl_int *status)
+                                   cl_mem_flags flags, const cl_image_format *image_format,
+                                   const cl_image_desc *image_desc, void *host_ptr,
+                                   cl_int *errcode_ret)
 {
     API_CALL();
     cl_mem image = NULL;
     cl_int error = check_memory_properties(properties);
     if (!error)
-        error = create(context, flags, format, description, host, &image);
+        error = create(context, flags, image_format, image_desc, host_ptr, &image);
     if (!error)
         image->has_properties = properties != NULL;
-    set_status(status, error);
+    set_status(errcode_ret, error);
     return image;
 }
 
@@ -167,28 +168,34 @@ static cl_mem create_from_sizes(cl_context context, cl_mem_flags flags,
     return image;
 }
 
-cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format *format,
-                       size_t width, size_t height, size_t row_pitch, void *host, cl_int *status)
+cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format *image_format,
+                       size_t image_width, size_t image_height, size_t image_row_pitch,
+                       void *host_ptr, cl_int *errcode_ret)
 {
     API_CALL();
-    cl_image_desc description = {CL_MEM_OBJECT_IMAGE2D, width, height,
-                                 .image_row_pitch = row_pitch};
-    return create_from_sizes(context, flags, format, &description, host, status);
+    cl_image_desc description = {CL_MEM_OBJECT_IMAGE2D, image_width, image_height,
+                                 .image_row_pitch = image_row_pitch};
+    return create_from_sizes(context, flags, image_format, &description, host_ptr, errcode_ret);
 }
 
-cl_mem clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format *format,
-                       size_t width, size_t height, size_t depth, size_t row_pitch,
-                       size_t slice_pitch, void *host, cl_int *status)
+cl_mem clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format *image_format,
+                       size_t image_width, size_t image_height, size_t image_depth,
+                       size_t image_row_pitch, size_t image_slice_pitch, void *host_ptr,
+                       cl_int *errcode_ret)
 {
     API_CALL();
-    cl_image_desc description = {
-        CL_MEM_OBJECT_IMAGE3D,           width, height, depth, .image_row_pitch = row_pitch,
-        .image_slice_pitch = slice_pitch};
-    return create_from_sizes(context, flags, format, &description, host, status);
+    cl_image_desc description = {CL_MEM_OBJECT_IMAGE3D,
+                                 image_width,
+                                 image_height,
+                                 image_depth,
+                                 .image_row_pitch = image_row_pitch,
+                                 .image_slice_pitch = image_slice_pitch};
+    return create_from_sizes(context, flags, image_format, &description, host_ptr, errcode_ret);
 }
 
-cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type type,
-                                  cl_uint capacity, cl_image_format *formats, cl_uint *count)
+cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
+                                  cl_mem_object_type image_type, cl_uint num_entries,
+                                  cl_image_format *image_formats, cl_uint *num_image_formats)
 {
     API_CALL();
     cl_mem_flags plain =
@@ -196,47 +203,48 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
     cl_int error = check_handle(context, OBJECT_CONTEXT);
     if (!error)
         error = check_memory_flags(&plain, NULL, NULL);
-    if (!error && (!is_image_type(type) || (formats && !capacity)))
+    if (!error && (!is_image_type(image_type) || (image_formats && !num_entries)))
         error = FAIL(CL_INVALID_VALUE, "image_type is unknown, or num_entries is 0");
     if (error)
         return error;
-    cl_uint total = format_list(type, flags, formats ? capacity : 0, formats);
-    if (count)
-        *count = total;
+    cl_uint total = format_list(image_type, flags, image_formats ? num_entries : 0, image_formats);
+    if (num_image_formats)
+        *num_image_formats = total;
     return CL_SUCCESS;
 }
 
-cl_int clGetImageInfo(cl_mem memory, cl_image_info name, size_t capacity, void *value, size_t *size)
+cl_int clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size,
+                      void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
-    if (!object_is(memory, OBJECT_MEMORY) || !memory_is_image(memory))
+    if (!object_is(image, OBJECT_MEMORY) || !memory_is_image(image))
         return FAIL(CL_INVALID_MEM_OBJECT, "the memory object is not an image");
-    struct query query = {capacity, value, size};
-    const struct image *image = &memory->image;
-    bool has_slices = image_has_slices(memory->type), is_3d = memory->type == CL_MEM_OBJECT_IMAGE3D;
-    switch (name) {
+    struct query query = {param_value_size, param_value, param_value_size_ret};
+    const struct image *shape = &image->image;
+    bool has_slices = image_has_slices(image->type), is_3d = image->type == CL_MEM_OBJECT_IMAGE3D;
+    switch (param_name) {
     case CL_IMAGE_FORMAT:
-        return ANSWER(query, cl_image_format, image->format);
+        return ANSWER(query, cl_image_format, shape->format);
     case CL_IMAGE_ELEMENT_SIZE:
-        return ANSWER(query, size_t, image->texel->bytes);
+        return ANSWER(query, size_t, shape->texel->bytes);
     case CL_IMAGE_ROW_PITCH:
-        return ANSWER(query, size_t, image->row_pitch);
+        return ANSWER(query, size_t, shape->row_pitch);
     case CL_IMAGE_SLICE_PITCH:
-        return ANSWER(query, size_t, has_slices ? image->slice_pitch : 0);
+        return ANSWER(query, size_t, has_slices ? shape->slice_pitch : 0);
     case CL_IMAGE_WIDTH:
-        return ANSWER(query, size_t, image->width);
+        return ANSWER(query, size_t, shape->width);
     case CL_IMAGE_HEIGHT:
-        return ANSWER(query, size_t, image_has_rows(memory->type) ? image->rows : 0);
+        return ANSWER(query, size_t, image_has_rows(image->type) ? shape->rows : 0);
     case CL_IMAGE_DEPTH:
-        return ANSWER(query, size_t, is_3d ? image->slices : 0);
+        return ANSWER(query, size_t, is_3d ? shape->slices : 0);
     case CL_IMAGE_ARRAY_SIZE:
-        return ANSWER(query, size_t, has_slices && !is_3d ? image->slices : 0);
+        return ANSWER(query, size_t, has_slices && !is_3d ? shape->slices : 0);
     case CL_IMAGE_BUFFER:
-        return ANSWER(query, cl_mem, memory->parent);
+        return ANSWER(query, cl_mem, image->parent);
     case CL_IMAGE_NUM_MIP_LEVELS:
     case CL_IMAGE_NUM_SAMPLES:
         return ANSWER(query, cl_uint, 0);
     default:
-        return unknown_query(name);
+        return unknown_query(param_name);
     }
 }

@@ -66,27 +66,31 @@ static cl_int read_or_write(const struct enqueue *enqueue, cl_mem image, const s
     return error ? error : enqueue_host_copy(enqueue, image, box.view, host, box.extent, reading);
 }
 
-cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+cl_int clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read,
                           const size_t *origin, const size_t *region, size_t row_pitch,
-                          size_t slice_pitch, void *host, cl_uint wait_count,
-                          const cl_event *wait_list, cl_event *event)
+                          size_t slice_pitch, void *ptr, cl_uint num_events_in_wait_list,
+                          const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_READ_IMAGE, wait_count, wait_list, event, blocking};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_READ_IMAGE, num_events_in_wait_list, event_wait_list,
+        event,         blocking_read};
     return read_or_write(&enqueue, image, origin, region,
-                         (struct view){host, row_pitch, slice_pitch});
+                         (struct view){ptr, row_pitch, slice_pitch});
 }
 
-cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
-                           const size_t *origin, const size_t *region, size_t row_pitch,
-                           size_t slice_pitch, const void *host, cl_uint wait_count,
-                           const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write,
+                           const size_t *origin, const size_t *region, size_t input_row_pitch,
+                           size_t input_slice_pitch, const void *ptr,
+                           cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                           cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue,   CL_COMMAND_WRITE_IMAGE, wait_count, wait_list, event,
-                              blocking};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_WRITE_IMAGE, num_events_in_wait_list, event_wait_list,
+        event,         blocking_write};
     return read_or_write(&enqueue, image, origin, region,
-                         (struct view){(char *)host, row_pitch, slice_pitch});
+                         (struct view){(char *)ptr, input_row_pitch, input_slice_pitch});
 }
 
 /* The view that steps as the API's coordinates do, so that images of two types can be paired. */
@@ -97,27 +101,29 @@ static struct view by_coordinates(cl_mem image, struct view view)
     return view;
 }
 
-cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target,
-                          const size_t *source_origin, const size_t *target_origin,
-                          const size_t *region, cl_uint wait_count, const cl_event *wait_list,
+cl_int clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image,
+                          const size_t *src_origin, const size_t *dst_origin, const size_t *region,
+                          cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
                           cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_COPY_IMAGE, wait_count, wait_list, event, false};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_COPY_IMAGE, num_events_in_wait_list, event_wait_list, event,
+        false};
     struct box from, to;
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = locate(queue, source, source_origin, region, &from);
+        error = locate(command_queue, src_image, src_origin, region, &from);
     if (!error)
-        error = locate(queue, target, target_origin, region, &to);
+        error = locate(command_queue, dst_image, dst_origin, region, &to);
     if (error)
         return error;
-    if (memcmp(&source->image.format, &target->image.format, sizeof(cl_image_format)) != 0)
+    if (memcmp(&src_image->image.format, &dst_image->image.format, sizeof(cl_image_format)) != 0)
         return FAIL(CL_IMAGE_FORMAT_MISMATCH, "the two images have different formats");
-    struct transfer transfer = {by_coordinates(target, to.view),
-                                by_coordinates(source, from.view),
+    struct transfer transfer = {by_coordinates(dst_image, to.view),
+                                by_coordinates(src_image, from.view),
                                 {from.extent.bytes, region[1], region[2]},
-                                {source, target}};
+                                {src_image, dst_image}};
     error = check_no_overlap(&transfer);
     return error ? error : enqueue_copy(&enqueue, &transfer);
 }
@@ -146,72 +152,88 @@ static cl_int copy_with_buffer(const struct enqueue *enqueue, cl_mem image, cl_m
     return enqueue_copy(enqueue, &transfer);
 }
 
-cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
-                                  const size_t *origin, const size_t *region, size_t offset,
-                                  cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image,
+                                  cl_mem dst_buffer, const size_t *src_origin, const size_t *region,
+                                  size_t dst_offset, cl_uint num_events_in_wait_list,
+                                  const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, wait_count, wait_list, event,
+    struct enqueue enqueue = {command_queue,
+                              CL_COMMAND_COPY_IMAGE_TO_BUFFER,
+                              num_events_in_wait_list,
+                              event_wait_list,
+                              event,
                               false};
-    return copy_with_buffer(&enqueue, image, buffer, origin, region, offset);
+    return copy_with_buffer(&enqueue, src_image, dst_buffer, src_origin, region, dst_offset);
 }
 
-cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image,
-                                  size_t offset, const size_t *origin, const size_t *region,
-                                  cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer,
+                                  cl_mem dst_image, size_t src_offset, const size_t *dst_origin,
+                                  const size_t *region, cl_uint num_events_in_wait_list,
+                                  const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, wait_count, wait_list, event,
+    struct enqueue enqueue = {command_queue,
+                              CL_COMMAND_COPY_BUFFER_TO_IMAGE,
+                              num_events_in_wait_list,
+                              event_wait_list,
+                              event,
                               false};
-    return copy_with_buffer(&enqueue, image, buffer, origin, region, offset);
+    return copy_with_buffer(&enqueue, dst_image, src_buffer, dst_origin, region, src_offset);
 }
 
-cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *color,
-                          const size_t *origin, const size_t *region, cl_uint wait_count,
-                          const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void *fill_color,
+                          const size_t *origin, const size_t *region,
+                          cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                          cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_FILL_IMAGE, wait_count, wait_list, event, false};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_FILL_IMAGE, num_events_in_wait_list, event_wait_list, event,
+        false};
     struct box box;
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = locate(queue, image, origin, region, &box);
+        error = locate(command_queue, image, origin, region, &box);
     if (!error)
-        error = check_pointer(color, "fill_color");
+        error = check_pointer(fill_color, "fill_color");
     if (error)
         return error;
     uint8_t texel[FORMAT_LARGEST_TEXEL];
-    format_pack(image->image.texel, color, texel);
+    format_pack(image->image.texel, fill_color, texel);
     struct transfer transfer = {.to = box.view, .extent = box.extent, .held = {image}};
     return enqueue_fill(&enqueue, &transfer, texel, image->image.texel->bytes);
 }
 
-void *clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags,
-                        const size_t *origin, const size_t *region, size_t *row_pitch,
-                        size_t *slice_pitch, cl_uint wait_count, const cl_event *wait_list,
-                        cl_event *event, cl_int *status)
+void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map,
+                        cl_map_flags map_flags, const size_t *origin, const size_t *region,
+                        size_t *image_row_pitch, size_t *image_slice_pitch,
+                        cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                        cl_event *event, cl_int *errcode_ret)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_MAP_IMAGE, wait_count, wait_list, event, blocking};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_MAP_IMAGE, num_events_in_wait_list, event_wait_list,
+        event,         blocking_map};
     struct box box;
     void *pointer = NULL;
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = locate(queue, image, origin, region, &box);
-    if (!error && (!row_pitch || (!slice_pitch && image_has_slices(image->type))))
+        error = locate(command_queue, image, origin, region, &box);
+    if (!error && (!image_row_pitch || (!image_slice_pitch && image_has_slices(image->type))))
         error = FAIL(CL_INVALID_VALUE, "image_row_pitch or image_slice_pitch is null");
     if (!error)
-        error = check_map_flags(flags);
+        error = check_map_flags(map_flags);
     if (!error)
-        error = check_host_access(image, flags);
+        error = check_host_access(image, map_flags);
     if (!error)
-        error = enqueue_map(&enqueue, image, flags, box.origin, box.extent, &pointer);
+        error = enqueue_map(&enqueue, image, map_flags, box.origin, box.extent, &pointer);
     if (!error) {
         struct view mapped = memory_mapped_view(image);
-        *row_pitch = mapped.row_pitch;
-        if (slice_pitch)
-            *slice_pitch = image_has_slices(image->type) ? mapped.slice_pitch : 0;
+        *image_row_pitch = mapped.row_pitch;
+        if (image_slice_pitch)
+            *image_slice_pitch = image_has_slices(image->type) ? mapped.slice_pitch : 0;
     }
-    set_status(status, error);
+    set_status(errcode_ret, error);
     return pointer;
 }

@@ -27,29 +27,29 @@ static cl_int create_named(cl_program program, const char *name, cl_kernel *kern
     return FAIL(CL_INVALID_KERNEL_NAME, "the program has no kernel \"%s\"", name);
 }
 
-cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status)
+cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret)
 {
     API_CALL();
     cl_kernel kernel = NULL;
     cl_int error = lock_built(program);
     if (!error) {
-        error = create_named(program, name, &kernel);
+        error = create_named(program, kernel_name, &kernel);
         pthread_mutex_unlock(&program->lock);
     }
-    set_status(status, error);
+    set_status(errcode_ret, error);
     return kernel;
 }
 
-cl_int clCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_kernel *kernels,
-                                cl_uint *count)
+cl_int clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel *kernels,
+                                cl_uint *num_kernels_ret)
 {
     API_CALL();
     cl_int error = lock_built(program);
     if (error)
         return error;
     uint32_t total = program_kernel_count(program->binary), made = 0;
-    if (kernels && capacity < total)
-        error = FAIL(CL_INVALID_VALUE, "num_kernels is %u, but there are %u", capacity, total);
+    if (kernels && num_kernels < total)
+        error = FAIL(CL_INVALID_VALUE, "num_kernels is %u, but there are %u", num_kernels, total);
     while (kernels && !error && made < total) {
         error = kernel_create(program, made, &kernels[made]);
         made += !error;
@@ -57,17 +57,17 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_kernel 
     pthread_mutex_unlock(&program->lock);
     while (error && made)
         kernel_release(kernels[--made]);
-    if (!error && count)
-        *count = total;
+    if (!error && num_kernels_ret)
+        *num_kernels_ret = total;
     return error;
 }
 
-cl_kernel clCloneKernel(cl_kernel kernel, cl_int *status)
+cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
 {
     API_CALL();
     cl_kernel clone = NULL;
-    cl_int error = check_handle(kernel, OBJECT_KERNEL);
-    set_status(status, error ? error : kernel_clone(kernel, &clone));
+    cl_int error = check_handle(source_kernel, OBJECT_KERNEL);
+    set_status(errcode_ret, error ? error : kernel_clone(source_kernel, &clone));
     return clone;
 }
 
@@ -159,44 +159,45 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
                                                        : set_sampler(kernel, index, handle);
 }
 
-cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value)
 {
     API_CALL();
-    cl_int error = check_argument_index(kernel, index);
+    cl_int error = check_argument_index(kernel, arg_index);
     if (!error)
-        error = set_argument(kernel, index, size, value);
+        error = set_argument(kernel, arg_index, arg_size, arg_value);
     if (!error)
-        kernel->arguments[index].is_set = true;
+        kernel->arguments[arg_index].is_set = true;
     return error;
 }
 
-cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer)
+cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void *arg_value)
 {
     API_CALL();
-    cl_int error = check_argument_index(kernel, index);
+    cl_int error = check_argument_index(kernel, arg_index);
     if (error)
         return error;
-    if (kernel->parameters[index].kind != PROGRAM_ARGUMENT_BUFFER)
-        return FAIL(CL_INVALID_ARG_VALUE, "argument %u is not a global or constant pointer", index);
-    struct argument *argument = &kernel->arguments[index];
+    if (kernel->parameters[arg_index].kind != PROGRAM_ARGUMENT_BUFFER)
+        return FAIL(CL_INVALID_ARG_VALUE, "argument %u is not a global or constant pointer",
+                    arg_index);
+    struct argument *argument = &kernel->arguments[arg_index];
     argument->memory = NULL;
-    argument->pointer = pointer;
+    argument->pointer = arg_value;
     argument->is_set = true;
     return CL_SUCCESS;
 }
 
 /* A kernel that follows pointers is given all shared memory, so the lists need not be kept. */
-cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
-                           const void *value)
+cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name,
+                           size_t param_value_size, const void *param_value)
 {
     API_CALL();
     cl_int error = check_handle(kernel, OBJECT_KERNEL);
     if (error)
         return error;
-    switch (name) {
+    switch (param_name) {
     case CL_KERNEL_EXEC_INFO_SVM_PTRS:
     case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
-        return size % sizeof(void *) || (size && !value)
+        return param_value_size % sizeof(void *) || (param_value_size && !param_value)
                    ? FAIL(CL_INVALID_VALUE, "param_value is not an array of pointers")
                    : CL_SUCCESS;
     case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
@@ -205,13 +206,13 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t si
     case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
         break;
     default:
-        return FAIL(CL_INVALID_VALUE, "param_name %#x is unknown", name);
+        return FAIL(CL_INVALID_VALUE, "param_name %#x is unknown", param_name);
     }
-    if (!value || size != sizeof(cl_bool))
+    if (!param_value || param_value_size != sizeof(cl_bool))
         return FAIL(CL_INVALID_VALUE, "param_value is not a cl_bool");
-    if (name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
+    if (param_name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
         return CL_SUCCESS;
-    bool wanted = *(const cl_bool *)value;
+    bool wanted = *(const cl_bool *)param_value;
     if (wanted && !(kernel->program->context->device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM))
         return FAIL(CL_INVALID_OPERATION, "system SVM needs cruller.ko and CRULLER_SVM=system");
     kernel->avoids_system_memory = !wanted;

@@ -3,15 +3,15 @@
 #include "ulib/api/query.h"
 #include "ulib/core/kernel.h"
 
-cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t capacity, void *value,
-                       size_t *size)
+cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size,
+                       void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
     cl_int error = check_handle(kernel, OBJECT_KERNEL);
     if (error)
         return error;
-    struct query query = {capacity, value, size};
-    switch (name) {
+    struct query query = {param_value_size, param_value, param_value_size_ret};
+    switch (param_name) {
     case CL_KERNEL_FUNCTION_NAME:
         return answer_text(query, kernel_string(kernel, kernel->compiled->name));
     case CL_KERNEL_NUM_ARGS:
@@ -25,22 +25,22 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t capacity, v
     case CL_KERNEL_ATTRIBUTES:
         return answer_text(query, kernel_string(kernel, kernel->compiled->attributes));
     default:
-        return unknown_query(name);
+        return unknown_query(param_name);
     }
 }
 
-cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t capacity,
-                          void *value, size_t *size)
+cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info param_name,
+                          size_t param_value_size, void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
-    cl_int error = check_argument_index(kernel, index);
+    cl_int error = check_argument_index(kernel, arg_indx);
     if (error)
         return error;
     if (!(kernel->compiled->flags & PROGRAM_KERNEL_ARGUMENT_INFO))
         return FAIL(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "build with -cl-kernel-arg-info");
-    struct query query = {capacity, value, size};
-    const struct program_argument *parameter = &kernel->parameters[index];
-    switch (name) {
+    struct query query = {param_value_size, param_value, param_value_size_ret};
+    const struct program_argument *parameter = &kernel->parameters[arg_indx];
+    switch (param_name) {
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
         return ANSWER(query, cl_kernel_arg_address_qualifier, parameter->address_qualifier);
     case CL_KERNEL_ARG_ACCESS_QUALIFIER:
@@ -52,7 +52,7 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
     case CL_KERNEL_ARG_NAME:
         return answer_text(query, kernel_string(kernel, parameter->name));
     default:
-        return unknown_query(name);
+        return unknown_query(param_name);
     }
 }
 
@@ -71,17 +71,17 @@ static size_t largest_group(const struct program_kernel *compiled)
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
-                                cl_kernel_work_group_info name, size_t capacity, void *value,
-                                size_t *size)
+                                cl_kernel_work_group_info param_name, size_t param_value_size,
+                                void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
     cl_int error = check_kernel_and_device(kernel, device);
     if (error)
         return error;
-    struct query query = {capacity, value, size};
+    struct query query = {param_value_size, param_value, param_value_size_ret};
     const struct program_kernel *compiled = kernel->compiled;
     const uint32_t *required = compiled->required_group_size;
-    switch (name) {
+    switch (param_name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
         return ANSWER(query, size_t, largest_group(compiled));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
@@ -96,7 +96,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
         return ANSWER(query, cl_ulong, compiled->spill_size);
     default:
-        return unknown_query(name);
+        return unknown_query(param_name);
     }
 }
 
@@ -132,22 +132,24 @@ static cl_int answer_local_size(struct query query, const struct program_kernel 
     return answer(query, local, answer_size);
 }
 
-cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info name,
-                               size_t input_size, const void *input, size_t capacity, void *value,
-                               size_t *size)
+cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device,
+                               cl_kernel_sub_group_info param_name, size_t input_value_size,
+                               const void *input_value, size_t param_value_size, void *param_value,
+                               size_t *param_value_size_ret)
 {
     API_CALL();
     cl_int error = check_kernel_and_device(kernel, device);
     if (error)
         return error;
-    struct query query = {capacity, value, size};
+    struct query query = {param_value_size, param_value, param_value_size_ret};
     const struct program_kernel *compiled = kernel->compiled;
-    switch (name) {
+    switch (param_name) {
     case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
     case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE:
-        return answer_for_local_size(query, name, compiled->simd_width, input, input_size);
+        return answer_for_local_size(query, param_name, compiled->simd_width, input_value,
+                                     input_value_size);
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
-        return answer_local_size(query, compiled, input, input_size);
+        return answer_local_size(query, compiled, input_value, input_value_size);
     case CL_KERNEL_MAX_NUM_SUB_GROUPS:
         return ANSWER(query, size_t, divide_up(largest_group(compiled), compiled->simd_width));
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
@@ -155,6 +157,6 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
     case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
         return ANSWER(query, size_t, compiled->required_sub_group_size);
     default:
-        return unknown_query(name);
+        return unknown_query(param_name);
     }
 }

@@ -101,44 +101,50 @@ static cl_int launch(const struct enqueue *enqueue, cl_kernel kernel, struct wor
     return error ? error : enqueue_launch(enqueue, kernel, &range);
 }
 
-cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-                              const size_t *offset, const size_t *global, const size_t *local,
-                              cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+                              const size_t *global_work_offset, const size_t *global_work_size,
+                              const size_t *local_work_size, cl_uint num_events_in_wait_list,
+                              const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_NDRANGE_KERNEL, wait_count, wait_list, event,
-                              false};
-    return launch(&enqueue, kernel, (struct work){dimensions, offset, global, local});
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_NDRANGE_KERNEL, num_events_in_wait_list, event_wait_list, event,
+        false};
+    return launch(&enqueue, kernel,
+                  (struct work){work_dim, global_work_offset, global_work_size, local_work_size});
 }
 
-cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
-                     const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel,
+                     cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                     cl_event *event)
 {
     API_CALL();
     static const size_t one = 1;
-    struct enqueue enqueue = {queue, CL_COMMAND_TASK, wait_count, wait_list, event, false};
+    struct enqueue enqueue = {command_queue,   CL_COMMAND_TASK, num_events_in_wait_list,
+                              event_wait_list, event,           false};
     return launch(&enqueue, kernel, (struct work){1, NULL, &one, &one});
 }
 
-cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue queue, cl_kernel kernel,
-                                            cl_uint dimensions, const size_t *offset,
-                                            const size_t *global, size_t *suggested)
+cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue command_queue, cl_kernel kernel,
+                                            cl_uint work_dim, const size_t *global_work_offset,
+                                            const size_t *global_work_size,
+                                            size_t *suggested_local_work_size)
 {
     API_CALL();
-    struct work work = {dimensions, offset, global, NULL};
+    struct work work = {work_dim, global_work_offset, global_work_size, NULL};
     struct range range;
-    cl_int error = check_handle(queue, OBJECT_QUEUE);
+    cl_int error = check_handle(command_queue, OBJECT_QUEUE);
     if (!error)
-        error = check_kernel(queue, kernel);
+        error = check_kernel(command_queue, kernel);
     if (!error)
         error = read_global_size(work, &range);
     if (!error && is_empty(&range))
         error = FAIL(CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is null or empty");
     if (!error)
-        error = check_pointer(suggested, "suggested_local_work_size");
+        error = check_pointer(suggested_local_work_size, "suggested_local_work_size");
     if (!error)
         error = read_local_size(kernel, work, &range);
-    for (cl_uint axis = 0; !error && axis < dimensions; axis++)
-        suggested[axis] = range.local[axis];
+    for (cl_uint axis = 0; !error && axis < work_dim; axis++)
+        suggested_local_work_size[axis] = range.local[axis];
     return error;
 }

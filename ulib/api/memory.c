@@ -30,18 +30,19 @@ static cl_mem create(cl_context context, const cl_mem_properties *properties, cl
     return buffer;
 }
 
-cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
-                      cl_int *status)
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr,
+                      cl_int *errcode_ret)
 {
     API_CALL();
-    return create(context, NULL, flags, size, host, status);
+    return create(context, NULL, flags, size, host_ptr, errcode_ret);
 }
 
 cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
-                                    cl_mem_flags flags, size_t size, void *host, cl_int *status)
+                                    cl_mem_flags flags, size_t size, void *host_ptr,
+                                    cl_int *errcode_ret)
 {
     API_CALL();
-    return create(context, properties, flags, size, host, status);
+    return create(context, properties, flags, size, host_ptr, errcode_ret);
 }
 
 static cl_int check_region(cl_mem parent, cl_buffer_create_type type,
@@ -58,114 +59,124 @@ static cl_int check_region(cl_mem parent, cl_buffer_create_type type,
     return error;
 }
 
-cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
-                         const void *information, cl_int *status)
+cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags,
+                         cl_buffer_create_type buffer_create_type, const void *buffer_create_info,
+                         cl_int *errcode_ret)
 {
     API_CALL();
-    const cl_buffer_region *region = information;
-    cl_mem buffer = NULL;
-    cl_int error = check_handle(parent, OBJECT_MEMORY);
-    if (!error && (memory_is_image(parent) || parent->parent))
+    const cl_buffer_region *region = buffer_create_info;
+    cl_mem part = NULL;
+    cl_int error = check_handle(buffer, OBJECT_MEMORY);
+    if (!error && (memory_is_image(buffer) || buffer->parent))
         error = FAIL(CL_INVALID_MEM_OBJECT, "the parent is an image or a sub-buffer");
     if (!error)
-        error = check_memory_flags(&flags, NULL, parent);
+        error = check_memory_flags(&flags, NULL, buffer);
     if (!error)
-        error = check_region(parent, type, region);
+        error = check_region(buffer, buffer_create_type, region);
     if (!error)
-        error = sub_buffer_create(parent, flags, region->origin, region->size, &buffer);
-    set_status(status, error);
-    return buffer;
+        error = sub_buffer_create(buffer, flags, region->origin, region->size, &part);
+    set_status(errcode_ret, error);
+    return part;
 }
 
-cl_int clRetainMemObject(cl_mem memory)
+cl_int clRetainMemObject(cl_mem memobj)
 {
     API_CALL();
-    return retain_handle(memory, OBJECT_MEMORY);
+    return retain_handle(memobj, OBJECT_MEMORY);
 }
 
-cl_int clReleaseMemObject(cl_mem memory)
+cl_int clReleaseMemObject(cl_mem memobj)
 {
     API_CALL();
-    cl_int error = check_handle(memory, OBJECT_MEMORY);
+    cl_int error = check_handle(memobj, OBJECT_MEMORY);
     if (error)
         return error;
-    if (memory->object.references > 1 && (memory->destructors || memory->size >= WORTH_WATCHING))
-        context_watch(memory->context);
-    memory_release(memory);
+    if (memobj->object.references > 1 && (memobj->destructors || memobj->size >= WORTH_WATCHING))
+        context_watch(memobj->context);
+    memory_release(memobj);
     return CL_SUCCESS;
 }
 
-cl_int clSetMemObjectDestructorCallback(cl_mem memory, void(CL_CALLBACK *notify)(cl_mem, void *),
+cl_int clSetMemObjectDestructorCallback(cl_mem memobj,
+                                        void(CL_CALLBACK *pfn_notify)(cl_mem, void *),
                                         void *user_data)
 {
     API_CALL();
-    cl_int error = check_handle(memory, OBJECT_MEMORY);
-    return error ? error
-                 : destructors_push(&memory->destructors, (destructor_function)notify, user_data);
+    cl_int error = check_handle(memobj, OBJECT_MEMORY);
+    return error
+               ? error
+               : destructors_push(&memobj->destructors, (destructor_function)pfn_notify, user_data);
 }
 
-cl_int clGetMemObjectInfo(cl_mem memory, cl_mem_info name, size_t capacity, void *value,
-                          size_t *size)
+cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size,
+                          void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
-    cl_int error = check_handle(memory, OBJECT_MEMORY);
+    cl_int error = check_handle(memobj, OBJECT_MEMORY);
     if (error)
         return error;
-    struct query query = {capacity, value, size};
-    switch (name) {
+    struct query query = {param_value_size, param_value, param_value_size_ret};
+    switch (param_name) {
     case CL_MEM_TYPE:
-        return ANSWER(query, cl_mem_object_type, memory->type);
+        return ANSWER(query, cl_mem_object_type, memobj->type);
     case CL_MEM_FLAGS:
-        return ANSWER(query, cl_mem_flags, memory->flags);
+        return ANSWER(query, cl_mem_flags, memobj->flags);
     case CL_MEM_SIZE:
-        return ANSWER(query, size_t, memory->size);
+        return ANSWER(query, size_t, memobj->size);
     case CL_MEM_HOST_PTR:
         return ANSWER(query, void *,
-                      memory->flags &CL_MEM_USE_HOST_PTR ? memory->host.start : NULL);
+                      memobj->flags &CL_MEM_USE_HOST_PTR ? memobj->host.start : NULL);
     case CL_MEM_MAP_COUNT:
-        return ANSWER(query, cl_uint, memory_map_count(memory));
+        return ANSWER(query, cl_uint, memory_map_count(memobj));
     case CL_MEM_REFERENCE_COUNT:
-        return ANSWER(query, cl_uint, memory->object.references);
+        return ANSWER(query, cl_uint, memobj->object.references);
     case CL_MEM_CONTEXT:
-        return ANSWER(query, cl_context, memory->context);
+        return ANSWER(query, cl_context, memobj->context);
     case CL_MEM_ASSOCIATED_MEMOBJECT:
-        return ANSWER(query, cl_mem, memory->parent);
+        return ANSWER(query, cl_mem, memobj->parent);
     case CL_MEM_OFFSET:
-        return ANSWER(query, size_t, memory->offset);
+        return ANSWER(query, size_t, memobj->offset);
     case CL_MEM_USES_SVM_POINTER:
-        return ANSWER(query, cl_bool, memory->is_shared);
+        return ANSWER(query, cl_bool, memobj->is_shared);
     case CL_MEM_PROPERTIES:
-        return memory->has_properties ? ANSWER(query, cl_mem_properties, 0)
+        return memobj->has_properties ? ANSWER(query, cl_mem_properties, 0)
                                       : answer(query, NULL, 0);
     default:
-        return unknown_query(name);
+        return unknown_query(param_name);
     }
 }
 
-cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *pointer,
-                               cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void *mapped_ptr,
+                               cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                               cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_UNMAP_MEM_OBJECT, wait_count, wait_list, event,
-                              false};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_UNMAP_MEM_OBJECT, num_events_in_wait_list, event_wait_list, event,
+        false};
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = check_memory(queue, memory);
-    return error ? error : enqueue_unmap(&enqueue, memory, pointer);
+        error = check_memory(command_queue, memobj);
+    return error ? error : enqueue_unmap(&enqueue, memobj, mapped_ptr);
 }
 
-cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const cl_mem *memories,
-                                  cl_mem_migration_flags flags, cl_uint wait_count,
-                                  const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects,
+                                  const cl_mem *mem_objects, cl_mem_migration_flags flags,
+                                  cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                                  cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, wait_count, wait_list, event,
+    struct enqueue enqueue = {command_queue,
+                              CL_COMMAND_MIGRATE_MEM_OBJECTS,
+                              num_events_in_wait_list,
+                              event_wait_list,
+                              event,
                               false};
     cl_int error = check_enqueue(&enqueue);
-    if (!error && (!count || !memories))
+    if (!error && (!num_mem_objects || !mem_objects))
         error = FAIL(CL_INVALID_VALUE, "mem_objects is empty");
-    for (cl_uint i = 0; !error && i < count; i++)
-        error = check_memory(queue, memories[i]);
+    for (cl_uint i = 0; !error && i < num_mem_objects; i++)
+        error = check_memory(command_queue, mem_objects[i]);
     if (!error)
         error = check_migration_flags(flags);
     return error ? error : enqueue_marker(&enqueue);

@@ -24,16 +24,17 @@ static cl_int check_list(cl_uint capacity, const void *list, const cl_uint *coun
     return CL_SUCCESS;
 }
 
-EXPORTED cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id *platforms, cl_uint *count)
+EXPORTED cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms,
+                                       cl_uint *num_platforms)
 {
     API_CALL();
-    cl_int error = check_list(capacity, platforms, count);
+    cl_int error = check_list(num_entries, platforms, num_platforms);
     if (error)
         return error;
     if (platforms)
         platforms[0] = &the_platform;
-    if (count)
-        *count = 1;
+    if (num_platforms)
+        *num_platforms = 1;
     return CL_SUCCESS;
 }
 
@@ -49,29 +50,33 @@ static const struct constant constants[] = {
     {0},
 };
 
-EXPORTED cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t capacity,
-                                  void *value, size_t *size)
+EXPORTED cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
+                                  size_t param_value_size, void *param_value,
+                                  size_t *param_value_size_ret)
 {
     API_CALL();
     cl_int error = check_platform(platform);
-    return error ? error : answer_constant((struct query){capacity, value, size}, constants, name);
+    return error ? error
+                 : answer_constant(
+                       (struct query){param_value_size, param_value, param_value_size_ret},
+                       constants, param_name);
 }
 
-cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity,
-                      cl_device_id *devices, cl_uint *count)
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries,
+                      cl_device_id *devices, cl_uint *num_devices)
 {
     API_CALL();
     cl_int error = check_platform(platform);
     if (!error)
-        error = check_list(capacity, devices, count);
+        error = check_list(num_entries, devices, num_devices);
     if (error)
         return error;
     cl_device_id device = NULL;
-    error = find_device(type, &device);
+    error = find_device(device_type, &device);
     if (devices && device)
         devices[0] = device;
-    if (count && error != CL_INVALID_DEVICE_TYPE)
-        *count = device != NULL;
+    if (num_devices && error != CL_INVALID_DEVICE_TYPE)
+        *num_devices = device != NULL;
     return error;
 }
 
@@ -115,15 +120,15 @@ static const struct {
     FUNCTION(clEnqueueMemAdviseINTEL),
 };
 
-EXPORTED void *clGetExtensionFunctionAddress(const char *name)
+EXPORTED void *clGetExtensionFunctionAddress(const char *func_name)
 {
-    for (size_t i = 0; name && i < COUNT_OF(extension_functions); i++)
-        if (strcmp(name, extension_functions[i].name) == 0)
+    for (size_t i = 0; func_name && i < COUNT_OF(extension_functions); i++)
+        if (strcmp(func_name, extension_functions[i].name) == 0)
             return extension_functions[i].address;
     return NULL;
 }
 
-void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name)
+void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *func_name)
 {
-    return object_is(platform, OBJECT_PLATFORM) ? clGetExtensionFunctionAddress(name) : NULL;
+    return object_is(platform, OBJECT_PLATFORM) ? clGetExtensionFunctionAddress(func_name) : NULL;
 }

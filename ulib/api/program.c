@@ -30,7 +30,7 @@ static size_t source_length(const char **strings, const size_t *lengths, cl_uint
 }
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
-                                     const size_t *lengths, cl_int *status)
+                                     const size_t *lengths, cl_int *errcode_ret)
 {
     API_CALL();
     cl_program program = NULL;
@@ -47,28 +47,28 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
     char *end = error ? NULL : program->input;
     for (cl_uint i = 0; !error && i < count; i++)
         end = mempcpy(end, strings[i], source_length(strings, lengths, i));
-    set_status(status, error);
+    set_status(errcode_ret, error);
     return program;
 }
 
-cl_program clCreateProgramWithIL(cl_context context, const void *module, size_t size,
-                                 cl_int *status)
+cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t length,
+                                 cl_int *errcode_ret)
 {
     API_CALL();
     cl_program program = NULL;
     cl_int error = check_handle(context, OBJECT_CONTEXT);
-    if (!error && (!module || !size))
+    if (!error && (!il || !length))
         error = FAIL(CL_INVALID_VALUE, "il is null or empty");
     if (!error)
-        error = create_with_input(context, PROGRAM_FROM_SPIRV, size, &program);
+        error = create_with_input(context, PROGRAM_FROM_SPIRV, length, &program);
     if (!error &&
-        (size % sizeof(uint32_t) ||
-         !spirv_is_well_formed(memcpy(program->input, module, size), size / sizeof(uint32_t)))) {
+        (length % sizeof(uint32_t) ||
+         !spirv_is_well_formed(memcpy(program->input, il, length), length / sizeof(uint32_t)))) {
         program_release(program);
         program = NULL;
         error = FAIL(CL_INVALID_VALUE, "il is not a whole SPIR-V module");
     }
-    set_status(status, error);
+    set_status(errcode_ret, error);
     return program;
 }
 
@@ -101,40 +101,44 @@ static cl_int check_binary_arguments(cl_context context, cl_uint count, const cl
     return error ? error : check_devices(count, devices);
 }
 
-cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
-                                     const size_t *lengths, const unsigned char **binaries,
-                                     cl_int *binary_status, cl_int *status)
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
+                                     const cl_device_id *device_list, const size_t *lengths,
+                                     const unsigned char **binaries, cl_int *binary_status,
+                                     cl_int *errcode_ret)
 {
     API_CALL();
     struct program_header *binary = NULL;
     cl_program program = NULL;
-    cl_int error = check_binary_arguments(context, count, devices);
+    cl_int error = check_binary_arguments(context, num_devices, device_list);
     if (!error && (!lengths || !binaries))
         error = FAIL(CL_INVALID_VALUE, "lengths or binaries is null");
-    for (cl_uint i = 0, total = error ? 0 : count; i < total; i++) {
-        cl_int loaded = load_binary(devices[i], binaries[i], lengths[i], &binary);
+    for (cl_uint i = 0, total = error ? 0 : num_devices; i < total; i++) {
+        cl_int loaded = load_binary(device_list[i], binaries[i], lengths[i], &binary);
         if (binary_status)
             binary_status[i] = loaded;
         error = error ? error : loaded;
     }
-    if (!error && !(program = program_create(context, PROGRAM_FROM_BINARY)))
-        error = OUT_OF_MEMORY();
+    if (!error) {
+        program = program_create(context, PROGRAM_FROM_BINARY);
+        error = program ? CL_SUCCESS : OUT_OF_MEMORY();
+    }
     if (error)
         free(binary);
     else
         program->binary = binary;
-    set_status(status, error);
+    set_status(errcode_ret, error);
     return program;
 }
 
-cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint count,
-                                             const cl_device_id *devices, const char *names,
-                                             cl_int *status)
+cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices,
+                                             const cl_device_id *device_list,
+                                             const char *kernel_names, cl_int *errcode_ret)
 {
     API_CALL();
-    (void)names;
-    cl_int error = check_binary_arguments(context, count, devices);
-    set_status(status, error ? error : FAIL(CL_INVALID_VALUE, "there are no built-in kernels"));
+    (void)kernel_names;
+    cl_int error = check_binary_arguments(context, num_devices, device_list);
+    set_status(errcode_ret,
+               error ? error : FAIL(CL_INVALID_VALUE, "there are no built-in kernels"));
     return NULL;
 }
 
@@ -171,36 +175,41 @@ static cl_int run_build(cl_program program, const struct build *build, build_not
     return error;
 }
 
-cl_int clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
-                      const char *options, build_notify notify, void *user_data)
+cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
+                      const char *options, build_notify pfn_notify, void *user_data)
 {
     API_CALL();
-    cl_int error = check_build(program, OBJECT_PROGRAM, device_count, devices, notify, user_data);
+    cl_int error =
+        check_build(program, OBJECT_PROGRAM, num_devices, device_list, pfn_notify, user_data);
     if (!error && program->origin == PROGRAM_FROM_LINK)
         error = FAIL(CL_INVALID_OPERATION, "the program was made by clLinkProgram");
     struct build build = {.action = COMPILER_BUILD, .options = options};
-    return error ? error : run_build(program, &build, notify, user_data);
+    return error ? error : run_build(program, &build, pfn_notify, user_data);
 }
 
-cl_int clCompileProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
-                        const char *options, cl_uint header_count, const cl_program *headers,
-                        const char **header_names, build_notify notify, void *user_data)
+cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
+                        const char *options, cl_uint num_input_headers,
+                        const cl_program *input_headers, const char **header_include_names,
+                        build_notify pfn_notify, void *user_data)
 {
     API_CALL();
-    cl_int error = check_build(program, OBJECT_PROGRAM, device_count, devices, notify, user_data);
-    if (!error && (!header_count != !headers || !header_count != !header_names))
+    cl_int error =
+        check_build(program, OBJECT_PROGRAM, num_devices, device_list, pfn_notify, user_data);
+    if (!error &&
+        (!num_input_headers != !input_headers || !num_input_headers != !header_include_names))
         error = FAIL(CL_INVALID_VALUE, "the headers, their names and their number disagree");
     if (!error && program->origin >= PROGRAM_FROM_BINARY)
         error = FAIL(CL_INVALID_OPERATION, "the program has neither source nor SPIR-V");
-    for (cl_uint i = 0; !error && i < header_count; i++) {
-        error = check_handle(headers[i], OBJECT_PROGRAM);
-        if (!error && headers[i]->origin != PROGRAM_FROM_SOURCE)
+    for (cl_uint i = 0; !error && i < num_input_headers; i++) {
+        error = check_handle(input_headers[i], OBJECT_PROGRAM);
+        if (!error && input_headers[i]->origin != PROGRAM_FROM_SOURCE)
             error = FAIL(CL_INVALID_OPERATION, "input_headers[%u] has no source", i);
         if (!error)
-            error = check_pointer(header_names[i], "a header's name");
+            error = check_pointer(header_include_names[i], "a header's name");
     }
-    struct build build = {COMPILER_COMPILE, options, header_count, headers, header_names};
-    return error ? error : run_build(program, &build, notify, user_data);
+    struct build build = {COMPILER_COMPILE, options, num_input_headers, input_headers,
+                          header_include_names};
+    return error ? error : run_build(program, &build, pfn_notify, user_data);
 }
 
 static cl_int check_link_input(cl_program input)
@@ -216,38 +225,42 @@ static cl_int check_link_input(cl_program input)
                     : FAIL(CL_INVALID_OPERATION, "an input is neither an object nor a library");
 }
 
-cl_program clLinkProgram(cl_context context, cl_uint device_count, const cl_device_id *devices,
-                         const char *options, cl_uint input_count, const cl_program *inputs,
-                         build_notify notify, void *user_data, cl_int *status)
+cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id *device_list,
+                         const char *options, cl_uint num_input_programs,
+                         const cl_program *input_programs, build_notify pfn_notify, void *user_data,
+                         cl_int *errcode_ret)
 {
     API_CALL();
     cl_program program = NULL;
-    cl_int error = check_build(context, OBJECT_CONTEXT, device_count, devices, notify, user_data);
-    if (!error && (!input_count || !inputs))
+    cl_int error =
+        check_build(context, OBJECT_CONTEXT, num_devices, device_list, pfn_notify, user_data);
+    if (!error && (!num_input_programs || !input_programs))
         error = FAIL(CL_INVALID_VALUE, "input_programs is empty");
-    for (cl_uint i = 0; !error && i < input_count; i++)
-        error = check_link_input(inputs[i]);
-    if (!error && !(program = program_create(context, PROGRAM_FROM_LINK)))
-        error = OUT_OF_MEMORY();
+    for (cl_uint i = 0; !error && i < num_input_programs; i++)
+        error = check_link_input(input_programs[i]);
+    if (!error) {
+        program = program_create(context, PROGRAM_FROM_LINK);
+        error = program ? CL_SUCCESS : OUT_OF_MEMORY();
+    }
     if (!error)
-        error = program_build(program,
-                              &(struct build){COMPILER_LINK, options, input_count, inputs, NULL});
+        error = program_build(program, &(struct build){COMPILER_LINK, options, num_input_programs,
+                                                       input_programs, NULL});
     /* A link that began and failed still returns its program, for the log. */
     if (program && error && error != CL_LINK_PROGRAM_FAILURE) {
         program_release(program);
         program = NULL;
     }
-    set_status(status, error);
-    if (program && notify)
-        notify(program, user_data);
+    set_status(errcode_ret, error);
+    if (program && pfn_notify)
+        pfn_notify(program, user_data);
     return program;
 }
 
-cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t size,
-                                          const void *value)
+cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size,
+                                          const void *spec_value)
 {
     API_CALL();
     if (!object_is(program, OBJECT_PROGRAM) || program->origin != PROGRAM_FROM_SPIRV)
         return FAIL(CL_INVALID_PROGRAM, "the program was not created from SPIR-V");
-    return program_specialize(program, id, size, value);
+    return program_specialize(program, spec_id, spec_size, spec_value);
 }

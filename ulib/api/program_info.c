@@ -65,15 +65,16 @@ static cl_int describe(cl_program program, cl_program_info name, struct query qu
     }
 }
 
-cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t capacity, void *value,
-                        size_t *size)
+cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size,
+                        void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
     cl_int error = check_handle(program, OBJECT_PROGRAM);
     if (error)
         return error;
     pthread_mutex_lock(&program->lock);
-    error = describe(program, name, (struct query){capacity, value, size});
+    error = describe(program, param_name,
+                     (struct query){param_value_size, param_value, param_value_size_ret});
     pthread_mutex_unlock(&program->lock);
     return error;
 }
@@ -103,8 +104,9 @@ static cl_int describe_build(cl_program program, cl_program_build_info name, str
     }
 }
 
-cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name,
-                             size_t capacity, void *value, size_t *size)
+cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device,
+                             cl_program_build_info param_name, size_t param_value_size,
+                             void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
     cl_int error = check_handle(program, OBJECT_PROGRAM);
@@ -113,7 +115,8 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
     if (error)
         return error;
     pthread_mutex_lock(&program->lock);
-    error = describe_build(program, name, (struct query){capacity, value, size});
+    error = describe_build(program, param_name,
+                           (struct query){param_value_size, param_value, param_value_size_ret});
     pthread_mutex_unlock(&program->lock);
     return error;
 }

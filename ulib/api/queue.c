@@ -69,77 +69,78 @@ static cl_command_queue create(cl_context context, cl_device_id device,
 }
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
-                                      cl_command_queue_properties flags, cl_int *status)
+                                      cl_command_queue_properties properties, cl_int *errcode_ret)
 {
     API_CALL();
-    return create(context, device, flags, NULL, status);
+    return create(context, device, properties, NULL, errcode_ret);
 }
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
                                                     const cl_queue_properties *properties,
-                                                    cl_int *status)
+                                                    cl_int *errcode_ret)
 {
     API_CALL();
-    return create(context, device, 0, properties, status);
+    return create(context, device, 0, properties, errcode_ret);
 }
 
-cl_int clRetainCommandQueue(cl_command_queue queue)
+cl_int clRetainCommandQueue(cl_command_queue command_queue)
 {
     API_CALL();
-    return retain_handle(queue, OBJECT_QUEUE);
+    return retain_handle(command_queue, OBJECT_QUEUE);
 }
 
-cl_int clReleaseCommandQueue(cl_command_queue queue)
+cl_int clReleaseCommandQueue(cl_command_queue command_queue)
 {
     API_CALL();
-    cl_int error = check_handle(queue, OBJECT_QUEUE);
+    cl_int error = check_handle(command_queue, OBJECT_QUEUE);
     if (error)
         return error;
-    context_watch(queue->context);
-    queue_release(queue);
+    context_watch(command_queue->context);
+    queue_release(command_queue);
     return CL_SUCCESS;
 }
 
-cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t capacity,
-                             void *value, size_t *size)
+cl_int clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name,
+                             size_t param_value_size, void *param_value,
+                             size_t *param_value_size_ret)
 {
     API_CALL();
-    cl_int error = check_handle(queue, OBJECT_QUEUE);
+    cl_int error = check_handle(command_queue, OBJECT_QUEUE);
     if (error)
         return error;
-    struct query query = {capacity, value, size};
-    switch (name) {
+    struct query query = {param_value_size, param_value, param_value_size_ret};
+    switch (param_name) {
     case CL_QUEUE_CONTEXT:
-        return ANSWER(query, cl_context, queue->context);
+        return ANSWER(query, cl_context, command_queue->context);
     case CL_QUEUE_DEVICE:
-        return ANSWER(query, cl_device_id, queue->context->device);
+        return ANSWER(query, cl_device_id, command_queue->context->device);
     case CL_QUEUE_REFERENCE_COUNT:
-        return ANSWER(query, cl_uint, queue->object.references);
+        return ANSWER(query, cl_uint, command_queue->object.references);
     case CL_QUEUE_PROPERTIES:
-        return ANSWER(query, cl_command_queue_properties, queue->flags);
+        return ANSWER(query, cl_command_queue_properties, command_queue->flags);
     case CL_QUEUE_PROPERTIES_ARRAY:
-        return answer(query, queue->properties.values, queue->properties.size);
+        return answer(query, command_queue->properties.values, command_queue->properties.size);
     case CL_QUEUE_DEVICE_DEFAULT:
         return ANSWER(query, cl_command_queue, NULL);
     case CL_QUEUE_SIZE:
         return FAIL(CL_INVALID_COMMAND_QUEUE, "only queues on the device have a size");
     default:
-        return unknown_query(name);
+        return unknown_query(param_name);
     }
 }
 
-cl_int clFlush(cl_command_queue queue)
+cl_int clFlush(cl_command_queue command_queue)
 {
     API_CALL();
-    cl_int error = check_handle(queue, OBJECT_QUEUE);
-    return error ? error : queue_flush(queue);
+    cl_int error = check_handle(command_queue, OBJECT_QUEUE);
+    return error ? error : queue_flush(command_queue);
 }
 
-cl_int clFinish(cl_command_queue queue)
+cl_int clFinish(cl_command_queue command_queue)
 {
     API_CALL();
-    cl_int error = check_handle(queue, OBJECT_QUEUE);
-    return error ? error : queue_finish(queue);
+    cl_int error = check_handle(command_queue, OBJECT_QUEUE);
+    return error ? error : queue_finish(command_queue);
 }
 
 static cl_int mark(const struct enqueue *enqueue)
@@ -148,42 +149,47 @@ static cl_int mark(const struct enqueue *enqueue)
     return error ? error : enqueue_marker(enqueue);
 }
 
-cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count,
-                                   const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list,
+                                   const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    return mark(&(struct enqueue){queue, CL_COMMAND_MARKER, wait_count, wait_list, event, false});
+    return mark(&(struct enqueue){command_queue, CL_COMMAND_MARKER, num_events_in_wait_list,
+                                  event_wait_list, event, false});
 }
 
-cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint wait_count,
-                                    const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list,
+                                    const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    return mark(&(struct enqueue){queue, CL_COMMAND_BARRIER, wait_count, wait_list, event, false});
+    return mark(&(struct enqueue){command_queue, CL_COMMAND_BARRIER, num_events_in_wait_list,
+                                  event_wait_list, event, false});
 }
 
-cl_int clEnqueueMarker(cl_command_queue queue, cl_event *event)
+cl_int clEnqueueMarker(cl_command_queue command_queue, cl_event *event)
 {
     API_CALL();
-    cl_int error = check_handle(queue, OBJECT_QUEUE);
+    cl_int error = check_handle(command_queue, OBJECT_QUEUE);
     if (!error)
         error = check_pointer(event, "event");
-    return error ? error : mark(&(struct enqueue){queue, CL_COMMAND_MARKER, .event = event});
+    return error ? error
+                 : mark(&(struct enqueue){command_queue, CL_COMMAND_MARKER, .event = event});
 }
 
-cl_int clEnqueueBarrier(cl_command_queue queue)
+cl_int clEnqueueBarrier(cl_command_queue command_queue)
 {
     API_CALL();
-    return mark(&(struct enqueue){.queue = queue, .type = CL_COMMAND_BARRIER});
+    return mark(&(struct enqueue){.queue = command_queue, .type = CL_COMMAND_BARRIER});
 }
 
-cl_int clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events)
+cl_int clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events,
+                              const cl_event *event_list)
 {
     API_CALL();
-    cl_int error = check_handle(queue, OBJECT_QUEUE);
-    if (!error && (!count || !events))
+    cl_int error = check_handle(command_queue, OBJECT_QUEUE);
+    if (!error && (!num_events || !event_list))
         error = FAIL(CL_INVALID_VALUE, "event_list is empty");
     if (!error)
-        error = mark(&(struct enqueue){queue, CL_COMMAND_BARRIER, count, events, NULL, false});
+        error = mark(&(struct enqueue){command_queue, CL_COMMAND_BARRIER, num_events, event_list,
+                                       NULL, false});
     return error == CL_INVALID_EVENT_WAIT_LIST ? CL_INVALID_EVENT : error;
 }

@@ -54,19 +54,22 @@ static cl_sampler create(cl_context context, struct settings settings,
     return sampler;
 }
 
-cl_sampler clCreateSampler(cl_context context, cl_bool normalized, cl_addressing_mode addressing,
-                           cl_filter_mode filter, cl_int *status)
+cl_sampler clCreateSampler(cl_context context, cl_bool normalized_coords,
+                           cl_addressing_mode addressing_mode, cl_filter_mode filter_mode,
+                           cl_int *errcode_ret)
 {
     API_CALL();
-    return create(context, (struct settings){normalized, addressing, filter}, NULL, status);
+    return create(context, (struct settings){normalized_coords, addressing_mode, filter_mode}, NULL,
+                  errcode_ret);
 }
 
 cl_sampler clCreateSamplerWithProperties(cl_context context,
-                                         const cl_sampler_properties *properties, cl_int *status)
+                                         const cl_sampler_properties *sampler_properties,
+                                         cl_int *errcode_ret)
 {
     API_CALL();
     struct settings defaults = {CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
-    return create(context, defaults, properties, status);
+    return create(context, defaults, sampler_properties, errcode_ret);
 }
 
 cl_int clRetainSampler(cl_sampler sampler)
@@ -87,15 +90,15 @@ cl_int clReleaseSampler(cl_sampler sampler)
     return error;
 }
 
-cl_int clGetSamplerInfo(cl_sampler sampler, cl_sampler_info name, size_t capacity, void *value,
-                        size_t *size)
+cl_int clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size,
+                        void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
     cl_int error = check_handle(sampler, OBJECT_SAMPLER);
     if (error)
         return error;
-    struct query query = {capacity, value, size};
-    switch (name) {
+    struct query query = {param_value_size, param_value, param_value_size_ret};
+    switch (param_name) {
     case CL_SAMPLER_REFERENCE_COUNT:
         return ANSWER(query, cl_uint, sampler->object.references);
     case CL_SAMPLER_CONTEXT:
@@ -109,6 +112,6 @@ cl_int clGetSamplerInfo(cl_sampler sampler, cl_sampler_info name, size_t capacit
     case CL_SAMPLER_PROPERTIES:
         return answer(query, sampler->properties.values, sampler->properties.size);
     default:
-        return unknown_query(name);
+        return unknown_query(param_name);
     }
 }

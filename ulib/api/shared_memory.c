@@ -52,22 +52,22 @@ static cl_int free_pointer(cl_context context, void *pointer, bool blocking)
                : FAIL(CL_INVALID_VALUE, "%p is not a shared allocation of this context", pointer);
 }
 
-void clSVMFree(cl_context context, void *pointer)
+void clSVMFree(cl_context context, void *svm_pointer)
 {
     API_CALL();
-    free_pointer(context, pointer, false);
+    free_pointer(context, svm_pointer, false);
 }
 
-cl_int clMemFreeINTEL(cl_context context, void *pointer)
+cl_int clMemFreeINTEL(cl_context context, void *ptr)
 {
     API_CALL();
-    return free_pointer(context, pointer, false);
+    return free_pointer(context, ptr, false);
 }
 
-cl_int clMemBlockingFreeINTEL(cl_context context, void *pointer)
+cl_int clMemBlockingFreeINTEL(cl_context context, void *ptr)
 {
     API_CALL();
-    return free_pointer(context, pointer, true);
+    return free_pointer(context, ptr, true);
 }
 
 typedef void(CL_CALLBACK *free_function)(cl_command_queue, cl_uint, void *[], void *);
@@ -89,25 +89,27 @@ static void run_free(void *data)
         svm_free(command->queue->context, command->pointers[i]);
 }
 
-cl_int clEnqueueSVMFree(cl_command_queue queue, cl_uint count, void *pointers[],
-                        free_function function, void *user_data, cl_uint wait_count,
-                        const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers,
+                        void *svm_pointers[], free_function pfn_free_func, void *user_data,
+                        cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                        cl_event *event)
 {
     API_CALL();
     static const struct command_class class = {.run = run_free};
-    struct enqueue enqueue = {queue, CL_COMMAND_SVM_FREE, wait_count, wait_list, event, false};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_SVM_FREE, num_events_in_wait_list, event_wait_list, event, false};
     cl_int error = check_enqueue(&enqueue);
-    if (!error && !count != !pointers)
+    if (!error && !num_svm_pointers != !svm_pointers)
         error = FAIL(CL_INVALID_VALUE, "svm_pointers and its length disagree");
     if (error)
         return error;
-    cl_event command =
-        command_create(&enqueue, &class, sizeof(struct free_command) + count * sizeof *pointers);
+    cl_event command = command_create(
+        &enqueue, &class, sizeof(struct free_command) + num_svm_pointers * sizeof *svm_pointers);
     if (command) {
         struct free_command *data = (struct free_command *)command->command;
-        *data = (struct free_command){queue, function, user_data, count};
-        for (cl_uint i = 0; i < count; i++)
-            data->pointers[i] = pointers[i];
+        *data = (struct free_command){command_queue, pfn_free_func, user_data, num_svm_pointers};
+        for (cl_uint i = 0; i < num_svm_pointers; i++)
+            data->pointers[i] = svm_pointers[i];
     }
     return command_submit(command, &enqueue);
 }
@@ -137,23 +139,26 @@ static cl_int copy(const struct enqueue *enqueue, void *target, const void *sour
     return error ? error : enqueue_copy(enqueue, &transfer);
 }
 
-cl_int clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *target,
-                          const void *source, size_t size, cl_uint wait_count,
-                          const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void *dst_ptr,
+                          const void *src_ptr, size_t size, cl_uint num_events_in_wait_list,
+                          const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_SVM_MEMCPY, wait_count, wait_list, event, blocking};
-    return copy(&enqueue, target, source, size);
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_SVM_MEMCPY, num_events_in_wait_list, event_wait_list,
+        event,         blocking_copy};
+    return copy(&enqueue, dst_ptr, src_ptr, size);
 }
 
-cl_int clEnqueueMemcpyINTEL(cl_command_queue queue, cl_bool blocking, void *target,
-                            const void *source, size_t size, cl_uint wait_count,
-                            const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueMemcpyINTEL(cl_command_queue command_queue, cl_bool blocking, void *dst_ptr,
+                            const void *src_ptr, size_t size, cl_uint num_events_in_wait_list,
+                            const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue,   CL_COMMAND_MEMCPY_INTEL, wait_count, wait_list, event,
-                              blocking};
-    return copy(&enqueue, target, source, size);
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_MEMCPY_INTEL, num_events_in_wait_list, event_wait_list, event,
+        blocking};
+    return copy(&enqueue, dst_ptr, src_ptr, size);
 }
 
 static cl_int fill(const struct enqueue *enqueue, void *target, const void *pattern,
@@ -168,54 +173,67 @@ static cl_int fill(const struct enqueue *enqueue, void *target, const void *patt
     return error ? error : enqueue_fill(enqueue, &transfer, pattern, pattern_size);
 }
 
-cl_int clEnqueueSVMMemFill(cl_command_queue queue, void *target, const void *pattern,
-                           size_t pattern_size, size_t size, cl_uint wait_count,
-                           const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueSVMMemFill(cl_command_queue command_queue, void *svm_ptr, const void *pattern,
+                           size_t pattern_size, size_t size, cl_uint num_events_in_wait_list,
+                           const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_SVM_MEMFILL, wait_count, wait_list, event, false};
-    return fill(&enqueue, target, pattern, pattern_size, size);
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_SVM_MEMFILL, num_events_in_wait_list, event_wait_list, event,
+        false};
+    return fill(&enqueue, svm_ptr, pattern, pattern_size, size);
 }
 
-cl_int clEnqueueMemFillINTEL(cl_command_queue queue, void *target, const void *pattern,
-                             size_t pattern_size, size_t size, cl_uint wait_count,
-                             const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueMemFillINTEL(cl_command_queue command_queue, void *dst_ptr, const void *pattern,
+                             size_t pattern_size, size_t size, cl_uint num_events_in_wait_list,
+                             const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_MEMFILL_INTEL, wait_count, wait_list, event, false};
-    return fill(&enqueue, target, pattern, pattern_size, size);
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_MEMFILL_INTEL, num_events_in_wait_list, event_wait_list, event,
+        false};
+    return fill(&enqueue, dst_ptr, pattern, pattern_size, size);
 }
 
-cl_int clEnqueueMemsetINTEL(cl_command_queue queue, void *target, cl_int value, size_t size,
-                            cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_int value,
+                            size_t size, cl_uint num_events_in_wait_list,
+                            const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_MEMFILL_INTEL, wait_count, wait_list, event, false};
-    return fill(&enqueue, target, &(cl_uchar){(cl_uchar)value}, 1, size);
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_MEMFILL_INTEL, num_events_in_wait_list, event_wait_list, event,
+        false};
+    return fill(&enqueue, dst_ptr, &(cl_uchar){(cl_uchar)value}, 1, size);
 }
 
-cl_int clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void *pointer,
-                       size_t size, cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags,
+                       void *svm_ptr, size_t size, cl_uint num_events_in_wait_list,
+                       const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_SVM_MAP, wait_count, wait_list, event, blocking};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_SVM_MAP, num_events_in_wait_list, event_wait_list,
+        event,         blocking_map};
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = size ? check_bytes(queue, pointer, size, "svm_ptr")
+        error = size ? check_bytes(command_queue, svm_ptr, size, "svm_ptr")
                      : FAIL(CL_INVALID_VALUE, "size is 0");
     if (!error)
         error = check_map_flags(flags);
     return error ? error : enqueue_marker(&enqueue);
 }
 
-cl_int clEnqueueSVMUnmap(cl_command_queue queue, void *pointer, cl_uint wait_count,
-                         const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueSVMUnmap(cl_command_queue command_queue, void *svm_ptr,
+                         cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                         cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_SVM_UNMAP, wait_count, wait_list, event, false};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_SVM_UNMAP, num_events_in_wait_list, event_wait_list, event,
+        false};
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = check_pointer(pointer, "svm_ptr");
+        error = check_pointer(svm_ptr, "svm_ptr");
     return error ? error : enqueue_marker(&enqueue);
 }
 
@@ -232,35 +250,39 @@ static cl_int migrate(const struct enqueue *enqueue, cl_uint count, const void *
     return error ? error : enqueue_marker(enqueue);
 }
 
-cl_int clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint count, const void **pointers,
-                              const size_t *sizes, cl_mem_migration_flags flags, cl_uint wait_count,
-                              const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers,
+                              const void **svm_pointers, const size_t *sizes,
+                              cl_mem_migration_flags flags, cl_uint num_events_in_wait_list,
+                              const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_SVM_MIGRATE_MEM, wait_count, wait_list, event,
-                              false};
-    return migrate(&enqueue, count, pointers, sizes, flags);
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_SVM_MIGRATE_MEM, num_events_in_wait_list, event_wait_list, event,
+        false};
+    return migrate(&enqueue, num_svm_pointers, svm_pointers, sizes, flags);
 }
 
-cl_int clEnqueueMigrateMemINTEL(cl_command_queue queue, const void *pointer, size_t size,
-                                cl_mem_migration_flags flags, cl_uint wait_count,
-                                const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueMigrateMemINTEL(cl_command_queue command_queue, const void *ptr, size_t size,
+                                cl_mem_migration_flags flags, cl_uint num_events_in_wait_list,
+                                const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_MIGRATEMEM_INTEL, wait_count, wait_list, event,
-                              false};
-    return migrate(&enqueue, 1, &pointer, &size, flags);
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_MIGRATEMEM_INTEL, num_events_in_wait_list, event_wait_list, event,
+        false};
+    return migrate(&enqueue, 1, &ptr, &size, flags);
 }
 
-cl_int clEnqueueMemAdviseINTEL(cl_command_queue queue, const void *pointer, size_t size,
-                               cl_mem_advice_intel advice, cl_uint wait_count,
-                               const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueMemAdviseINTEL(cl_command_queue command_queue, const void *ptr, size_t size,
+                               cl_mem_advice_intel advice, cl_uint num_events_in_wait_list,
+                               const cl_event *event_wait_list, cl_event *event)
 {
     API_CALL();
-    struct enqueue enqueue = {queue, CL_COMMAND_MEMADVISE_INTEL, wait_count, wait_list, event,
-                              false};
+    struct enqueue enqueue = {
+        command_queue, CL_COMMAND_MEMADVISE_INTEL, num_events_in_wait_list, event_wait_list, event,
+        false};
     return advice ? FAIL(CL_INVALID_VALUE, "advice %#x is unknown", advice)
-                  : migrate(&enqueue, 1, &pointer, &size, 0);
+                  : migrate(&enqueue, 1, &ptr, &size, 0);
 }
 
 static cl_int read_properties(const cl_mem_properties_intel *list, struct svm_allocation *wanted)
@@ -292,44 +314,45 @@ static void *allocate_unified(cl_context context, struct svm_allocation wanted,
 }
 
 void *clHostMemAllocINTEL(cl_context context, const cl_mem_properties_intel *properties,
-                          size_t size, cl_uint alignment, cl_int *status)
+                          size_t size, cl_uint alignment, cl_int *errcode_ret)
 {
     API_CALL();
     struct svm_allocation wanted = {.size = size, .type = CL_MEM_TYPE_HOST_INTEL};
-    return allocate_unified(context, wanted, properties, alignment, status);
+    return allocate_unified(context, wanted, properties, alignment, errcode_ret);
 }
 
 void *clDeviceMemAllocINTEL(cl_context context, cl_device_id device,
                             const cl_mem_properties_intel *properties, size_t size,
-                            cl_uint alignment, cl_int *status)
+                            cl_uint alignment, cl_int *errcode_ret)
 {
     API_CALL();
     struct svm_allocation wanted = {
         .size = size, .type = CL_MEM_TYPE_DEVICE_INTEL, .device = device};
-    return allocate_unified(context, wanted, properties, alignment, status);
+    return allocate_unified(context, wanted, properties, alignment, errcode_ret);
 }
 
 void *clSharedMemAllocINTEL(cl_context context, cl_device_id device,
                             const cl_mem_properties_intel *properties, size_t size,
-                            cl_uint alignment, cl_int *status)
+                            cl_uint alignment, cl_int *errcode_ret)
 {
     API_CALL();
     struct svm_allocation wanted = {
         .size = size, .type = CL_MEM_TYPE_SHARED_INTEL, .device = device};
-    return allocate_unified(context, wanted, properties, alignment, status);
+    return allocate_unified(context, wanted, properties, alignment, errcode_ret);
 }
 
-cl_int clGetMemAllocInfoINTEL(cl_context context, const void *pointer, cl_mem_info_intel name,
-                              size_t capacity, void *value, size_t *size)
+cl_int clGetMemAllocInfoINTEL(cl_context context, const void *ptr, cl_mem_info_intel param_name,
+                              size_t param_value_size, void *param_value,
+                              size_t *param_value_size_ret)
 {
     API_CALL();
     cl_int error = check_handle(context, OBJECT_CONTEXT);
     if (error)
         return error;
-    struct query query = {capacity, value, size};
+    struct query query = {param_value_size, param_value, param_value_size_ret};
     struct svm_allocation found = {.type = CL_MEM_TYPE_UNKNOWN_INTEL};
-    svm_find(context, pointer, &found);
-    switch (name) {
+    svm_find(context, ptr, &found);
+    switch (param_name) {
     case CL_MEM_ALLOC_TYPE_INTEL:
         return ANSWER(query, cl_unified_shared_memory_type_intel, found.type);
     case CL_MEM_ALLOC_BASE_PTR_INTEL:
@@ -341,6 +364,6 @@ cl_int clGetMemAllocInfoINTEL(cl_context context, const void *pointer, cl_mem_in
     case CL_MEM_ALLOC_FLAGS_INTEL:
         return ANSWER(query, cl_mem_alloc_flags_intel, found.flags);
     default:
-        return unknown_query(name);
+        return unknown_query(param_name);
     }
 }

@@ -52,7 +52,9 @@ static int describe(struct backend_gpu *gpu)
 static int open_space(const struct backend_gpu *gpu, struct backend_space **result)
 {
     struct space *space = calloc(1, sizeof *space);
-    if (!space || !(space->simulated = sim_space_create())) {
+    if (space)
+        space->simulated = sim_space_create();
+    if (!space || !space->simulated) {
         free(space);
         return -ENOMEM;
     }
@@ -133,7 +135,9 @@ static int open_channel(struct backend_space *base, enum backend_priority priori
     (void)priority; /* simulated contexts run side by side */
     struct space *space = (struct space *)base;
     struct channel *channel = calloc(1, sizeof *channel);
-    if (!channel || !(channel->context = sim_context_create(space->device, space->simulated))) {
+    if (channel)
+        channel->context = sim_context_create(space->device, space->simulated);
+    if (!channel || !channel->context) {
         free(channel);
         return -ENOMEM;
     }

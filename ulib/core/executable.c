@@ -137,7 +137,8 @@ static const struct routine *find_routine(struct executable *executable, uint32_
 cl_int executable_routine(struct executable *executable, uint32_t kernel, uint32_t variant,
                           const struct routine **result)
 {
-    if ((*result = find_routine(executable, kernel, variant)))
+    *result = find_routine(executable, kernel, variant);
+    if (*result)
         return CL_SUCCESS;
     pthread_mutex_lock(&executable->lock);
     *result = find_routine(executable, kernel, variant);

@@ -158,6 +158,22 @@ cl_int program_build(cl_program program, const struct build *build)
     return error;
 }
 
+static cl_int store_constant(cl_program program, struct compiler_specialization constant)
+{
+    size_t index = 0;
+    while (index < program->constant_count && program->constants[index].id != constant.id)
+        index++;
+    if (index == program->constant_count) {
+        void *grown = reallocarray(program->constants, index + 1, sizeof constant);
+        if (!grown)
+            return OUT_OF_MEMORY();
+        program->constants = grown;
+        program->constant_count++;
+    }
+    program->constants[index] = constant;
+    return CL_SUCCESS;
+}
+
 cl_int program_specialize(cl_program program, cl_uint id, size_t size, const void *value)
 {
     size_t expected = spirv_constant_size((const uint32_t *)program->input,
@@ -169,22 +185,10 @@ cl_int program_specialize(cl_program program, cl_uint id, size_t size, const voi
     struct compiler_specialization constant = {.id = id, .size = (uint32_t)size};
     memcpy(&constant.value, value, size);
 
-    cl_int error = CL_SUCCESS;
     pthread_mutex_lock(&program->lock);
-    size_t index = 0;
-    while (index < program->constant_count && program->constants[index].id != id)
-        index++;
-    void *grown;
-    if (program->status == CL_BUILD_IN_PROGRESS) {
-        error = FAIL(CL_INVALID_OPERATION, "the program is being built");
-    } else if ((grown = reallocarray(program->constants, program->constant_count + 1,
-                                     sizeof constant))) {
-        program->constants = grown;
-        program->constants[index] = constant;
-        program->constant_count += index == program->constant_count;
-    } else {
-        error = OUT_OF_MEMORY();
-    }
+    cl_int error = program->status == CL_BUILD_IN_PROGRESS
+                       ? FAIL(CL_INVALID_OPERATION, "the program is being built")
+                       : store_constant(program, constant);
     pthread_mutex_unlock(&program->lock);
     return error;
 }

@@ -95,10 +95,11 @@ static void writers_that_race_and_are_killed(void **state)
     store(1, 'a');
     for (int round = 0; round < 10; round++) {
         pid_t writers[2];
-        for (int i = 0; i < 2; i++)
-            if ((writers[i] = fork()) == 0)
-                for (;;)
-                    store(1, (char)('a' + i));
+        for (int i = 0; i < 2; i++) {
+            writers[i] = fork();
+            while (writers[i] == 0)
+                store(1, (char)('a' + i));
+        }
         for (int reads = 0; reads < 10; reads++)
             assert_in_set(load(1), ((LargestIntegralType[]){0, 'a', 'b'}), 3);
         for (int i = 0; i < 2; i++)
