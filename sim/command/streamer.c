@@ -24,7 +24,9 @@ struct streamer *streamer_create(const struct gen9_device *device, uint32_t regi
     streamer->register_base = register_base;
     streamer->hooks = *hooks;
     streamer->launcher = launcher_create();
-    if (!streamer->launcher || (strict_enabled() && !(streamer->caches = caches_create()))) {
+    bool strict = strict_enabled();
+    streamer->caches = strict ? caches_create() : NULL;
+    if (!streamer->launcher || (strict && !streamer->caches)) {
         streamer_destroy(streamer);
         return NULL;
     }

@@ -20,7 +20,7 @@
 
 struct node node = {.lock = PTHREAD_MUTEX_INITIALIZER, .progressed = PTHREAD_COND_INITIALIZER};
 static struct file *files;
-/* A child forked after the first open has no thread to run batches, so it gets no node. */
+/* A child forked while the node is in use lacks the thread that runs batches, so it gets none. */
 static _Atomic enum {
     UNUSED,
     OPENED,
@@ -94,7 +94,10 @@ int node_lacks(const char *feature)
 
 static void disown(void)
 {
-    state = FORKED;
+    if (files || node.has_thread)
+        state = FORKED;
+    else
+        pthread_mutex_init(&node.lock, NULL);
 }
 
 int node_open(int flags)
@@ -105,9 +108,10 @@ int node_open(int flags)
     int ends[2];
     struct stat status;
     struct file *file = calloc(1, sizeof *file);
-    if (!file || !(file->default_context = context_create()) || pipe2(ends, O_CLOEXEC)) {
+    struct gem_context *context = context_create();
+    if (!file || !context || pipe2(ends, O_CLOEXEC)) {
         int error = -errno;
-        free(file ? file->default_context : NULL);
+        free(context);
         free(file);
         return error;
     }
@@ -116,6 +120,7 @@ int node_open(int flags)
     file->device = status.st_dev;
     file->inode = status.st_ino;
     file->other_end = ends[1];
+    file->default_context = context;
 
     pthread_mutex_lock(&node.lock);
     if (state == UNUSED)

@@ -67,6 +67,7 @@ extern struct node {
     pthread_cond_t progressed; /* a batch has finished, or a sync object has changed */
     const struct gen9_device *gpu;
     uint64_t submitted, finished;
+    bool has_thread; /* to run batches */
 } node;
 
 /* Whether this process has ever opened the node. */

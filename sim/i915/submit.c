@@ -94,8 +94,7 @@ static void *run_jobs(void *unused)
 
 static int start_thread(void)
 {
-    static bool started;
-    if (started)
+    if (node.has_thread)
         return 0;
     if (!space)
         space = sim_space_create();
@@ -103,9 +102,9 @@ static int start_thread(void)
     pthread_t thread;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
-    started = space && !pthread_create(&thread, NULL, run_jobs, NULL);
+    node.has_thread = space && !pthread_create(&thread, NULL, run_jobs, NULL);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
-    return started ? 0 : -ENOMEM;
+    return node.has_thread ? 0 : -ENOMEM;
 }
 
 static int check_request(const struct drm_i915_gem_execbuffer2 *request)

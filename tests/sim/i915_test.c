@@ -6,6 +6,7 @@
 #include <i915_drm.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <xf86drm.h>
 
@@ -57,6 +58,16 @@ static int wait_ns(int64_t timeout)
 {
     return CALL(I915_GEM_WAIT, (&(struct drm_i915_gem_wait){.bo_handle = objects[0].handle,
                                                             .timeout_ns = timeout}));
+}
+
+/* Must come before any submission. */
+static void child_of_a_probing_parent_gets_the_node(void **state)
+{
+    int status;
+    close(open("/dev/dri/renderD128", O_RDWR));
+    if (!fork())
+        _exit(open("/dev/dri/renderD128", O_RDWR) < 0);
+    assert_true(wait(&status) > 0 && status == 0);
 }
 
 static void libdrm_finds_one_gpu(void **state)
@@ -196,6 +207,7 @@ static void cached_mapping_must_be_snooped(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(child_of_a_probing_parent_gets_the_node),
         NODE_TEST(libdrm_finds_one_gpu),
         NODE_TEST(file_lasts_until_its_last_descriptor),
         NODE_TEST(batch_sees_only_listed_objects),
