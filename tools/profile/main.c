@@ -1,6 +1,7 @@
 /* `cruller profile`: runs a program, then reports where its OpenCL time went. */
 #include <error.h>
 #include <getopt.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "tools/commands.h"
@@ -46,12 +47,14 @@ int profile_main(int argc, char **argv)
         error(EXIT_USAGE, 0, "no program to run; see 'cruller profile --help'");
 
     launch_select_cruller();
-    FILE *from_runtime = launch_shared_file("CRULLER_PROFILE");
+    FILE *file = launch_shared_file("CRULLER_PROFILE");
+    setenv("CRULLER_SIM_PROFILE", getenv("CRULLER_PROFILE"), true);
     int status = launch_and_wait(argv + optind);
 
-    cJSON *records = read_json_lines(from_runtime);
+    cJSON *records = read_json_lines(file);
     if (records->child) {
         profile_print_summary(stderr, records);
+        profile_print_hot_lines(stderr, records);
         profile_write_timeline(timeline, records);
         fprintf(stderr, "\nTimeline: %s\n", timeline);
     } else {

@@ -1,6 +1,7 @@
 /*
  * The three views of a profile. Each reads an array of the records that the runtime appends to
- * CRULLER_PROFILE: one for each finished command, and a line table for each kernel.
+ * CRULLER_PROFILE: one for each finished command, and a line table for each kernel. The simulator
+ * adds the cycles of each launch to the same file, so the records are in order of time.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 void profile_print_summary(FILE *output, const cJSON *records);
 
 /* The source lines that cost most, from the simulator's cycles for each launch. */
-void profile_print_hot_lines(FILE *output, const cJSON *records, const cJSON *launches);
+void profile_print_hot_lines(FILE *output, const cJSON *records);
 
 /* A timeline in the Trace Event format, which Perfetto opens. */
 void profile_write_timeline(const char *path, const cJSON *records);
