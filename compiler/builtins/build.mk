@@ -33,19 +33,17 @@ $(BUILTINS_OBJ)/%.64.bc: compiler/builtins/%.cl
 	$(call compile-library,-DREAL_BITS=64)
 
 # The scalar functions taken from libclc. They are weak, so a definition of ours replaces one.
-LIBCLC_FUNCTIONS := tan|cbrt|pow[nr]?|rootn|erfc?|lgamma(_r)?
+LIBCLC_FUNCTIONS := cbrt|lgamma(_r)?
 
 # libclc has no SPIR build, but this one is free of target intrinsics. Retargeting it takes SPIR's
 # calling convention and constant address space; the link supplies the triple and the data layout.
-# It also relies on conversions to int saturating, as table indices. Two functions are renamed
-# for library/double/signed_zero.cl.
+# It also relies on conversions to int saturating, as table indices.
 $(BUILTINS_OBJ)/libclc.ll: $(LIBCLC) compiler/builtins/build.mk
 	$(call say,LIBCLC)
-	$(LLVM_TOOLS)/llvm-extract -S -o $@ --rglob='_TBL|_EP' --rfunc='^_Z[0-9]+($(LIBCLC_FUNCTIONS))[fd]+P?[di]?$$' $<
+	$(LLVM_TOOLS)/llvm-extract -S -o $@ --rglob='_TBL' --rfunc='^_Z[0-9]+($(LIBCLC_FUNCTIONS))[fd]+P?[di]?$$' $<
 	sed -i -E -e '/^(target |!llvm\.)/d; s/addrspace\(4\)/addrspace(2)/g; s/, !(tbaa|fpmath) ![0-9]+//g' \
 	    -e 's/^define (linkonce_odr |weak_odr )?(dso_local )?/define weak_odr spir_func /' \
 	    -e 's/fptosi (float|double) (%[0-9]+) to (i32|i64)/call \3 @llvm.fptosi.sat(\1 \2)/' \
-	    -e 's/@_Z3(tan|erf)d/@__libclc_\1/' \
 	    -e '/^attributes/s/ "[^ ]*"//g; s/(#[0-9]+ = \{) \}/\1 nounwind }/; s/ (convergent|nobuiltin)\b//g' $@
 
 # Named metadata is dropped because it would be copied into every entry, and then every program.

@@ -49,6 +49,7 @@
     X(modf, modf(x, &t), modfl(x, &t), 0, 0, 0)                                                    \
     X(pow, pow(x, y), powl(x, y), 4, 16, 16)                                                       \
     X(pow_constant, pow(x, (real)7), powl(x, 7), 4, 16, 16)                                        \
+    X(pow_extreme, pow((real)1.40625, x), powl(1.40625, x), 4, 16, 16)                             \
     X(pown, pown(x, n), powl(x, n), 4, 16, 16)                                                     \
     X(powr, powr(x, y), real_power(x, y), 4, 16, 16)                                               \
     X(remainder, remainder(x, y), remainderl(x, y), 0, 0, 0)                                       \

@@ -95,6 +95,7 @@ long double random_real(int bits)
         unit * 4,
         unit * 30,
         unit * -least,
+        unit * range * 2,
         1 + ldexpl(unit, -choice % mantissa_bits(bits)),
         copysignl(near + steps * ulp_at(near, bits), unit),
     };

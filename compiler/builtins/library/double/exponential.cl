@@ -141,21 +141,29 @@ BUILTIN double log1p(double x)
     return copysign(fma(exponent, M_LN2, f) + log1p_excess(f, exponent * LN2_LOW), x);
 }
 
+/* x = 2^exponent (1 + result), for a finite, positive x. */
+INTERNAL double reduce(double x, private int *exponent)
+{
+    *exponent = 0;
+    if (rarely(high_word(x) < high_word(DBL_MIN))) {
+        x *= 0x1p52;
+        *exponent = -52;
+    }
+    int bits = exponent_bits(x);
+    *exponent += bits >> 20;
+    return less_exponent(x, bits) - 1;
+}
+
 /* In the base in which e is `scale` and 2 is `octave`. */
 INTERNAL double logarithm(double x, double scale, double octave)
 {
-    int exponent = 0;
-    if (rarely(!is_within(x, DBL_MIN, HUGE_VAL))) {
-        if (!(x > 0 && x < 1))
-            return special_logarithm(x);
-        x *= 0x1p52;
-        exponent = -52;
-    }
-    int bits = exponent_bits(x);
-    exponent += bits >> 20;
-    double f = less_exponent(x, bits) - 1, mantissa_log = log1p_excess(f, f);
-    return scale == 1 ? fma((double)exponent, octave, mantissa_log)
-                      : fma(mantissa_log, scale, exponent * octave);
+    int exponent;
+    double f = reduce(x, &exponent), mantissa_log = log1p_excess(f, f);
+    double result = scale == 1 ? fma((double)exponent, octave, mantissa_log)
+                               : fma(mantissa_log, scale, exponent * octave);
+    if (rarely(!is_within(x, DBL_MIN, HUGE_VAL)))
+        result = x > 0 && x < 1 ? result : special_logarithm(x);
+    return result;
 }
 
 BUILTIN double log(double x)
@@ -171,4 +179,29 @@ BUILTIN double log2(double x)
 BUILTIN double log10(double x)
 {
     return logarithm(x, M_LOG10E, 0x1.34413509f79ffp-2);
+}
+
+/* The core of real/power.cl. As for float, but the series' second term, too, is kept in two parts.
+ */
+BUILTIN double __finite_power(double x, double y, double y_low)
+{
+    const double first = 0x1.71547652b82fep1, first_low = 0x1.777d0ffda0d24p-55;
+    const double second = 0x1.ec709dc3a03fdp-1, second_low = 0x1.d27f05548af0cp-55;
+    int exponent;
+    double f = reduce(x, &exponent), inverse = reciprocal(2 + f);
+    double s = f * inverse, z = s * s, cube = s * z;
+    double s_low = fma(-s, f, fma(-2.0, s, f)) * inverse;
+    double cube_low = fma(fma(s, s, -z), s, fma(s, z, -cube));
+    double high = fma(first, s, (double)exponent);
+    double low = fma(fma(fma(z, z, z), first, first), s_low, fma(first, s, exponent - high));
+    double p = POLYNOMIAL9(z, first_low, second_low, 0x1.2776c50ef9c02p-1, 0x1.a61762a7a834bp-2,
+                           0x1.484b13e3e10bcp-2, 0x1.0c9a7af8d4dbap-2, 0x1.c696998cfe0bfp-3,
+                           0x1.888d2fc60b529p-3, 0x1.7d8f0111ec233p-3);
+    low = fma(second, cube, fma(p, s, fma(second, cube_low, low)));
+
+    double t = y * (high + low), rest = fma(y, low, fma(y, high, -t));
+    rest = y_low == 0 ? rest : fma(y_low, high + low, rest);
+    struct power power = raise(t, 1, 1, 0, M_LN2);
+    power.excess = fma(fma(power.excess, M_LN2, M_LN2), rest, power.excess);
+    return assemble(power, t, 1020);
 }

@@ -1,4 +1,4 @@
-/* Double sine and cosine. The method is that of float/trigonometric.cl. */
+/* Double sine, cosine and tangent. The method is that of float/trigonometric.cl. */
 #include "../library.h"
 
 #define LARGE_ANGLE 0x1p30
@@ -82,4 +82,11 @@ BUILTIN double sincos(double x, private double *cosine)
 {
     *cosine = cos(x);
     return sin(x);
+}
+
+BUILTIN double tan(double x)
+{
+    double cosine, sine_of_x = sincos(x, (private double *)&cosine);
+    double inverse = reciprocal(cosine), ratio = sine_of_x * inverse;
+    return copysign(fma(fma(-ratio, cosine, sine_of_x), inverse, ratio), ratio);
 }

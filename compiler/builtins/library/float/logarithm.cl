@@ -83,10 +83,10 @@ BUILTIN float cbrt(float x)
 }
 
 /*
- * x^(y + y_low), for a finite, positive x. The logarithm is 2 atanh(s) / ln 2, with s = f / (2 +
+ * The core of real/power.cl. The logarithm is 2 atanh(s) / ln 2, with s = f / (2 +
  * f), kept as two floats to about 29 bits.
  */
-INTERNAL float finite_power(float x, float y, float y_low)
+BUILTIN float __finite_power(float x, float y, float y_low)
 {
     const float scale = 0x1.715476p1f, scale_low = 0x1.4ae0cp-25f;
     struct reduced r = reduce(x);
@@ -103,44 +103,4 @@ INTERNAL float finite_power(float x, float y, float y_low)
     rest = y_low == 0 ? rest : fma(y_low, high + low, rest);
     float result = __gen_exp2(t);
     return result == 0 ? 0 : fma(result, rest * M_LN2_F, result);
-}
-
-/* |x|^y, with the sign of x if y is odd. What is not finite here gives 0, infinity or a NaN. */
-INTERNAL float signed_power(float x, float y, float y_low, bool is_odd)
-{
-    float result = finite_power(fabs(x), y, y_low);
-    if (rarely(!(is_within(fabs(x), 0x1p-149f, INFINITY) & isfinite(y))))
-        result = y == 0 || fabs(x) == 1 ? 1 : __gen_exp2((fabs(x) - 1) * y * INFINITY);
-    return is_odd ? copysign(result, x) : result;
-}
-
-BUILTIN float pow(float x, float y)
-{
-    float result = signed_power(x, y, 0, false);
-    if (rarely(as_int(x) < 0)) {
-        bool is_whole = y == trunc(y), is_odd = is_whole && 0.5f * y != trunc(0.5f * y);
-        result = is_odd ? -result : is_whole || x == 0 || isinf(x) ? result : NAN;
-    }
-    return result;
-}
-
-BUILTIN float powr(float x, float y)
-{
-    float result = finite_power(x, y, 0);
-    if (rarely(!(is_within(x, 0x1p-149f, INFINITY) & isfinite(y))))
-        result = x < 0 ? NAN : __gen_exp2((x - 1) * y * INFINITY);
-    return result;
-}
-
-BUILTIN float pown(float x, int n)
-{
-    int low = fabs((float)n) < 0x1p24f ? 0 : n & 0xff;
-    return signed_power(x, n - low, low, n & 1);
-}
-
-BUILTIN float rootn(float x, int n)
-{
-    float y = __gen_inv((float)n);
-    float result = signed_power(x, y, fma(-y, (float)n, 1.0f) * y, n & 1);
-    return n == 0 || (x < 0 && !(n & 1)) ? NAN : result;
 }

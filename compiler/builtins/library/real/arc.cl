@@ -71,6 +71,9 @@ INTERNAL real arc_tangent(real x, real half_turn, real radian)
 {
     bool is_steep = fabs(x) > 1;
     real arc = small_arc_tangent(is_steep ? reciprocal(min(fabs(x), (real)0x1p100)) : fabs(x));
+    /* What rounding took from a float's pi / 2 is a third of an ulp of the result. */
+    real lost = radian == 1 ? M_PI_2 - half_turn / 2 : 0;
+    arc = is_steep && lost != 0 ? arc - lost : arc;
     return copysign(is_steep ? fma(arc, -radian, half_turn / 2) : arc * radian, x);
 }
 
