@@ -1,11 +1,10 @@
-/* The order of the passes, and the ways to watch them (docs/compiler.md). */
+/* From LLVM IR to code: the choice of width, and the order of the machine passes. */
 #include "compiler/backend/import/import.h"
 #include "compiler/backend/machine/machine.h"
 #include "compiler/backend/ssa/passes.h"
 
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <xxhash.h>
 
 /* How many bytes of the register file the allocator aims to fill. */
@@ -13,52 +12,9 @@
 #define SCHEDULE_LIMIT (112 * GEN_REGISTER_BYTES)
 #define LIMIT_STEP (4 * GEN_REGISTER_BYTES)
 
-static const struct {
-    const char *name;
-    void (*run)(struct ir_function *function);
-    bool optional;
-} passes[] = {
-    {"simplify", ir_simplify, false},
-    {"dead", ir_remove_dead, false},
-    {"uniformity", ir_find_uniform, false},
-    {"simplify", ir_simplify, false},
-    {"dead", ir_remove_dead, false},
-    {"fuse", ir_fuse, true},
-    {"share", ir_share, false},
-    {"dead", ir_remove_dead, false},
-    {"constrain", ir_constrain, false},
-    {"hoist", ir_hoist, true},
-    {"share", ir_share, false},
-    {"dead", ir_remove_dead, false},
-};
-
-/* Whether CRULLER_DEBUG lists `prefix` followed by `name`. */
-static bool debugging(const char *prefix, const char *name)
-{
-    const char *topics = getenv("CRULLER_DEBUG");
-    size_t skip = strlen(prefix), length;
-    for (; topics && *topics; topics += length + (topics[length] == ',')) {
-        length = strcspn(topics, ",");
-        if (length == skip + strlen(name) && !strncmp(topics, prefix, skip) &&
-            !strncmp(topics + skip, name, length - skip))
-            return true;
-    }
-    return false;
-}
-
-static void after_ssa_pass(const struct ir_function *function, const char *name)
-{
-    if (debugging("after-", name)) {
-        fprintf(stderr, "; after %s\n", name);
-        ir_print(stderr, function);
-    }
-    if (function->context->options->validate || debugging("", "validate"))
-        ir_validate(function, name);
-}
-
 static void after_machine_pass(const struct machine_function *function, const char *name)
 {
-    if (debugging("after-", name)) {
+    if (context_debugs("after-", name)) {
         fprintf(stderr, "; after %s\n", name);
         machine_print(stderr, function);
     }
@@ -67,21 +23,15 @@ static void after_machine_pass(const struct machine_function *function, const ch
 static struct ir_function *optimize(struct context *context, LLVMValueRef source, unsigned width)
 {
     struct ir_function *function = import_function(context, source, width);
-    after_ssa_pass(function, "import");
-    for (size_t i = 0; i < sizeof passes / sizeof *passes; i++) {
-        if (passes[i].optional && debugging("no-", passes[i].name))
-            continue;
-        passes[i].run(function);
-        after_ssa_pass(function, passes[i].name);
-    }
+    ir_optimize(function);
     return function;
 }
 
 /* Tries the schedule that hides the most latency, then none, then spills more. */
 static bool allocate(struct machine_function *function, bool may_spill)
 {
-    bool schedules = !debugging("no-", "schedule");
-    unsigned limit = debugging("", "spill") && may_spill ? SPILL_LIMIT / 3 : SPILL_LIMIT;
+    bool schedules = !context_debugs("no-", "schedule");
+    unsigned limit = context_debugs("", "spill") && may_spill ? SPILL_LIMIT / 3 : SPILL_LIMIT;
     for (; limit > LIMIT_STEP; limit -= LIMIT_STEP) {
         while (may_spill && machine_spill(function, limit))
             after_machine_pass(function, "spill");
@@ -118,7 +68,6 @@ static void compile(struct context *context, LLVMValueRef source)
         if (function->depends_on_width && function->simd_width != width)
             function = optimize(context, source, width);
         function->simd_width = width;
-        after_ssa_pass(function, "ssa");
         machine = machine_select(function);
         machine_tidy(machine);
         after_machine_pass(machine, "select");
@@ -133,7 +82,8 @@ static void compile(struct context *context, LLVMValueRef source)
     result->scratch_bytes = MAX(result->scratch_bytes, machine->spill_end);
     if (options->private_bytes > BACKEND_MAX_SCRATCH_BYTES ||
         result->scratch_bytes > BACKEND_MAX_SCRATCH_BYTES)
-        context_fail(context, "%u bytes of private memory per work-item is more than the %u possible",
+        context_fail(context,
+                     "%u bytes of private memory per work-item is more than the %u possible",
                      options->private_bytes,
                      (BACKEND_MAX_SCRATCH_BYTES - MACHINE_SPILL_REACH) / result->simd_width);
     machine_encode(machine, result);
@@ -147,10 +97,12 @@ static void dump(LLVMValueRef source, const struct backend_result *result)
         return;
     char path[PATH_MAX];
     size_t length;
-    snprintf(path, sizeof path, "%s/%.64s-%016llx.bin", directory, LLVMGetValueName2(source, &length),
+    snprintf(path, sizeof path, "%s/%.64s-%016llx.bin", directory,
+             LLVMGetValueName2(source, &length),
              (unsigned long long)XXH3_64bits(result->code, result->code_bytes));
     FILE *file = fopen(path, "wb");
-    if (!file || (fwrite(result->code, 1, result->code_bytes, file) != result->code_bytes) | fclose(file))
+    if (!file ||
+        (fwrite(result->code, 1, result->code_bytes, file) != result->code_bytes) | fclose(file))
         perror(path);
 }
 

@@ -15,9 +15,16 @@ struct backend_options {
     bool low_power;         /* Gen9LP: no dword multiply, stricter 64-bit regions */
     bool flush_denormals;   /* allowed, but keeping denormals costs nothing */
     bool validate;          /* check the IR after each pass; CRULLER_DEBUG=validate does too */
+    bool want_origins;      /* fill backend_result.origins */
     unsigned simd_width;    /* 8, 16 or 32 to require one; 0 lets the back end choose */
     unsigned local_size[3]; /* the work-group size when it is known, else zeros */
     unsigned private_bytes; /* size of a work-item's GEN_SPACE_PRIVATE */
+};
+
+/* The code from `offset` on, up to the next entry, comes from this instruction (or from none). */
+struct backend_origin {
+    unsigned offset;
+    LLVMValueRef instruction;
 };
 
 /* A thread starts with r0, then `local_id_dimensions` vectors of 16-bit local ids (one register
@@ -32,6 +39,9 @@ struct backend_result {
     unsigned scratch_bytes;       /* per thread, spills and private memory; not rounded up */
     unsigned spill_bytes;         /* the spills' share of scratch_bytes */
     unsigned instruction_count;
+    unsigned register_count;        /* the most that hold values at once */
+    struct backend_origin *origins; /* malloc'ed, by ascending offset */
+    size_t origin_count;
     bool uses_barrier;
     char error[256]; /* why backend_compile returned false */
 };

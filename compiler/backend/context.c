@@ -1,4 +1,4 @@
-/* The arena and the failure path of a compilation. */
+/* The arena, the failure path and the debug switches of a compilation. */
 #include "compiler/backend/context.h"
 
 #include <stdarg.h>
@@ -41,4 +41,17 @@ void context_fail(struct context *context, const char *format, ...)
     vsnprintf(context->result->error, sizeof context->result->error, format, arguments);
     va_end(arguments);
     longjmp(context->failure, 1);
+}
+
+bool context_debugs(const char *prefix, const char *name)
+{
+    const char *topics = getenv("CRULLER_DEBUG");
+    size_t skip = strlen(prefix), length;
+    for (; topics && *topics; topics += length + (topics[length] == ',')) {
+        length = strcspn(topics, ",");
+        if (length == skip + strlen(name) && !strncmp(topics, prefix, skip) &&
+            !strncmp(topics + skip, name, length - skip))
+            return true;
+    }
+    return false;
 }

@@ -30,6 +30,9 @@ void context_release(struct context *context, void *block);
 __attribute__((noreturn, format(printf, 2, 3))) void context_fail(struct context *context,
                                                                   const char *format, ...);
 
+/* Whether CRULLER_DEBUG lists `prefix` followed by `name`. */
+bool context_debugs(const char *prefix, const char *name);
+
 static inline unsigned log2_of(uint64_t value)
 {
     return 63 - (unsigned)__builtin_clzll(value);

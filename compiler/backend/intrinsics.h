@@ -84,9 +84,9 @@ enum gen_reduction {
     X(EXP2, exp2, PURE)                                                                            \
     X(SIN, sin, PURE)                                                                              \
     X(COS, cos, PURE)                                                                              \
-    X(POW, pow, PURE)           /* float (float, float) */                                         \
-    X(FRACT, fract, PURE)       /* float (float): x - floor(x) */                                  \
-    X(SATURATE, saturate, PURE) /* T (T), floating: clamp to [0, 1], NaN to 0 */                   \
+    X(POW, pow, PURE)             /* float (float, float) */                                       \
+    X(FRACT, fract, PURE)         /* float (float): x - floor(x) */                                \
+    X(SATURATE, saturate, PURE)   /* T (T), floating: clamp to [0, 1], NaN to 0 */                 \
     X(UMUL_HIGH, umul_high, PURE) /* i32 (i32, i32) */                                             \
     X(SMUL_HIGH, smul_high, PURE)                                                                  \
     X(BARRIER, barrier, SYNC)     /* void (): implies no fence */                                  \
@@ -94,8 +94,8 @@ enum gen_reduction {
     X(TIMESTAMP, timestamp, SYNC) /* i64 () */                                                     \
     /* Images. Texels are <4 x float> or <4 x i32>. Coordinates are in the hardware's order (the   \
      * array index follows the last dimension); pass undef or 0 for those the image lacks. */      \
-    X(SAMPLE, sample, READS)           /* texel (#surface, #sampler, float u, v, r), level 0 */    \
-    X(TEXEL_FETCH, texel_fetch, READS) /* texel (#surface, i32 u, v, r): the sampler's ld */       \
+    X(SAMPLE, sample, READS)            /* texel (#surface, #sampler, float u, v, r), level 0 */   \
+    X(TEXEL_FETCH, texel_fetch, READS)  /* texel (#surface, i32 u, v, r): the sampler's ld */      \
     X(TYPED_WRITE, typed_write, WRITES) /* void (#surface, i32 u, v, r, texel) */                  \
     /* Sub-groups. T is any scalar but i1. Only the lanes that reach a call take part. */          \
     X(SHUFFLE, shuffle, LANES)       /* T (T, i32 lane), lane modulo the width; broadcasts too */  \

@@ -210,17 +210,20 @@ struct imported import_conversion(struct importer *importer, enum ir_type to, en
     struct ir_builder *builder = &importer->builder;
     bool from_wide = from == IR_U64 || from == IR_S64, to_wide = to == IR_U64 || to == IR_S64;
     if (to == IR_BOOL) {
-        struct ir_operand bit = ir_binary(builder, IR_AND, ir_convert(builder, IR_U32, a.low), ir_u32(1));
+        struct ir_operand bit =
+            ir_binary(builder, IR_AND, ir_convert(builder, IR_U32, a.low), ir_u32(1));
         return import_scalar(ir_compare(builder, IR_NOT_EQUAL, bit, ir_u32(0)));
     }
     struct ir_operand result;
     if (ir_is_float(from) || ir_is_float(to)) {
-        struct ir_operand whole = from_wide ? import_pack(builder, from, a) : ir_view(a.low, from, 0);
+        struct ir_operand whole =
+            from_wide ? import_pack(builder, from, a) : ir_view(a.low, from, 0);
         result = convert_with_float(builder, to, whole);
         if (to_wide)
             return import_unpack(result);
     } else {
-        result = ir_convert(builder, to_wide ? IR_U32 : to, ir_with_sign(a.low, ir_is_signed(from)));
+        result =
+            ir_convert(builder, to_wide ? IR_U32 : to, ir_with_sign(a.low, ir_is_signed(from)));
         if (to_wide && ir_is_signed(from))
             return import_halves(result,
                                  ir_shift(builder, IR_SHIFT_RIGHT, ir_with_sign(result, true), 31));

@@ -194,7 +194,8 @@ static struct imported import_cast(struct importer *importer, LLVMOpcode opcode,
 static struct imported import_phi(struct importer *importer, enum ir_type type)
 {
     struct ir_builder *builder = &importer->builder;
-    struct ir_builder top = {importer->function, builder->block, builder->block->first};
+    struct ir_builder top = {importer->function, builder->block, builder->block->first,
+                             builder->origin};
     unsigned count = builder->block->predecessor_count;
     enum ir_type part = type == IR_U64 ? IR_U32 : type == IR_BOOL ? IR_U16 : type;
     struct imported phi = import_scalar(ir_result(ir_create(&top, IR_PHI, part, count, NULL)));
@@ -348,11 +349,12 @@ struct ir_function *import_function(struct context *context, LLVMValueRef source
     IR_FOR_BLOCKS (block, function) {
         if (!importer.origins[block->index])
             continue;
-        importer.builder = (struct ir_builder){function, block, NULL};
+        importer.builder = (struct ir_builder){.function = function, .block = block};
         for (importer.instruction = LLVMGetFirstInstruction(importer.origins[block->index]);
              importer.instruction;
              importer.instruction = LLVMGetNextInstruction(importer.instruction)) {
             struct imported *value = ALLOCATE(context, struct imported, 1);
+            importer.builder.origin = importer.instruction;
             *value = import_instruction(&importer);
             *import_slot(&importer, importer.instruction) = value;
         }

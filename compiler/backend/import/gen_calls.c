@@ -85,7 +85,8 @@ static struct imported image_access(struct importer *importer, enum ir_opcode op
 
 static struct imported media_block_access(struct importer *importer, bool writes)
 {
-    LLVMValueRef carrier = writes ? LLVMGetOperand(importer->instruction, 3) : importer->instruction;
+    LLVMValueRef carrier =
+        writes ? LLVMGetOperand(importer->instruction, 3) : importer->instruction;
     enum ir_type type = import_type(importer, LLVMTypeOf(carrier));
     unsigned count = import_element_count(LLVMTypeOf(carrier)), run = MIN(count, MEDIA_BLOCK_ROWS);
     if (type > IR_U32 || !is_power_of_two(count))
@@ -150,8 +151,8 @@ static struct imported sub_group_call(struct importer *importer, enum intrinsic 
 static struct ir_operand arithmetic(struct importer *importer, enum intrinsic intrinsic)
 {
     static const uint8_t opcodes[] = {
-        [GEN_INV] = IR_INVERSE, [GEN_SQRT] = IR_SQRT, [GEN_RSQRT] = IR_RSQRT,
-        [GEN_LOG2] = IR_LOG2,   [GEN_EXP2] = IR_EXP2, [GEN_SIN] = IR_SINE,
+        [GEN_INV] = IR_INVERSE, [GEN_SQRT] = IR_SQRT,      [GEN_RSQRT] = IR_RSQRT,
+        [GEN_LOG2] = IR_LOG2,   [GEN_EXP2] = IR_EXP2,      [GEN_SIN] = IR_SINE,
         [GEN_COS] = IR_COSINE,  [GEN_FRACT] = IR_FRACTION,
     };
     struct ir_operand a = import_operand(importer, 0).low;

@@ -81,7 +81,8 @@ struct imported import_wide_binary(struct ir_builder *builder, LLVMOpcode opcode
                                    struct imported b);
 struct ir_operand import_wide_comparison(struct ir_builder *builder, enum ir_condition condition,
                                          bool is_signed, struct imported a, struct imported b);
-struct ir_operand import_pack(struct ir_builder *builder, enum ir_type type, struct imported halves);
+struct ir_operand import_pack(struct ir_builder *builder, enum ir_type type,
+                              struct imported halves);
 struct imported import_unpack(struct ir_operand whole);
 /* The high or the low 32 bits of high:low, shifted by a count modulo 32. */
 struct ir_operand import_funnel_left(struct ir_builder *builder, struct ir_operand high,

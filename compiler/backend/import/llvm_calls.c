@@ -69,8 +69,8 @@ static struct imported copy_sign(const struct call *call)
     enum ir_type bits = call->type == IR_F16 ? IR_U16 : IR_U32;
     unsigned top = call->type == IR_F64 ? 4 : 0;
     struct ir_operand sign = ir_immediate(bits, ir_mask(bits) / 2 + 1);
-    struct ir_operand size = ir_binary(builder, IR_AND, ir_view(call->a.low, bits, top),
-                                       ir_immediate(bits, ~sign.bits));
+    struct ir_operand size =
+        ir_binary(builder, IR_AND, ir_view(call->a.low, bits, top), ir_immediate(bits, ~sign.bits));
     sign = ir_binary(builder, IR_AND, ir_view(call->b.low, bits, top), sign);
     struct ir_operand result = ir_binary(builder, IR_OR, size, sign);
     if (!top)
@@ -137,8 +137,8 @@ static struct imported funnel_wide(const struct call *call)
     for (unsigned i = 0; i < 3; i++)
         parts[i] = ir_select(builder, lower, parts[i], parts[i + 1]);
     for (unsigned i = 0; i < 2; i++)
-        parts[i] =
-            (left ? import_funnel_left : import_funnel_right)(builder, parts[i + 1], parts[i], count);
+        parts[i] = (left ? import_funnel_left : import_funnel_right)(builder, parts[i + 1],
+                                                                     parts[i], count);
     return import_halves(parts[0], parts[1]);
 }
 
@@ -152,10 +152,11 @@ static struct imported funnel(const struct call *call)
         return import_scalar((left ? import_funnel_left : import_funnel_right)(
             builder, call->a.low, call->b.low, call->c.low));
     unsigned size = ir_size(call->type);
-    struct ir_operand both = IR_EMIT(builder, IR_PACK, ir_integer_type(2 * size, false),
-                                     call->b.low, call->a.low);
-    struct ir_operand count = ir_binary(builder, IR_AND, ir_convert(builder, both.type, call->c.low),
-                                        ir_immediate(both.type, 8 * size - 1));
+    struct ir_operand both =
+        IR_EMIT(builder, IR_PACK, ir_integer_type(2 * size, false), call->b.low, call->a.low);
+    struct ir_operand count =
+        ir_binary(builder, IR_AND, ir_convert(builder, both.type, call->c.low),
+                  ir_immediate(both.type, 8 * size - 1));
     return import_scalar(
         ir_view(ir_binary(builder, call->opcode, both, count), call->type, left ? size : 0));
 }
@@ -211,7 +212,8 @@ static struct imported subtract_saturated(const struct call *call)
 
 static struct imported to_integer(const struct call *call)
 {
-    return import_conversion(call->importer, call->type + call->is_signed, call->a.low.type, call->a);
+    return import_conversion(call->importer, call->type + call->is_signed, call->a.low.type,
+                             call->a);
 }
 
 static const struct {

@@ -49,7 +49,8 @@ static struct ir_operand private_address(struct importer *importer, const struct
         base = ir_binary(builder, IR_ADD, base, ir_binary(builder, IR_AND, dword, ir_u32(3)));
         dword = ir_binary(builder, IR_AND, dword, ir_u32(~3u));
     }
-    base = ir_binary(builder, IR_ADD, base, ir_shift(builder, IR_SHIFT_LEFT, dword, log2_of(width)));
+    base =
+        ir_binary(builder, IR_ADD, base, ir_shift(builder, IR_SHIFT_LEFT, dword, log2_of(width)));
     return offset ? ir_binary(builder, IR_ADD, base, ir_u32(offset * width)) : base;
 }
 
@@ -66,14 +67,15 @@ static struct ir_operand address_at(struct importer *importer, const struct plac
 }
 
 static struct ir_instruction *emit_access(struct importer *importer, enum ir_opcode opcode,
-                                     enum ir_type type, const struct place *place,
-                                     struct ir_operand offset, unsigned count,
-                                     const struct ir_operand *data)
+                                          enum ir_type type, const struct place *place,
+                                          struct ir_operand offset, unsigned count,
+                                          const struct ir_operand *data)
 {
     struct ir_operand sources[1 + MAX_DWORDS] = {address_at(importer, place, offset)};
     for (unsigned i = 0; i < count; i++)
         sources[1 + i] = data[i];
-    struct ir_instruction *message = ir_create(&importer->builder, opcode, type, 1 + count, sources);
+    struct ir_instruction *message =
+        ir_create(&importer->builder, opcode, type, 1 + count, sources);
     message->space = place->space;
     message->surface = place->surface;
     message->alignment = MIN(place->alignment, 4);
@@ -90,7 +92,8 @@ struct shape {
 
 static struct shape find_shape(struct importer *importer, LLVMTypeRef type, struct place *place)
 {
-    struct shape shape = {.type = import_type(importer, type), .elements = import_element_count(type)};
+    struct shape shape = {.type = import_type(importer, type),
+                          .elements = import_element_count(type)};
     unsigned size = ir_size(shape.type);
     shape.piece = ir_integer_type(MIN(size, 4), false);
     shape.count = shape.elements * size / ir_size(shape.piece);
@@ -113,7 +116,7 @@ struct imported import_load(struct importer *importer)
     struct ir_operand pieces[MAX_DWORDS];
     for (unsigned i = 0; i < shape.count; i += shape.run) {
         struct ir_instruction *message = emit_access(importer, IR_LOAD, shape.piece, &place,
-                                                ir_u32(i * ir_size(shape.piece)), 0, NULL);
+                                                     ir_u32(i * ir_size(shape.piece)), 0, NULL);
         message->components = MIN(shape.run, shape.count - i);
         for (unsigned j = 0; j < message->components; j++)
             pieces[i + j] = ir_component(message, j);
@@ -148,7 +151,7 @@ void import_store(struct importer *importer)
     }
     for (unsigned i = 0; i < shape.count; i += shape.run)
         emit_access(importer, IR_STORE, IR_VOID, &place, ir_u32(i * ir_size(shape.piece)),
-               MIN(shape.run, shape.count - i), pieces + i);
+                    MIN(shape.run, shape.count - i), pieces + i);
 }
 
 static enum ir_atomic atomic_operation(struct importer *importer)
@@ -193,7 +196,8 @@ struct imported import_atomic(struct importer *importer)
         data[i] = type == IR_U64 ? import_pack(&importer->builder, bits, value)
                                  : ir_view(value.low, bits, 0);
     }
-    struct ir_instruction *message = emit_access(importer, IR_ATOMIC, bits, &place, ir_u32(0), count, data);
+    struct ir_instruction *message =
+        emit_access(importer, IR_ATOMIC, bits, &place, ir_u32(0), count, data);
     message->index = operation;
     message->lane_bytes = ir_size(bits);
     struct imported old = type == IR_U64 ? import_unpack(ir_result(message))
@@ -212,7 +216,8 @@ struct imported import_atomic(struct importer *importer)
 struct imported import_block_access(struct importer *importer, bool writes)
 {
     struct ir_builder *builder = &importer->builder;
-    LLVMValueRef carrier = writes ? LLVMGetOperand(importer->instruction, 1) : importer->instruction;
+    LLVMValueRef carrier =
+        writes ? LLVMGetOperand(importer->instruction, 1) : importer->instruction;
     enum ir_type type = import_type(importer, LLVMTypeOf(carrier));
     unsigned count = import_element_count(LLVMTypeOf(carrier));
     unsigned row = ir_size(type) * importer->function->simd_width;
@@ -227,8 +232,8 @@ struct imported import_block_access(struct importer *importer, bool writes)
 
     bool per_lane = place.space == IR_SPACE_LOCAL || row * count < 16;
     unsigned run = per_lane ? 1 : MIN(count, BLOCK_BYTES / row);
-    enum ir_opcode opcode = per_lane ? (writes ? IR_STORE : IR_LOAD)
-                                     : (writes ? IR_BLOCK_WRITE : IR_BLOCK_READ);
+    enum ir_opcode opcode =
+        per_lane ? (writes ? IR_STORE : IR_LOAD) : (writes ? IR_BLOCK_WRITE : IR_BLOCK_READ);
     struct imported *elements = ALLOCATE(importer->context, struct imported, count);
     for (unsigned i = 0; i < count; i += run) {
         struct ir_operand offset = ir_u32(i * row);
@@ -238,8 +243,8 @@ struct imported import_block_access(struct importer *importer, bool writes)
                             log2_of(ir_size(type)));
             offset = ir_binary(builder, IR_ADD, lane, offset);
         }
-        struct ir_instruction *message = emit_access(importer, opcode, writes ? IR_VOID : type, &place,
-                                                offset, writes ? run : 0, data + i);
+        struct ir_instruction *message = emit_access(importer, opcode, writes ? IR_VOID : type,
+                                                     &place, offset, writes ? run : 0, data + i);
         if (opcode == IR_BLOCK_READ) {
             message->components = run;
             message->lane_bytes = ir_size(type);

@@ -33,7 +33,8 @@ static struct ir_operand active_lanes(struct ir_builder *builder)
 struct imported import_first_lane(struct importer *importer, enum ir_type type, struct imported a)
 {
     struct ir_builder *builder = &importer->builder;
-    return import_shuffle(importer, type, a, ir_unary(builder, IR_LOWEST_BIT, active_lanes(builder)));
+    return import_shuffle(importer, type, a,
+                          ir_unary(builder, IR_LOWEST_BIT, active_lanes(builder)));
 }
 
 static const struct {
@@ -94,12 +95,13 @@ static struct imported lane_by_lane(struct importer *importer, enum import_colle
     }
     wanted = ir_binary(builder, IR_AND, wanted, active_lanes(builder));
     for (unsigned i = 0; i < importer->function->simd_width; i++) {
-        struct imported next = import_shuffle(importer, type, import_operand(importer, 0), ir_u32(i));
+        struct imported next =
+            import_shuffle(importer, type, import_operand(importer, 0), ir_u32(i));
         next = binary ? import_binary(importer, binary, type, total, next)
                       : import_extreme(importer, opcode, order, total, next);
         struct ir_operand bit = ir_binary(builder, IR_AND, wanted, ir_u32(1u << i));
-        total = import_select(importer, type, ir_compare(builder, IR_NOT_EQUAL, bit, ir_u32(0)), next,
-                              total);
+        total = import_select(importer, type, ir_compare(builder, IR_NOT_EQUAL, bit, ir_u32(0)),
+                              next, total);
     }
     return total;
 }
@@ -122,9 +124,10 @@ struct imported import_collective(struct importer *importer, enum import_collect
         return lane_by_lane(importer, kind, reduction, cluster, type, order);
 
     enum ir_type wide = is_integer ? ir_integer_type(4, ir_is_signed(order)) : IR_F32;
-    struct ir_operand a = ir_convert(builder, wide, ir_view(import_operand(importer, 0).low, order, 0));
-    struct ir_operand result = IR_EMIT(builder, kind == IMPORT_REDUCE ? IR_REDUCE : IR_SCAN, wide, a,
-                                       ir_immediate(wide, identity_bits(opcode, wide)));
+    struct ir_operand a =
+        ir_convert(builder, wide, ir_view(import_operand(importer, 0).low, order, 0));
+    struct ir_operand result = IR_EMIT(builder, kind == IMPORT_REDUCE ? IR_REDUCE : IR_SCAN, wide,
+                                       a, ir_immediate(wide, identity_bits(opcode, wide)));
     result.value->index = opcode;
     if (kind == IMPORT_EXCLUSIVE)
         result = ir_subtract(builder, result, a);

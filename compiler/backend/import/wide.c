@@ -78,8 +78,8 @@ static struct imported multiply(struct ir_builder *builder, struct imported a, s
 {
     if (is_sign_extended(a) && is_sign_extended(b)) {
         struct ir_operand low = ir_binary(builder, IR_MULTIPLY, a.low, b.low);
-        return import_halves(low,
-                             ir_binary(builder, IR_MULTIPLY_HIGH, ir_with_sign(a.low, true), b.low));
+        return import_halves(
+            low, ir_binary(builder, IR_MULTIPLY_HIGH, ir_with_sign(a.low, true), b.low));
     }
     struct ir_operand high = ir_binary(builder, IR_MULTIPLY, a.low, b.high);
     high = ir_binary(builder, IR_ADD, high, ir_binary(builder, IR_MULTIPLY, a.high, b.low));

@@ -86,8 +86,8 @@ static void select_simple(struct selector *selector, struct ir_instruction *inst
             operands[0].type = select_type(instruction->type | 1);
         for (unsigned i = 0; i < count; i++) {
             struct ir_operand source = instruction->sources[i];
-            operands[1 + i] =
-                select_source(selector, wraps ? as_signed(source, instruction->type) : source, half);
+            operands[1 + i] = select_source(
+                selector, wraps ? as_signed(source, instruction->type) : source, half);
         }
         struct machine_instruction *emitted = select_operation(selector, opcode, operands);
         emitted->saturate = instruction->saturate;

@@ -67,7 +67,8 @@ static unsigned find_shared(const struct file *file, const struct machine_regist
 {
     unsigned count = entry->bytes / 4, best = 0;
     for (unsigned number = GEN_REGISTER_COUNT; --number;) {
-        if (file->registers[number] <= entry->first || (best && file->registers[number] <= entry->last))
+        if (file->registers[number] <= entry->first ||
+            (best && file->registers[number] <= entry->last))
             continue;
         for (unsigned dword = number * DWORDS; dword < (number + 1) * DWORDS; dword += count) {
             if (all_free(file->dwords + dword, count, entry->first))
@@ -137,6 +138,8 @@ bool machine_assign(struct machine_function *function)
     context_release(function->context, order);
     if (packing == PACKINGS)
         return false;
+    function->context->result->register_count =
+        howmany(machine_peak_pressure(function), GEN_REGISTER_BYTES);
     MACHINE_FOR_INSTRUCTIONS (instruction, function) {
         MACHINE_FOR_OPERANDS (operand, instruction) {
             if (operand->file != MACHINE_VIRTUAL)

@@ -45,7 +45,8 @@ static unsigned load_flag(struct selector *selector, struct ir_operand condition
     return flag;
 }
 
-static struct flag *find_flag(struct selector *selector, struct ir_operand condition, bool all_lanes)
+static struct flag *find_flag(struct selector *selector, struct ir_operand condition,
+                              bool all_lanes)
 {
     for (struct flag *flag = selector->flags; flag < selector->flags + SELECT_FLAGS; flag++) {
         if (condition.is_value && flag->value == condition.value && flag->all_lanes >= all_lanes) {
@@ -101,9 +102,9 @@ void select_comparison(struct selector *selector, struct ir_instruction *compari
             mask = select_destination(selector, comparison, half);
         else if (!comparison->uniform)
             mask = machine_null(result_type);
-        struct machine_instruction *compare =
-            EMIT(selector, GEN_OP_CMP, machine_view(mask, result_type, 0, 1),
-                 select_source(selector, sources[0], half), select_source(selector, sources[1], half));
+        struct machine_instruction *compare = EMIT(
+            selector, GEN_OP_CMP, machine_view(mask, result_type, 0, 1),
+            select_source(selector, sources[0], half), select_source(selector, sources[1], half));
         compare->condition = conditions[comparison->index];
         compare->flag = flag;
         if (chained)
@@ -152,6 +153,6 @@ void select_ballot(struct selector *selector, struct ir_instruction *ballot)
         compare->flag = flag;
     }
     select_unmasked(selector, 1);
-    EMIT(selector, GEN_OP_AND, select_destination(selector, ballot, 0), flag_register(selector, flag),
-         mask_of(selector, ballot->sources[0]));
+    EMIT(selector, GEN_OP_AND, select_destination(selector, ballot, 0),
+         flag_register(selector, flag), mask_of(selector, ballot->sources[0]));
 }

@@ -43,9 +43,6 @@ struct coalescer {
     const struct ir_block **found;
 };
 
-#define FOR_PHIS(phi, block)                                                                       \
-    for (struct ir_instruction *phi = (block)->first; phi && phi->opcode == IR_PHI; phi = phi->next)
-
 static uint32_t transfer_node(const struct coalescer *coalescer, const struct ir_instruction *phi)
 {
     return coalescer->function->value_count + phi->number;
@@ -95,7 +92,7 @@ static uint32_t number_copies(struct coalescer *coalescer, const struct ir_block
     unsigned edge = 0;
     while (to->predecessors[edge] != from)
         edge++;
-    FOR_PHIS (phi, to) {
+    IR_FOR_PHIS (phi, to) {
         struct ir_operand source = phi->sources[edge];
         position += 2;
         note_use(coalescer, source, from, position);
@@ -138,7 +135,8 @@ static int compare_segments(const void *a, const void *b)
 /* Adds a segment to the list that is growing in the arena; false if it clashes with the last. */
 static bool push_segment(struct obstack *arena, struct segment segment)
 {
-    struct segment *last = obstack_object_size(arena) ? (struct segment *)obstack_next_free(arena) - 1 : NULL;
+    struct segment *last =
+        obstack_object_size(arena) ? (struct segment *)obstack_next_free(arena) - 1 : NULL;
     if (last && last->holds == segment.holds && last->to >= segment.from)
         last->to = MAX(last->to, segment.to);
     else if (last && last->to > segment.from)
@@ -235,7 +233,7 @@ static void try_to_merge(struct coalescer *coalescer, uint32_t first, uint32_t s
 static void merge_at_depth(struct coalescer *coalescer, unsigned depth)
 {
     IR_FOR_BLOCKS (block, coalescer->function) {
-        FOR_PHIS (phi, block) {
+        IR_FOR_PHIS (phi, block) {
             uint32_t transfer = transfer_node(coalescer, phi);
             if (ir_loop_depth(block) == depth)
                 try_to_merge(coalescer, transfer, phi->number);
@@ -260,7 +258,7 @@ uint32_t *select_coalesce(struct ir_function *function)
         coalescer.parents[i] = i;
     IR_FOR_BLOCKS (block, function) {
         deepest = MAX(deepest, ir_loop_depth(block));
-        FOR_PHIS (phi, block) {
+        IR_FOR_PHIS (phi, block) {
             track(&coalescer, phi->number);
             track(&coalescer, transfer_node(&coalescer, phi));
             coalescer.lives[transfer_node(&coalescer, phi)]->segments =

@@ -8,22 +8,24 @@
 #include <string.h>
 
 struct source_fields {
-    enum gen_field file, type, number, offset, absolute, negate, indirect, stride, width, row_stride;
+    enum gen_field file, type, number, offset, absolute, negate, indirect, stride, width,
+        row_stride;
 };
 
-#define SOURCE_FIELDS(name)                                                                        \
-    {name##_FILE,   name##_TYPE,     name##_REGISTER, name##_SUBREGISTER, name##_ABSOLUTE,         \
+#define SOURCE_FIELDS(name)                                                                \
+    {name##_FILE,   name##_TYPE,     name##_REGISTER, name##_SUBREGISTER, name##_ABSOLUTE, \
      name##_NEGATE, name##_INDIRECT, name##_STRIDE,   name##_WIDTH,       name##_VERTICAL_STRIDE}
 
 struct ternary_fields {
     enum gen_field absolute, negate, replicate, swizzle, offset, number, odd_word;
 };
 
-#define TERNARY_FIELDS(name)                                                                       \
-    {name##_ABSOLUTE,    name##_NEGATE,   name##_REPLICATE, name##_SWIZZLE,                        \
+#define TERNARY_FIELDS(name)                                                \
+    {name##_ABSOLUTE,    name##_NEGATE,   name##_REPLICATE, name##_SWIZZLE, \
      name##_SUBREGISTER, name##_REGISTER, name##_ODD_WORD}
 
-static const struct source_fields source_fields[] = {SOURCE_FIELDS(GEN_SRC0), SOURCE_FIELDS(GEN_SRC1)};
+static const struct source_fields source_fields[] = {SOURCE_FIELDS(GEN_SRC0),
+                                                     SOURCE_FIELDS(GEN_SRC1)};
 
 static enum gen_file file_of(struct machine_operand operand)
 {
@@ -82,7 +84,8 @@ static void encode_source(struct gen_instruction *bits, unsigned index,
     encode_region(bits, fields, operand, lanes);
 }
 
-static void encode_basic(struct gen_instruction *bits, const struct machine_instruction *instruction)
+static void encode_basic(struct gen_instruction *bits,
+                         const struct machine_instruction *instruction)
 {
     struct machine_operand result = instruction->destination;
     encode_destination(bits, result);
@@ -94,7 +97,8 @@ static void encode_basic(struct gen_instruction *bits, const struct machine_inst
 
 /* Align16 has no single lane: a scalar runs on 16 bytes, of which the write mask keeps one element.
  * A double cannot be replicated, but the swizzle repeats it within those 16 bytes. */
-static void encode_ternary(struct gen_instruction *bits, const struct machine_instruction *instruction)
+static void encode_ternary(struct gen_instruction *bits,
+                           const struct machine_instruction *instruction)
 {
     static const struct ternary_fields sources[] = {TERNARY_FIELDS(GEN_TERNARY_SRC0),
                                                     TERNARY_FIELDS(GEN_TERNARY_SRC1),
@@ -166,7 +170,8 @@ static struct gen_instruction encode(const struct machine_instruction *instructi
     gen_set(&bits, GEN_EXECUTION_SIZE, log2_of(instruction->lanes));
     gen_set(&bits, GEN_CHANNEL_GROUP, instruction->first_lane / 4);
     gen_set(&bits, GEN_NO_MASK, instruction->no_mask);
-    gen_set(&bits, GEN_PREDICATE, instruction->predicated ? GEN_PREDICATE_NORMAL : GEN_PREDICATE_NONE);
+    gen_set(&bits, GEN_PREDICATE,
+            instruction->predicated ? GEN_PREDICATE_NORMAL : GEN_PREDICATE_NONE);
     gen_set(&bits, GEN_PREDICATE_INVERT, instruction->inverted);
     gen_set(&bits, GEN_FLAG, instruction->flag);
     gen_set(&bits, GEN_CONDITION, instruction->condition | instruction->function); /* one field */
@@ -211,6 +216,22 @@ static void resolve_jump(uint8_t *code, uint32_t offset, const struct machine_in
     memcpy(code + offset, &bits, sizeof bits);
 }
 
+/* Spills and other added code count towards the instruction before them. */
+static void list_origins(const struct machine_function *function, const uint32_t *offsets,
+                         struct backend_result *result)
+{
+    LLVMValueRef last = NULL;
+    result->origins = malloc(function->count * sizeof *result->origins);
+    MACHINE_FOR_INSTRUCTIONS (instruction, function) {
+        if (!result->origins || instruction->opcode == MACHINE_LABEL || !instruction->origin ||
+            instruction->origin == last)
+            continue;
+        last = instruction->origin;
+        result->origins[result->origin_count++] =
+            (struct backend_origin){offsets[instruction - function->instructions], last};
+    }
+}
+
 void machine_encode(const struct machine_function *function, struct backend_result *result)
 {
     uint32_t *labels = ALLOCATE(function->context, uint32_t, function->label_count);
@@ -237,6 +258,8 @@ void machine_encode(const struct machine_function *function, struct backend_resu
         if (machine_is_jump(jump))
             resolve_jump(code, offsets[jump - function->instructions], jump, labels);
     }
+    if (function->context->options->want_origins)
+        list_origins(function, offsets, result);
     result->code = code;
     result->code_bytes = size;
 }

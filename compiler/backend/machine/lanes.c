@@ -7,7 +7,8 @@ void select_lane_id(struct selector *selector, struct ir_instruction *instructio
     select_unmasked(selector, 8);
     EMIT(selector, GEN_OP_MOV, ids, machine_immediate(GEN_TYPE_V, 0x76543210));
     if (selector->width >= 16)
-        EMIT(selector, GEN_OP_ADD, machine_from_lane(ids, 8), ids, machine_immediate(GEN_TYPE_UW, 8));
+        EMIT(selector, GEN_OP_ADD, machine_from_lane(ids, 8), ids,
+             machine_immediate(GEN_TYPE_UW, 8));
     select_unmasked(selector, 16);
     if (selector->width == 32)
         EMIT(selector, GEN_OP_ADD, select_destination(selector, instruction, 1), ids,

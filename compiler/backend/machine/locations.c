@@ -12,7 +12,8 @@ static void preload(struct selector *selector, uint32_t number, unsigned hardwar
     entry->address = hardware_register * GEN_REGISTER_BYTES;
 }
 
-static void measure_thread_payload(const struct ir_function *function, struct backend_result *result)
+static void measure_thread_payload(const struct ir_function *function,
+                                   struct backend_result *result)
 {
     result->local_id_dimensions = 1;
     result->payload_bytes = 0;
@@ -81,7 +82,8 @@ static struct location new_location(struct selector *selector, const struct ir_i
     } else if (value->uniform || value->type == IR_BOOL) {
         location.component_bytes = select_is_block_load(value) ? 4 : scalar_bytes(value);
     } else {
-        location.component_bytes = MAX(selector->half_lanes * value->lane_bytes, GEN_REGISTER_BYTES);
+        location.component_bytes =
+            MAX(selector->half_lanes * value->lane_bytes, GEN_REGISTER_BYTES);
         count = selector->halves;
     }
     unsigned bytes = value->components * location.component_bytes;
@@ -108,8 +110,8 @@ static void locate_phi_values(struct selector *selector)
     IR_FOR_BLOCKS (block, selector->source) {
         IR_FOR_INSTRUCTIONS (value, block) {
             if (value->opcode == IR_PHI)
-                locate_node(selector, representatives, selector->source->value_count + value->number,
-                            value);
+                locate_node(selector, representatives,
+                            selector->source->value_count + value->number, value);
             if (representatives[value->number] != value->number)
                 locate_node(selector, representatives, value->number, value);
         }
@@ -153,7 +155,8 @@ static void locate_payload(struct selector *selector, const struct ir_instructio
     const struct ir_operand *sources = message->sources + part.first;
     if (!part.count || (part.count == 1 && can_send_directly(message, sources)))
         return;
-    unsigned slices = message->uniform ? 1 : selector->width / select_message_lanes(selector, message);
+    unsigned slices =
+        message->uniform ? 1 : selector->width / select_message_lanes(selector, message);
     uint32_t first = new_registers(selector, slices, part.count * part.slot_bytes);
     selector->payloads[message->number][which] = first;
     for (unsigned i = 0; i < part.count; i++) {

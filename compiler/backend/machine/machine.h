@@ -2,7 +2,8 @@
  * A SIMD32 kernel is written as pairs of SIMD16 instructions. Flags are physical from the start.
  *
  * A virtual register is live from its first mention to its last, widened over loops. That is exact
- * enough because the blocks run in list order, and it also protects the lanes that wait at a join. */
+ * enough because the blocks run in list order, and it also protects the lanes that wait at a join.
+ */
 #pragma once
 
 #include "compiler/backend/context.h"
@@ -37,9 +38,10 @@ enum machine_memory {
     MACHINE_MEMORY_KINDS = 4,
 };
 
-#define MACHINE_NEXT UINT32_MAX /* as a jump's target: the following instruction */
-#define MACHINE_THREAD_HEADER 0 /* the virtual register that is r0, from start to end */
-#define MACHINE_SPILL_REACH (128u << 10) /* of a scratch block message, from the start of scratch */
+#define MACHINE_NEXT UINT32_MAX          /* as a jump's target: the following instruction */
+#define MACHINE_THREAD_HEADER 0          /* the virtual register that is r0, from start to end */
+#define MACHINE_SPILL_REACH (128u << 10) /* of a scratch block message, from the start of scratch \
+                                          */
 
 struct machine_operand {
     union {
@@ -58,6 +60,7 @@ struct machine_operand {
 
 struct machine_instruction {
     struct machine_operand destination, sources[3];
+    LLVMValueRef origin;
     uint8_t opcode;
     uint8_t lanes, first_lane;
     uint8_t condition; /* enum gen_condition */
@@ -97,23 +100,26 @@ struct machine_function {
     uint32_t spill_start, spill_end; /* in scratch */
 };
 
-#define MACHINE_FOR_INSTRUCTIONS(instruction, function)                                            \
-    for (struct machine_instruction *instruction = (function)->instructions;                       \
+#define MACHINE_FOR_INSTRUCTIONS(instruction, function)                      \
+    for (struct machine_instruction *instruction = (function)->instructions; \
          instruction < (function)->instructions + (function)->count; instruction++)
 
 /* The destination, then the sources. */
-#define MACHINE_FOR_OPERANDS(operand, instruction)                                                 \
-    for (unsigned operand##_index = 0; operand##_index < 4; operand##_index++)                     \
-        for (__typeof__(&(instruction)->destination)                                               \
-                 operand = operand##_index ? &(instruction)->sources[operand##_index - 1]          \
-                                           : &(instruction)->destination;                          \
+#define MACHINE_FOR_OPERANDS(operand, instruction)                              \
+    for (unsigned operand##_index = 0; operand##_index < 4; operand##_index++)  \
+        for (__typeof__(&(instruction)->destination) operand =                  \
+                 operand##_index ? &(instruction)->sources[operand##_index - 1] \
+                                 : &(instruction)->destination;                 \
              operand; operand = NULL)
 
 static inline struct machine_operand machine_virtual(uint32_t number, uint32_t offset,
                                                      enum gen_type type, unsigned stride)
 {
-    return (struct machine_operand){
-        .number = number, .offset = offset, .file = MACHINE_VIRTUAL, .type = type, .stride = stride};
+    return (struct machine_operand){.number = number,
+                                    .offset = offset,
+                                    .file = MACHINE_VIRTUAL,
+                                    .type = type,
+                                    .stride = stride};
 }
 
 static inline struct machine_operand machine_architectural(enum gen_arf number, enum gen_type type,
@@ -134,9 +140,8 @@ static inline struct machine_operand machine_immediate(enum gen_type type, uint6
 }
 
 /* The same storage read otherwise. */
-static inline struct machine_operand machine_view(struct machine_operand operand,
-                                                  enum gen_type type, unsigned offset,
-                                                  unsigned stride)
+static inline struct machine_operand
+machine_view(struct machine_operand operand, enum gen_type type, unsigned offset, unsigned stride)
 {
     operand.type = type;
     operand.offset += offset;
@@ -145,7 +150,8 @@ static inline struct machine_operand machine_view(struct machine_operand operand
 }
 
 /* The operand as seen by the lanes from `lane` on. */
-static inline struct machine_operand machine_from_lane(struct machine_operand operand, unsigned lane)
+static inline struct machine_operand machine_from_lane(struct machine_operand operand,
+                                                       unsigned lane)
 {
     if (operand.file == MACHINE_VIRTUAL || operand.file == MACHINE_GRF)
         operand.offset += lane * operand.stride * gen_type_size(operand.type);
@@ -183,6 +189,7 @@ struct machine_function machine_restart(struct machine_function *function);
 void machine_find_ranges(struct machine_function *function);
 /* The bytes live at each position; needs the ranges. */
 uint32_t *machine_pressure(const struct machine_function *function);
+uint32_t machine_peak_pressure(const struct machine_function *function);
 /* How many loops surround each position. */
 uint8_t *machine_loop_depths(const struct machine_function *function);
 

@@ -12,10 +12,9 @@ struct machine_instruction *select_send(struct selector *selector, enum gen_sfid
                                         const struct machine_operand operands[3],
                                         const unsigned bytes[3])
 {
-    struct machine_instruction *send =
-        EMIT(selector, bytes[2] ? GEN_OP_SENDS : GEN_OP_SEND,
-             bytes[0] ? operands[0] : machine_null(GEN_TYPE_UD), operands[1],
-             bytes[2] ? operands[2] : MACHINE_NOTHING);
+    struct machine_instruction *send = EMIT(selector, bytes[2] ? GEN_OP_SENDS : GEN_OP_SEND,
+                                            bytes[0] ? operands[0] : machine_null(GEN_TYPE_UD),
+                                            operands[1], bytes[2] ? operands[2] : MACHINE_NOTHING);
     send->function = target;
     send->descriptor = descriptor | gen_desc(GEN_DESC_RESPONSE_LENGTH, registers_for(bytes[0])) |
                        gen_desc(GEN_DESC_MESSAGE_LENGTH, registers_for(bytes[1]));
@@ -122,7 +121,8 @@ static uint32_t data_descriptor(const struct ir_instruction *message, unsigned l
         };
         return gen_desc(GEN_DESC_DATA_TYPE, types[a64][writes]) |
                gen_desc(GEN_DESC_DISABLED_COMPONENTS, 0xf << count) |
-               gen_desc(GEN_DESC_UNTYPED_SIMD, lanes == 16 ? GEN_UNTYPED_SIMD16 : GEN_UNTYPED_SIMD8);
+               gen_desc(GEN_DESC_UNTYPED_SIMD,
+                        lanes == 16 ? GEN_UNTYPED_SIMD16 : GEN_UNTYPED_SIMD8);
     }
     uint32_t descriptor = gen_desc(GEN_DESC_SCATTERED_COUNT, log2_of(size));
     if (a64)
@@ -162,12 +162,14 @@ static uint32_t atomic_descriptor(const struct ir_instruction *message, unsigned
            gen_desc(GEN_DESC_ATOMIC_SIMD8, lanes == 8);
 }
 
-static uint32_t describe(const struct ir_instruction *message, unsigned lanes, enum gen_sfid *target)
+static uint32_t describe(const struct ir_instruction *message, unsigned lanes,
+                         enum gen_sfid *target)
 {
     *target = uses_sampler(message) ? GEN_SFID_SAMPLER : GEN_SFID_DATA1;
     if (uses_sampler(message))
         return gen_desc(GEN_DESC_HEADER, 1) | gen_desc(GEN_DESC_SAMPLER_INDEX, message->index) |
-               gen_desc(GEN_DESC_SAMPLER_SIMD, lanes == 16 ? GEN_SAMPLER_SIMD16 : GEN_SAMPLER_SIMD8) |
+               gen_desc(GEN_DESC_SAMPLER_SIMD,
+                        lanes == 16 ? GEN_SAMPLER_SIMD16 : GEN_SAMPLER_SIMD8) |
                gen_desc(GEN_DESC_SAMPLER_TYPE,
                         message->opcode == IR_SAMPLE ? GEN_SAMPLER_SAMPLE_LZ : GEN_SAMPLER_LOAD_LZ);
     if (message->opcode == IR_TYPED_WRITE)
@@ -202,8 +204,8 @@ void select_message(struct selector *selector, struct ir_instruction *message)
             bytes[0] = message->components * message->lane_bytes * lanes;
         }
         if (uses_sampler(message)) {
-            operands[1] =
-                machine_virtual(selector->sampler_headers[message->components - 1], 0, GEN_TYPE_UD, 1);
+            operands[1] = machine_virtual(selector->sampler_headers[message->components - 1], 0,
+                                          GEN_TYPE_UD, 1);
             bytes[1] = GEN_REGISTER_BYTES;
         } else if (select_is_block_load(message)) {
             bytes[0] = 4 * message->components;

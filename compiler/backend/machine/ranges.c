@@ -89,6 +89,15 @@ uint32_t *machine_pressure(const struct machine_function *function)
     return pressure;
 }
 
+uint32_t machine_peak_pressure(const struct machine_function *function)
+{
+    uint32_t *pressure = machine_pressure(function), peak = 0;
+    for (uint32_t at = 0; at < function->count; at++)
+        peak = MAX(peak, pressure[at]);
+    context_release(function->context, pressure);
+    return peak;
+}
+
 uint8_t *machine_loop_depths(const struct machine_function *function)
 {
     uint8_t *depths = ALLOCATE(function->context, uint8_t, function->count);

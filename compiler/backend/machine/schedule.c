@@ -4,7 +4,8 @@
  * It is list scheduling over a sliding window of the original order, which keeps the work linear.
  * Of the instructions whose predecessors are placed, it takes one that can issue at once, with the
  * longest chain of latency behind it. The pressure of the original order is known at each position;
- * moving an instruction up adds its result to all that it passes, and it moves only if that fits. */
+ * moving an instruction up adds its result to all that it passes, and it moves only if that fits.
+ */
 #include "compiler/backend/machine/machine.h"
 
 #include <string.h>
@@ -133,7 +134,8 @@ static void add_node(struct scheduler *scheduler, uint32_t at)
         note_read(scheduler, at, flag);
     if (instruction->opcode == GEN_OP_MACH)
         note_read(scheduler, at, RESOURCE_ACCUMULATOR);
-    for (unsigned i = 0; i < MACHINE_MEMORY_KINDS && (instruction->reads | instruction->writes); i++) {
+    for (unsigned i = 0; i < MACHINE_MEMORY_KINDS && (instruction->reads | instruction->writes);
+         i++) {
         if (instruction->reads >> i & 1)
             note_read(scheduler, at, RESOURCE_MEMORY + i);
         if (instruction->writes >> i & 1)
@@ -230,7 +232,8 @@ void machine_schedule(struct machine_function *function, unsigned limit)
     struct context *context = function->context;
     machine_find_ranges(function);
     struct machine_function old = machine_restart(function);
-    struct scheduler scheduler = {.function = function, .instructions = old.instructions, .limit = limit};
+    struct scheduler scheduler = {
+        .function = function, .instructions = old.instructions, .limit = limit};
     scheduler.pressure = machine_pressure(&old);
     scheduler.nodes = ALLOCATE(context, struct node, old.count);
     scheduler.resources =

@@ -26,6 +26,7 @@ struct machine_instruction *select_emit(struct selector *selector, unsigned opco
         .opcode = opcode,
         .destination = operands[0],
         .sources = {operands[1], operands[2], operands[3]},
+        .origin = selector->origin,
         .lanes = selector->lanes,
         .first_lane = selector->first_lane,
         .no_mask = selector->no_mask,
@@ -37,10 +38,10 @@ struct machine_instruction *select_emit(struct selector *selector, unsigned opco
 enum gen_type select_type(enum ir_type type)
 {
     static const uint8_t types[] = {
-        [IR_U8] = GEN_TYPE_UB,  [IR_S8] = GEN_TYPE_B,    [IR_U16] = GEN_TYPE_UW,
-        [IR_S16] = GEN_TYPE_W,  [IR_U32] = GEN_TYPE_UD,  [IR_S32] = GEN_TYPE_D,
-        [IR_U64] = GEN_TYPE_UQ, [IR_S64] = GEN_TYPE_Q,   [IR_F16] = GEN_TYPE_HF,
-        [IR_F32] = GEN_TYPE_F,  [IR_F64] = GEN_TYPE_DF,  [IR_BOOL] = GEN_TYPE_UD,
+        [IR_U8] = GEN_TYPE_UB,  [IR_S8] = GEN_TYPE_B,   [IR_U16] = GEN_TYPE_UW,
+        [IR_S16] = GEN_TYPE_W,  [IR_U32] = GEN_TYPE_UD, [IR_S32] = GEN_TYPE_D,
+        [IR_U64] = GEN_TYPE_UQ, [IR_S64] = GEN_TYPE_Q,  [IR_F16] = GEN_TYPE_HF,
+        [IR_F32] = GEN_TYPE_F,  [IR_F64] = GEN_TYPE_DF, [IR_BOOL] = GEN_TYPE_UD,
     };
     return types[type];
 }
@@ -92,8 +93,8 @@ struct machine_operand select_temporary(struct selector *selector, unsigned byte
 
 void select_move(struct selector *selector, struct machine_operand to, struct machine_operand from)
 {
-    bool same_layout = selector->lanes == 1 || to.stride * gen_type_size(to.type) ==
-                                                   from.stride * gen_type_size(from.type);
+    bool same_layout = selector->lanes == 1 ||
+                       to.stride * gen_type_size(to.type) == from.stride * gen_type_size(from.type);
     if (from.file != MACHINE_VIRTUAL || from.bits != to.bits || !same_layout)
         EMIT(selector, GEN_OP_MOV, to, from);
 }
@@ -127,7 +128,7 @@ static void feed_phis(struct selector *selector, const struct ir_block *from,
     unsigned edge = 0;
     while (to->predecessors[edge] != from)
         edge++;
-    for (struct ir_instruction *phi = to->first; phi && phi->opcode == IR_PHI; phi = phi->next) {
+    IR_FOR_PHIS (phi, to) {
         struct ir_operand source = phi->sources[edge];
         if (source.type != IR_F64)
             source.type = ir_integer_type(ir_size(source.type), false);
@@ -175,7 +176,8 @@ static void emit_edge(struct selector *selector, const struct ir_block *block, u
     bool waits = block->edge_waits[goes_back ? !edge : edge];
     struct predicate predicate = {0};
     if (taken.is_value || waits || !taken.bits)
-        predicate = select_predicate(selector, waits && !goes_back ? ir_negate(taken) : taken, waits);
+        predicate =
+            select_predicate(selector, waits && !goes_back ? ir_negate(taken) : taken, waits);
     enum gen_opcode opcode = !waits ? GEN_OP_JMPI
                              : goes_back && is_simple_loop(selector->source, block->loop)
                                  ? GEN_OP_WHILE
@@ -203,6 +205,7 @@ static void emit_edges(struct selector *selector, const struct ir_block *block, 
 
 static void select_instruction(struct selector *selector, struct ir_instruction *instruction)
 {
+    selector->origin = instruction->origin;
     if (ir_has(instruction, IR_PRELOADED) || instruction->opcode == IR_BRANCH)
         return;
     switch (instruction->opcode) {

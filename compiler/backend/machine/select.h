@@ -6,7 +6,8 @@
 
 #define SELECT_FLAGS 4
 
-/* Where a value is. Register 0 is r0, which no value is computed into, so zero means nowhere yet. */
+/* Where a value is. Register 0 is r0, which no value is computed into, so zero means nowhere yet.
+ */
 struct location {
     uint32_t number;
     uint16_t offset;
@@ -34,12 +35,13 @@ struct selector {
     unsigned clock;
     uint32_t barrier_header, sampler_headers[4];
     /* What select_emit gives the next instructions. */
+    LLVMValueRef origin;
     unsigned lanes, first_lane;
     bool no_mask;
 };
 
 /* Runs the body for each half of the lanes, or once and unmasked if `uniform`. */
-#define SELECT_FOR_HALVES(half, selector, uniform)                                                 \
+#define SELECT_FOR_HALVES(half, selector, uniform) \
     for (unsigned half = 0; select_half(selector, uniform, half); half++)
 
 /* select.c */
@@ -47,7 +49,7 @@ bool select_half(struct selector *selector, bool uniform, unsigned half);
 void select_unmasked(struct selector *selector, unsigned lanes);
 struct machine_instruction *select_emit(struct selector *selector, unsigned opcode,
                                         const struct machine_operand operands[4]);
-#define EMIT(selector, opcode, ...)                                                                \
+#define EMIT(selector, opcode, ...) \
     select_emit(selector, opcode, (struct machine_operand[4]){__VA_ARGS__})
 enum gen_type select_type(enum ir_type type);
 /* The type that moves these bits untouched. */
@@ -107,7 +109,8 @@ struct message_part {
     unsigned slot_bytes;   /* from one source to the next */
     unsigned offset;       /* of the first, in a header */
 };
-unsigned select_message_lanes(const struct selector *selector, const struct ir_instruction *message);
+unsigned select_message_lanes(const struct selector *selector,
+                              const struct ir_instruction *message);
 bool select_is_block_load(const struct ir_instruction *message);
 struct message_part select_message_part(const struct selector *selector,
                                         const struct ir_instruction *message, unsigned part);

@@ -92,7 +92,8 @@ static uint32_t pick(struct spiller *spiller, uint32_t *live, uint32_t *count, u
             continue;
         live[kept++] = live[i];
         uint32_t length = entry->last - entry->first;
-        float messages = candidate->constant ? 0.25f : howmany(slot_registers(entry), MESSAGE_REGISTERS);
+        float messages =
+            candidate->constant ? 0.25f : howmany(slot_registers(entry), MESSAGE_REGISTERS);
         float gain = (float)entry->bytes * (float)length / (candidate->cost * messages);
         if (gain > best_gain && length > 1 && !mentions(&function->instructions[at], live[i])) {
             best = live[i];
@@ -138,7 +139,8 @@ static void assign_slots(struct spiller *spiller)
             while (slot < count && (function->registers[owners[slot]].last >= at ||
                                     slot_registers(&function->registers[owners[slot]]) != size))
                 slot++;
-            candidate->slot = slot < count ? spiller->candidates[owners[slot]].slot : function->spill_end;
+            candidate->slot =
+                slot < count ? spiller->candidates[owners[slot]].slot : function->spill_end;
             if (slot == count) {
                 function->spill_end += size * GEN_REGISTER_BYTES;
                 count++;
@@ -155,24 +157,28 @@ static void transfer(struct machine_function *function, uint32_t number, uint32_
     unsigned total = slot_registers(&function->registers[number]);
     for (unsigned done = 0, size; done < total; done += size) {
         size = 1u << log2_of(MIN(total - done, MESSAGE_REGISTERS));
-        struct machine_operand data = machine_virtual(number, done * GEN_REGISTER_BYTES, GEN_TYPE_UD, 1);
-        machine_append(function, &(struct machine_instruction){
-            .opcode = stores ? GEN_OP_SENDS : GEN_OP_SEND,
-            .destination = stores ? machine_null(GEN_TYPE_UD) : data,
-            .sources = {machine_virtual(MACHINE_THREAD_HEADER, 0, GEN_TYPE_UD, 1),
-                        stores ? data : MACHINE_NOTHING},
-            .lanes = size > 1 ? 16 : 8,
-            .no_mask = true,
-            .function = GEN_SFID_DATA0,
-            .reads = stores ? 0 : MACHINE_MEMORY_SPILLS,
-            .writes = stores ? MACHINE_MEMORY_SPILLS : 0,
-            .descriptor = gen_desc(GEN_DESC_HEADER, 1) | gen_desc(GEN_DESC_MESSAGE_LENGTH, 1) |
-                          gen_desc(GEN_DESC_RESPONSE_LENGTH, stores ? 0 : size) |
-                          gen_desc(GEN_DESC_SCRATCH, 1) | gen_desc(GEN_DESC_SCRATCH_WRITE, stores) |
-                          gen_desc(GEN_DESC_SCRATCH_REGISTERS, log2_of(size)) |
-                          gen_desc(GEN_DESC_SCRATCH_OFFSET, slot / GEN_REGISTER_BYTES + done),
-            .data_registers = stores ? size : 0,
-        });
+        struct machine_operand data =
+            machine_virtual(number, done * GEN_REGISTER_BYTES, GEN_TYPE_UD, 1);
+        machine_append(
+            function,
+            &(struct machine_instruction){
+                .opcode = stores ? GEN_OP_SENDS : GEN_OP_SEND,
+                .destination = stores ? machine_null(GEN_TYPE_UD) : data,
+                .sources = {machine_virtual(MACHINE_THREAD_HEADER, 0, GEN_TYPE_UD, 1),
+                            stores ? data : MACHINE_NOTHING},
+                .lanes = size > 1 ? 16 : 8,
+                .no_mask = true,
+                .function = GEN_SFID_DATA0,
+                .reads = stores ? 0 : MACHINE_MEMORY_SPILLS,
+                .writes = stores ? MACHINE_MEMORY_SPILLS : 0,
+                .descriptor = gen_desc(GEN_DESC_HEADER, 1) | gen_desc(GEN_DESC_MESSAGE_LENGTH, 1) |
+                              gen_desc(GEN_DESC_RESPONSE_LENGTH, stores ? 0 : size) |
+                              gen_desc(GEN_DESC_SCRATCH, 1) |
+                              gen_desc(GEN_DESC_SCRATCH_WRITE, stores) |
+                              gen_desc(GEN_DESC_SCRATCH_REGISTERS, log2_of(size)) |
+                              gen_desc(GEN_DESC_SCRATCH_OFFSET, slot / GEN_REGISTER_BYTES + done),
+                .data_registers = stores ? size : 0,
+            });
     }
 }
 
@@ -240,20 +246,15 @@ static void rewrite(struct spiller *spiller)
 bool machine_spill(struct machine_function *function, unsigned limit)
 {
     machine_find_ranges(function);
-    uint32_t *pressure = machine_pressure(function), peak = 0;
-    for (uint32_t at = 0; at < function->count; at++)
-        peak = MAX(peak, pressure[at]);
-    if (peak <= limit) {
-        context_release(function->context, pressure);
+    if (machine_peak_pressure(function) <= limit)
         return false;
-    }
     struct spiller spiller = {
         .function = function,
         .candidates = ALLOCATE(function->context, struct candidate, function->register_count),
         .starting = ALLOCATE(function->context, uint32_t, function->count),
     };
     weigh(&spiller);
-    if (!choose(&spiller, pressure, limit))
+    if (!choose(&spiller, machine_pressure(function), limit))
         return false;
     assign_slots(&spiller);
     rewrite(&spiller);

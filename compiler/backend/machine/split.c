@@ -1,5 +1,6 @@
-/* The legaliser for execution sizes, on assigned registers: halves an instruction until the hardware
- * can run it, expands what is left of the pseudo-instructions, and adds the no-ops that errata need. */
+/* The legaliser for execution sizes, on assigned registers: halves an instruction until the
+ * hardware can run it, expands what is left of the pseudo-instructions, and adds the no-ops that
+ * errata need. */
 #include "compiler/backend/machine/machine.h"
 
 static unsigned span(struct machine_operand operand, unsigned lanes)
@@ -21,7 +22,8 @@ static unsigned most_lanes(const struct machine_instruction *instruction)
         while (operand->file != MACHINE_IMMEDIATE && span(*operand, lanes) > 2 * GEN_REGISTER_BYTES)
             lanes /= 2;
     }
-    bool divides = instruction->opcode == GEN_OP_MATH && instruction->function >= GEN_MATH_INT_DIV_BOTH;
+    bool divides =
+        instruction->opcode == GEN_OP_MATH && instruction->function >= GEN_MATH_INT_DIV_BOTH;
     return divides || (has_half && has_single) ? MIN(lanes, 8) : lanes;
 }
 
@@ -52,19 +54,21 @@ static void split(struct machine_function *function, const struct machine_instru
     }
 }
 
-static void expand_gather(struct machine_function *function, const struct machine_instruction *gather)
+static void expand_gather(struct machine_function *function,
+                          const struct machine_instruction *gather)
 {
     struct machine_operand base = gather->sources[0], offsets = gather->sources[1];
     struct machine_instruction step = *gather;
     step.opcode = GEN_OP_ADD;
     step.destination = machine_architectural(GEN_ARF_ADDRESS, GEN_TYPE_UW, 1);
     step.sources[0] = offsets;
-    step.sources[1] = machine_immediate(GEN_TYPE_UW, base.number * GEN_REGISTER_BYTES + base.offset);
+    step.sources[1] =
+        machine_immediate(GEN_TYPE_UW, base.number * GEN_REGISTER_BYTES + base.offset);
     machine_append(function, &step);
     step.opcode = GEN_OP_MOV;
     step.destination = gather->destination;
-    step.sources[0] =
-        (struct machine_operand){.file = MACHINE_INDIRECT, .type = base.type, .stride = offsets.stride};
+    step.sources[0] = (struct machine_operand){
+        .file = MACHINE_INDIRECT, .type = base.type, .stride = offsets.stride};
     step.sources[1] = MACHINE_NOTHING;
     machine_append(function, &step);
 }

@@ -50,7 +50,8 @@ static void prepare_sampler(struct selector *selector, unsigned components)
     EMIT(selector, GEN_OP_MOV, header, whole_header());
     select_unmasked(selector, 1);
     EMIT(selector, GEN_OP_MOV, machine_from_lane(header, 2),
-         machine_immediate(GEN_TYPE_UD, (0xf << components & 0xf) << SAMPLER_DISABLED_CHANNELS_SHIFT));
+         machine_immediate(GEN_TYPE_UD, (0xf << components & 0xf)
+                                            << SAMPLER_DISABLED_CHANNELS_SHIFT));
 }
 
 static bool computes_with_floats(const struct ir_instruction *instruction)
@@ -112,7 +113,8 @@ static void send_and_wait(struct selector *selector, enum gen_sfid target, uint3
     select_send(selector, target, descriptor | gen_desc(GEN_DESC_HEADER, 1), operands,
                 (unsigned[3]){GEN_REGISTER_BYTES, GEN_REGISTER_BYTES})
         ->writes = MACHINE_MEMORY_SHARED;
-    EMIT(selector, GEN_OP_MOV, machine_null(GEN_TYPE_UD), operands[0])->writes = MACHINE_MEMORY_SHARED;
+    EMIT(selector, GEN_OP_MOV, machine_null(GEN_TYPE_UD), operands[0])->writes =
+        MACHINE_MEMORY_SHARED;
 }
 
 /* Local memory is accessed in order, so its fence only has to stop the scheduler. */
@@ -124,7 +126,8 @@ static void fence(struct selector *selector, unsigned flags)
         return;
     }
     send_and_wait(selector, GEN_SFID_DATA0,
-                  gen_desc(GEN_DESC_DATA_TYPE, GEN_DATA0_FENCE) | gen_desc(GEN_DESC_FENCE_COMMIT, 1) |
+                  gen_desc(GEN_DESC_DATA_TYPE, GEN_DATA0_FENCE) |
+                      gen_desc(GEN_DESC_FENCE_COMMIT, 1) |
                       gen_desc(GEN_DESC_FENCE_FLUSHES, images ? FENCE_FLUSH_DATA_CACHE : 0));
     if (images)
         send_and_wait(selector, GEN_SFID_SAMPLER,

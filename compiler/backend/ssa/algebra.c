@@ -90,7 +90,8 @@ static bool pack(const struct site *site)
     if (!first.is_value || first.offset || ir_size(first.value->type) != ir_size(site->type))
         return false;
     for (unsigned i = 1; i < site->instruction->source_count; i++) {
-        if (!ir_same(site->instruction->sources[i], ir_view(first, first.type, i * ir_size(first.type))))
+        if (!ir_same(site->instruction->sources[i],
+                     ir_view(first, first.type, i * ir_size(first.type))))
             return false;
     }
     return become(site, ir_view(first, site->type, 0));
@@ -206,7 +207,8 @@ static bool compare(const struct site *site)
     const struct ir_instruction *choice = ir_match(site->instruction, a, IR_SELECT);
     if (choice && !choice->sources[0].is_value && !choice->sources[1].is_value) {
         bool first = ir_holds(condition, ir_integer(ir_view(choice->sources[0], a.type, 0)), limit);
-        bool second = ir_holds(condition, ir_integer(ir_view(choice->sources[1], a.type, 0)), limit);
+        bool second =
+            ir_holds(condition, ir_integer(ir_view(choice->sources[1], a.type, 0)), limit);
         if (first == second)
             return become_constant(site, -first);
         return become(site, first ? choice->sources[2] : ir_negate(choice->sources[2]));

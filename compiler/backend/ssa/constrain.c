@@ -1,6 +1,6 @@
 /* The legaliser for operands: gives each source a form that its instruction can encode, with copies
- * where needed. It works on the SSA IR so that equal copies are shared and leave loops. What is left
- * for machine/split.c is only the execution size. */
+ * where needed. It works on the SSA IR so that equal copies are shared and leave loops. What is
+ * left for machine/split.c is only the execution size. */
 #include "compiler/backend/ssa/passes.h"
 
 struct site {
@@ -30,7 +30,8 @@ static void copy_source(const struct site *site, struct ir_operand *source, enum
 
 static enum ir_type bits_type(struct ir_operand operand)
 {
-    return ir_size(operand.type) == 8 ? operand.type : ir_integer_type(ir_size(operand.type), false);
+    return ir_size(operand.type) == 8 ? operand.type
+                                      : ir_integer_type(ir_size(operand.type), false);
 }
 
 static void copy_bits(const struct site *site, struct ir_operand *source, unsigned lane_bytes)

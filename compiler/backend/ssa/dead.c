@@ -9,9 +9,9 @@ static bool is_root(const struct ir_instruction *instruction)
 
 static bool can_shrink(const struct ir_instruction *instruction)
 {
-    return !is_root(instruction) && (instruction->opcode == IR_LOAD ||
-                                     instruction->opcode == IR_SAMPLE ||
-                                     instruction->opcode == IR_FETCH);
+    return !is_root(instruction) &&
+           (instruction->opcode == IR_LOAD || instruction->opcode == IR_SAMPLE ||
+            instruction->opcode == IR_FETCH);
 }
 
 void ir_remove_dead(struct ir_function *function)

@@ -29,7 +29,8 @@ static struct ir_operand unsigned_quotient(struct ir_builder *builder, struct ir
     reciprocal = find_reciprocal(divisor, largest, 32, &shift);
     struct ir_operand high = ir_binary(builder, IR_MULTIPLY_HIGH, a, ir_u32(reciprocal));
     if (reciprocal > UINT32_MAX) {
-        struct ir_operand half = ir_shift(builder, IR_SHIFT_RIGHT, ir_subtract(builder, a, high), 1);
+        struct ir_operand half =
+            ir_shift(builder, IR_SHIFT_RIGHT, ir_subtract(builder, a, high), 1);
         high = ir_binary(builder, IR_ADD, half, high);
         shift--;
     }

@@ -19,7 +19,8 @@ static bool evaluate(const struct ir_instruction *instruction, const int64_t *va
     case IR_PACK:
         *result = 0;
         for (unsigned i = 0; i < instruction->source_count; i++)
-            *result |= instruction->sources[i].bits << 8 * i * ir_size(instruction->sources[i].type);
+            *result |= instruction->sources[i].bits
+                       << 8 * i * ir_size(instruction->sources[i].type);
         return true;
     case IR_ADD:
         *result = a + b;

@@ -49,8 +49,9 @@ static bool fuse_insertion(struct ir_function *function, struct ir_instruction *
         if (!shift || high.negate || shift->sources[1].is_value || !low.is_value ||
             shift->sources[0].type != IR_U32 || ir_possible_bits(low) >> shift->sources[1].bits)
             continue;
-        ir_rewrite(function, instruction, IR_INSERT_BITS,
-                   IR_SOURCES(ir_u32(UINT32_MAX << shift->sources[1].bits), shift->sources[0], low));
+        ir_rewrite(
+            function, instruction, IR_INSERT_BITS,
+            IR_SOURCES(ir_u32(UINT32_MAX << shift->sources[1].bits), shift->sources[0], low));
         return true;
     }
     return false;
@@ -155,7 +156,8 @@ static void narrow_factor(struct ir_instruction *product)
     }
 }
 
-static bool reads_narrow(const struct ir_instruction *user, unsigned index, struct ir_operand narrow)
+static bool reads_narrow(const struct ir_instruction *user, unsigned index,
+                         struct ir_operand narrow)
 {
     if (user->opcode == IR_MOVE)
         return user->type == IR_F32;

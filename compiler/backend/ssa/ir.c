@@ -11,7 +11,7 @@ const struct ir_opcode_info ir_opcodes[] = {
 
 struct ir_builder ir_ahead_of(struct ir_function *function, struct ir_instruction *instruction)
 {
-    return (struct ir_builder){function, instruction->block, instruction};
+    return (struct ir_builder){function, instruction->block, instruction, instruction->origin};
 }
 
 struct ir_builder ir_after(struct ir_function *function, struct ir_instruction *instruction)
@@ -19,13 +19,14 @@ struct ir_builder ir_after(struct ir_function *function, struct ir_instruction *
     struct ir_instruction *next = instruction->next;
     while (next && next->opcode == IR_PHI)
         next = next->next;
-    return (struct ir_builder){function, instruction->block, next};
+    return (struct ir_builder){function, instruction->block, next, instruction->origin};
 }
 
 struct ir_builder ir_at_end(struct ir_function *function, struct ir_block *block)
 {
     bool branches = block->last && block->last->opcode == IR_BRANCH;
-    return (struct ir_builder){function, block, branches ? block->last : NULL};
+    return (struct ir_builder){function, block, branches ? block->last : NULL,
+                               block->last ? block->last->origin : NULL};
 }
 
 static void insert(struct ir_builder *builder, struct ir_instruction *instruction)
@@ -69,11 +70,12 @@ struct ir_instruction *ir_create(struct ir_builder *builder, enum ir_opcode opco
                                  enum ir_type type, unsigned count,
                                  const struct ir_operand *sources)
 {
-    struct ir_instruction *instruction = context_allocate(
-        builder->function->context, sizeof *instruction + count * sizeof *sources);
+    struct ir_instruction *instruction =
+        context_allocate(builder->function->context, sizeof *instruction + count * sizeof *sources);
     instruction->sources = (struct ir_operand *)(instruction + 1);
     instruction->source_count = count;
     instruction->number = builder->function->value_count++;
+    instruction->origin = builder->origin;
     instruction->opcode = opcode;
     instruction->type = type;
     instruction->components = 1;
@@ -99,7 +101,7 @@ void ir_rewrite(struct ir_function *function, struct ir_instruction *instruction
 }
 
 void ir_become(struct ir_function *function, struct ir_instruction *instruction,
-                struct ir_operand operand)
+               struct ir_operand operand)
 {
     if (instruction->opcode == IR_PHI) {
         struct ir_builder builder = ir_after(function, instruction);

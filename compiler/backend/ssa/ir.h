@@ -30,86 +30,86 @@ enum ir_type {
 };
 
 enum ir_property {
-    IR_PURE = 1 << 0,        /* depends on its sources alone: may be moved and shared */
-    IR_EFFECT = 1 << 1,      /* kept even if its value is unused */
-    IR_COMMUTES = 1 << 2,    /* in its first two sources */
-    IR_MODIFIERS = 1 << 3,   /* floating sources take negate and absolute; the result, saturate */
-    IR_PER_LANE = 1 << 4,    /* never uniform */
-    IR_PER_THREAD = 1 << 5,  /* always uniform */
-    IR_MESSAGE = 1 << 6,     /* a send */
-    IR_PRELOADED = 1 << 7,   /* already in a register when the thread starts */
+    IR_PURE = 1 << 0,       /* depends on its sources alone: may be moved and shared */
+    IR_EFFECT = 1 << 1,     /* kept even if its value is unused */
+    IR_COMMUTES = 1 << 2,   /* in its first two sources */
+    IR_MODIFIERS = 1 << 3,  /* floating sources take negate and absolute; the result, saturate */
+    IR_PER_LANE = 1 << 4,   /* never uniform */
+    IR_PER_THREAD = 1 << 5, /* always uniform */
+    IR_MESSAGE = 1 << 6,    /* a send */
+    IR_PRELOADED = 1 << 7,  /* already in a register when the thread starts */
     IR_ALU = IR_PURE | IR_MODIFIERS,
 };
 
 /* X(NAME, name, properties). `#` marks the use of ir_instruction.index. */
-#define IR_OPCODES(X)                                                                              \
-    X(PHI, phi, 0)                          /* one source per predecessor */                       \
-    X(MOVE, move, IR_ALU)                   /* converts, if the types differ */                    \
-    X(COPY, copy, IR_PURE)                  /* a move made for its layout: never looked through */ \
-    X(PACK, pack, IR_PURE)                  /* the sources side by side, lowest first */           \
-    X(ADD, add, IR_ALU | IR_COMMUTES)       /* integer sources take negate too */                  \
-    X(MULTIPLY, multiply, IR_ALU | IR_COMMUTES)                                                    \
-    X(FMA, fma, IR_ALU | IR_COMMUTES)       /* a * b + c */                                        \
-    X(MULTIPLY_HIGH, multiply_high, IR_PURE | IR_COMMUTES)                                         \
-    X(ADD_CARRY, add_carry, IR_PURE | IR_COMMUTES) /* c + the carry of a + b */                    \
-    X(SUBTRACT_BORROW, subtract_borrow, IR_PURE)   /* c - the borrow of a - b */                   \
-    X(QUOTIENT, quotient, IR_PURE)                                                                 \
-    X(REMAINDER, remainder, IR_PURE)                                                               \
-    X(MINIMUM, minimum, IR_ALU | IR_COMMUTES)                                                      \
-    X(MAXIMUM, maximum, IR_ALU | IR_COMMUTES)                                                      \
-    X(AND, and, IR_PURE | IR_COMMUTES) /* on these three, negate inverts a source's bits */        \
-    X(OR, or, IR_PURE | IR_COMMUTES)                                                               \
-    X(XOR, xor, IR_PURE | IR_COMMUTES)                                                             \
-    X(NOT, not, IR_PURE)                                                                           \
-    X(SHIFT_LEFT, shift_left, IR_PURE)                                                             \
-    X(SHIFT_RIGHT, shift_right, IR_PURE) /* arithmetic on a signed type */                         \
-    X(INSERT_BITS, insert_bits, IR_PURE) /* (b << lowest bit of a) & a | c & ~a */                 \
-    X(EXTRACT_BITS, extract_bits, IR_PURE) /* a bits of c, from bit b */                           \
-    X(COUNT_BITS, count_bits, IR_PURE)                                                             \
-    X(LEADING_ZEROS, leading_zeros, IR_PURE)                                                       \
-    X(LOWEST_BIT, lowest_bit, IR_PURE) /* all ones for zero */                                     \
-    X(REVERSE_BITS, reverse_bits, IR_PURE)                                                         \
-    X(FLOOR, floor, IR_ALU)                                                                        \
-    X(CEILING, ceiling, IR_ALU)                                                                    \
-    X(TRUNCATE, truncate, IR_ALU)                                                                  \
-    X(ROUND_EVEN, round_even, IR_ALU)                                                              \
-    X(FRACTION, fraction, IR_ALU)                                                                  \
-    X(INVERSE, inverse, IR_ALU)                                                                    \
-    X(SQRT, sqrt, IR_ALU)                                                                          \
-    X(RSQRT, rsqrt, IR_ALU)                                                                        \
-    X(LOG2, log2, IR_ALU)                                                                          \
-    X(EXP2, exp2, IR_ALU)                                                                          \
-    X(SINE, sine, IR_ALU)                                                                          \
-    X(COSINE, cosine, IR_ALU)                                                                      \
-    X(POWER, power, IR_ALU)                                                                        \
-    X(DIVIDE, divide, IR_ALU)                                                                      \
-    /* a #ir_condition b: a boolean, or all ones in an integer of the sources' size */             \
-    X(COMPARE, compare, IR_ALU)                                                                    \
-    X(COMPARE_AND, compare_and, IR_ALU) /* the comparison, and c */                                \
-    X(COMPARE_OR, compare_or, IR_ALU)                                                              \
-    X(SELECT, select, IR_ALU)                                    /* c ? a : b */                   \
-    X(PAYLOAD, payload, IR_PURE | IR_PRELOADED | IR_PER_THREAD)  /* at byte # */                   \
-    X(HEADER, header, IR_PURE | IR_PRELOADED | IR_PER_THREAD)    /* dword # of r0 */               \
-    X(LOCAL_ID, local_id, IR_PURE | IR_PRELOADED | IR_PER_LANE)  /* in dimension # */              \
-    X(LANE_ID, lane_id, IR_PURE | IR_PER_LANE)                                                     \
-    X(PRIVATE_BASE, private_base, IR_PURE | IR_PER_THREAD) /* scratch address past the spills */   \
-    X(LOAD, load, IR_MESSAGE)                              /* address */                           \
-    X(STORE, store, IR_MESSAGE | IR_EFFECT)                /* address, components */               \
-    X(ATOMIC, atomic, IR_MESSAGE | IR_EFFECT | IR_PER_LANE) /* #ir_atomic: address, operands */    \
-    X(BLOCK_READ, block_read, IR_MESSAGE | IR_PER_LANE)                                            \
-    X(BLOCK_WRITE, block_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE)                              \
-    X(MEDIA_READ, media_read, IR_MESSAGE | IR_PER_LANE) /* x, y */                                 \
-    X(MEDIA_WRITE, media_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE)                              \
-    X(SAMPLE, sample, IR_MESSAGE | IR_PER_LANE) /* with sampler #: coordinates */                  \
-    X(FETCH, fetch, IR_MESSAGE | IR_PER_LANE)                                                      \
-    X(TYPED_WRITE, typed_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE) /* coordinates, texel */     \
-    X(BARRIER, barrier, IR_EFFECT | IR_PER_THREAD)                                                 \
-    X(FENCE, fence, IR_EFFECT | IR_PER_THREAD) /* #gen_fence_flags */                              \
-    X(TIMESTAMP, timestamp, IR_EFFECT | IR_PER_THREAD)                                             \
-    X(SHUFFLE, shuffle, 0) /* a in lane b */                                                       \
-    X(BALLOT, ballot, IR_PER_THREAD)                                                               \
-    X(REDUCE, reduce, IR_PER_THREAD) /* by the opcode #, whose identity is b */                    \
-    X(SCAN, scan, IR_PER_LANE)       /* the same, inclusive */                                     \
+#define IR_OPCODES(X)                                                                             \
+    X(PHI, phi, 0)                    /* one source per predecessor */                            \
+    X(MOVE, move, IR_ALU)             /* converts, if the types differ */                         \
+    X(COPY, copy, IR_PURE)            /* a move made for its layout: never looked through */      \
+    X(PACK, pack, IR_PURE)            /* the sources side by side, lowest first */                \
+    X(ADD, add, IR_ALU | IR_COMMUTES) /* integer sources take negate too */                       \
+    X(MULTIPLY, multiply, IR_ALU | IR_COMMUTES)                                                   \
+    X(FMA, fma, IR_ALU | IR_COMMUTES) /* a * b + c */                                             \
+    X(MULTIPLY_HIGH, multiply_high, IR_PURE | IR_COMMUTES)                                        \
+    X(ADD_CARRY, add_carry, IR_PURE | IR_COMMUTES) /* c + the carry of a + b */                   \
+    X(SUBTRACT_BORROW, subtract_borrow, IR_PURE)   /* c - the borrow of a - b */                  \
+    X(QUOTIENT, quotient, IR_PURE)                                                                \
+    X(REMAINDER, remainder, IR_PURE)                                                              \
+    X(MINIMUM, minimum, IR_ALU | IR_COMMUTES)                                                     \
+    X(MAXIMUM, maximum, IR_ALU | IR_COMMUTES)                                                     \
+    X(AND, and, IR_PURE | IR_COMMUTES) /* on these three, negate inverts a source's bits */       \
+    X(OR, or, IR_PURE | IR_COMMUTES)                                                              \
+    X(XOR, xor, IR_PURE | IR_COMMUTES)                                                            \
+    X(NOT, not, IR_PURE)                                                                          \
+    X(SHIFT_LEFT, shift_left, IR_PURE)                                                            \
+    X(SHIFT_RIGHT, shift_right, IR_PURE)   /* arithmetic on a signed type */                      \
+    X(INSERT_BITS, insert_bits, IR_PURE)   /* (b << lowest bit of a) & a | c & ~a */              \
+    X(EXTRACT_BITS, extract_bits, IR_PURE) /* a bits of c, from bit b */                          \
+    X(COUNT_BITS, count_bits, IR_PURE)                                                            \
+    X(LEADING_ZEROS, leading_zeros, IR_PURE)                                                      \
+    X(LOWEST_BIT, lowest_bit, IR_PURE) /* all ones for zero */                                    \
+    X(REVERSE_BITS, reverse_bits, IR_PURE)                                                        \
+    X(FLOOR, floor, IR_ALU)                                                                       \
+    X(CEILING, ceiling, IR_ALU)                                                                   \
+    X(TRUNCATE, truncate, IR_ALU)                                                                 \
+    X(ROUND_EVEN, round_even, IR_ALU)                                                             \
+    X(FRACTION, fraction, IR_ALU)                                                                 \
+    X(INVERSE, inverse, IR_ALU)                                                                   \
+    X(SQRT, sqrt, IR_ALU)                                                                         \
+    X(RSQRT, rsqrt, IR_ALU)                                                                       \
+    X(LOG2, log2, IR_ALU)                                                                         \
+    X(EXP2, exp2, IR_ALU)                                                                         \
+    X(SINE, sine, IR_ALU)                                                                         \
+    X(COSINE, cosine, IR_ALU)                                                                     \
+    X(POWER, power, IR_ALU)                                                                       \
+    X(DIVIDE, divide, IR_ALU)                                                                     \
+    /* a #ir_condition b: a boolean, or all ones in an integer of the sources' size */            \
+    X(COMPARE, compare, IR_ALU)                                                                   \
+    X(COMPARE_AND, compare_and, IR_ALU) /* the comparison, and c */                               \
+    X(COMPARE_OR, compare_or, IR_ALU)                                                             \
+    X(SELECT, select, IR_ALU)                                   /* c ? a : b */                   \
+    X(PAYLOAD, payload, IR_PURE | IR_PRELOADED | IR_PER_THREAD) /* at byte # */                   \
+    X(HEADER, header, IR_PURE | IR_PRELOADED | IR_PER_THREAD)   /* dword # of r0 */               \
+    X(LOCAL_ID, local_id, IR_PURE | IR_PRELOADED | IR_PER_LANE) /* in dimension # */              \
+    X(LANE_ID, lane_id, IR_PURE | IR_PER_LANE)                                                    \
+    X(PRIVATE_BASE, private_base, IR_PURE | IR_PER_THREAD)  /* scratch address past the spills */ \
+    X(LOAD, load, IR_MESSAGE)                               /* address */                         \
+    X(STORE, store, IR_MESSAGE | IR_EFFECT)                 /* address, components */             \
+    X(ATOMIC, atomic, IR_MESSAGE | IR_EFFECT | IR_PER_LANE) /* #ir_atomic: address, operands */   \
+    X(BLOCK_READ, block_read, IR_MESSAGE | IR_PER_LANE)                                           \
+    X(BLOCK_WRITE, block_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE)                             \
+    X(MEDIA_READ, media_read, IR_MESSAGE | IR_PER_LANE) /* x, y */                                \
+    X(MEDIA_WRITE, media_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE)                             \
+    X(SAMPLE, sample, IR_MESSAGE | IR_PER_LANE) /* with sampler #: coordinates */                 \
+    X(FETCH, fetch, IR_MESSAGE | IR_PER_LANE)                                                     \
+    X(TYPED_WRITE, typed_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE) /* coordinates, texel */    \
+    X(BARRIER, barrier, IR_EFFECT | IR_PER_THREAD)                                                \
+    X(FENCE, fence, IR_EFFECT | IR_PER_THREAD) /* #gen_fence_flags */                             \
+    X(TIMESTAMP, timestamp, IR_EFFECT | IR_PER_THREAD)                                            \
+    X(SHUFFLE, shuffle, 0) /* a in lane b */                                                      \
+    X(BALLOT, ballot, IR_PER_THREAD)                                                              \
+    X(REDUCE, reduce, IR_PER_THREAD) /* by the opcode #, whose identity is b */                   \
+    X(SCAN, scan, IR_PER_LANE)       /* the same, inclusive */                                    \
     X(BRANCH, branch, IR_EFFECT)     /* to successor 0 if a, else to successor 1 */
 
 enum ir_opcode {
@@ -169,6 +169,7 @@ struct ir_instruction {
     struct ir_instruction *previous, *next;
     struct ir_block *block;
     struct ir_operand *sources;
+    LLVMValueRef origin;
     uint32_t source_count;
     uint32_t number;    /* unique in the function, below value_count */
     uint32_t use_count; /* as of the last ir_remove_dead */
@@ -204,7 +205,8 @@ struct ir_block {
     unsigned index;
     struct ir_loop *loop; /* the innermost, or null */
     struct ir_block *dominator;
-    unsigned dominance_first, dominance_count; /* its subtree, in a preorder of the dominator tree */
+    unsigned dominance_first,
+        dominance_count; /* its subtree, in a preorder of the dominator tree */
     /* Set by ir_find_uniform. Lanes that take a waiting edge stop until execution reaches its
      * target, a join; they may be waiting there while any block from `waits_from` on runs. */
     bool edge_waits[2];
@@ -229,19 +231,22 @@ struct ir_opcode_info {
 };
 extern const struct ir_opcode_info ir_opcodes[];
 
-#define IR_FOR_BLOCKS(block, function)                                                             \
-    for (struct ir_block **block##_at = (function)->blocks, *block;                                \
-         block##_at < (function)->blocks + (function)->block_count && (block = *block##_at);       \
+#define IR_FOR_BLOCKS(block, function)                                                       \
+    for (struct ir_block **block##_at = (function)->blocks, *block;                          \
+         block##_at < (function)->blocks + (function)->block_count && (block = *block##_at); \
          block##_at++)
 
 /* The current instruction may be moved or removed; those inserted next to it are not visited. */
-#define IR_FOR_INSTRUCTIONS(instruction, block)                                                    \
-    for (struct ir_instruction *instruction = (block)->first, *instruction##_next;                 \
-         instruction && (instruction##_next = instruction->next, true);                            \
+#define IR_FOR_INSTRUCTIONS(instruction, block)                                    \
+    for (struct ir_instruction *instruction = (block)->first, *instruction##_next; \
+         instruction && (instruction##_next = instruction->next, true);            \
          instruction = instruction##_next)
 
-#define IR_FOR_SOURCES(source, instruction)                                                        \
-    for (struct ir_operand *source = (instruction)->sources;                                       \
+#define IR_FOR_PHIS(phi, block) \
+    for (struct ir_instruction *phi = (block)->first; phi && phi->opcode == IR_PHI; phi = phi->next)
+
+#define IR_FOR_SOURCES(source, instruction)                  \
+    for (struct ir_operand *source = (instruction)->sources; \
          source < (instruction)->sources + (instruction)->source_count; source++)
 
 static inline bool ir_has(const struct ir_instruction *instruction, unsigned properties)
@@ -407,6 +412,7 @@ struct ir_builder {
     struct ir_function *function;
     struct ir_block *block;
     struct ir_instruction *before;
+    LLVMValueRef origin;
 };
 
 struct ir_builder ir_ahead_of(struct ir_function *function, struct ir_instruction *instruction);
@@ -419,10 +425,10 @@ struct ir_builder ir_at_end(struct ir_function *function, struct ir_block *block
 struct ir_instruction *ir_create(struct ir_builder *builder, enum ir_opcode opcode,
                                  enum ir_type type, unsigned count,
                                  const struct ir_operand *sources);
-#define IR_SOURCES(...)                                                                            \
-    sizeof((struct ir_operand[]){__VA_ARGS__}) / sizeof(struct ir_operand),                        \
+#define IR_SOURCES(...)                                                     \
+    sizeof((struct ir_operand[]){__VA_ARGS__}) / sizeof(struct ir_operand), \
         ((struct ir_operand[]){__VA_ARGS__})
-#define IR_EMIT(builder, opcode, type, ...)                                                        \
+#define IR_EMIT(builder, opcode, type, ...) \
     ir_result(ir_create(builder, opcode, type, IR_SOURCES(__VA_ARGS__)))
 
 /* An operation in the type of `a`. */
@@ -447,7 +453,7 @@ void ir_rewrite(struct ir_function *function, struct ir_instruction *instruction
                 enum ir_opcode opcode, unsigned count, const struct ir_operand *sources);
 /* Makes an instruction a plain move, which ir_simplify then removes. */
 void ir_become(struct ir_function *function, struct ir_instruction *instruction,
-                struct ir_operand operand);
+               struct ir_operand operand);
 void ir_remove(struct ir_instruction *instruction);
 void ir_move(struct ir_builder *builder, struct ir_instruction *instruction);
 

@@ -1,7 +1,10 @@
-/* The passes over the SSA IR, one file each, and the pieces that they share. backend.c orders them. */
+/* The passes over the SSA IR, one file each, and the pieces that they share. pipeline.c orders
+ * them. */
 #pragma once
 
 #include "compiler/backend/ssa/ir.h"
+
+void ir_optimize(struct ir_function *function);
 
 void ir_simplify(struct ir_function *function);
 /* Only the part of ir_simplify that looks through moves and shares equal values. */

@@ -57,7 +57,8 @@ static bool find_part(struct ir_operand source, struct ir_operand *part)
                (~value->sources[1].bits >> 8 * offset & ir_mask(source.type))) {
         return false;
     }
-    if (ir_is_modified(inner) || offset % size || offset >= 8 || offset + size > ir_size(inner.type))
+    if (ir_is_modified(inner) || offset % size || offset >= 8 ||
+        offset + size > ir_size(inner.type))
         return false;
     *part = ir_view(inner, source.type, offset);
     return true;
@@ -71,7 +72,8 @@ static bool look_through(const struct ir_instruction *user, struct ir_operand *s
         if (value->opcode != IR_MOVE || value->saturate)
             return false;
         inner = value->sources[0];
-        if (inner.type != value->type || inner.type != source->type || !takes_modifiers(user, inner))
+        if (inner.type != value->type || inner.type != source->type ||
+            !takes_modifiers(user, inner))
             return false;
     }
     if (!ir_reaches(inner, ir_use_block(user, source)))
@@ -157,8 +159,8 @@ static void sweep(struct ir_function *function, bool rewrites)
         }
     }
     IR_FOR_BLOCKS (block, function) {
-        for (struct ir_instruction *at = block->first; at && at->opcode == IR_PHI; at = at->next)
-            look_through_sources(at);
+        IR_FOR_PHIS (phi, block)
+            look_through_sources(phi);
     }
 }
 

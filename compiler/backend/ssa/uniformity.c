@@ -3,10 +3,11 @@
  * The analysis follows the way the hardware runs the blocks: in order, skipping those that no lane
  * wants. Lanes that part from the others wait at their target, a join. A jump may not pass a join
  * where lanes could be waiting, so such an edge waits too, even under a uniform condition. A phi at
- * a join varies, since its lanes arrive at different times; a loop with a waiting exit is divergent.
- * Everything starts as uniform and is demoted until nothing changes.
+ * a join varies, since its lanes arrive at different times; a loop with a waiting exit is
+ * divergent. Everything starts as uniform and is demoted until nothing changes.
  *
- * Afterwards, what must outlive a divergent loop (see ir_reaches) is copied to a register per lane. */
+ * Afterwards, what must outlive a divergent loop (see ir_reaches) is copied to a register per lane.
+ */
 #include "compiler/backend/ssa/passes.h"
 
 static bool is_uniform_at(const struct ir_instruction *user, const struct ir_operand *source)

@@ -1,7 +1,9 @@
-/* Checks the invariants that ir.h states, so that a broken one is blamed on the pass that broke it. */
+/* Checks the invariants that ir.h states, so that a broken one is blamed on the pass that broke it.
+ */
 #include "compiler/backend/ssa/ir.h"
 
-static const char *check_source(const struct ir_function *function, const struct ir_instruction *user, const struct ir_operand *source,
+static const char *check_source(const struct ir_function *function,
+                                const struct ir_instruction *user, const struct ir_operand *source,
                                 const unsigned *positions)
 {
     if (!source->is_value)
@@ -25,7 +27,8 @@ static const char *check_source(const struct ir_function *function, const struct
     return NULL;
 }
 
-static const char *check_instruction(const struct ir_function *function, const struct ir_instruction *instruction,
+static const char *check_instruction(const struct ir_function *function,
+                                     const struct ir_instruction *instruction,
                                      const unsigned *positions)
 {
     const struct ir_block *block = instruction->block;

@@ -14,7 +14,9 @@ static void estimate_pressure(struct ir_function *function, unsigned peaks[3])
     unsigned *ends = ALLOCATE(context, unsigned, function->block_count);
     int(*changes)[2] = context_allocate(context, (count + 2) * sizeof *changes);
     IR_FOR_BLOCKS (block, function)
-        ends[block->index] = block->last ? block->last->number : block->index ? ends[block->index - 1] : 0;
+        ends[block->index] = block->last    ? block->last->number
+                             : block->index ? ends[block->index - 1]
+                                            : 0;
     IR_FOR_BLOCKS (block, function) {
         IR_FOR_INSTRUCTIONS (user, block) {
             IR_FOR_SOURCES (source, user) {
