@@ -113,6 +113,14 @@ static void asynchronous_copies_follow_their_strides(void **state)
     });
 }
 
+static void half_sine_is_never_above_one(void **state)
+{
+    (void)state;
+    CHECKS(64, NULL, {
+        CHECK(!(fabs(half_sin(0x1.b54p25f * i)) > 1 || fabs(half_cos(0x1.93p25f * i)) > 1));
+    });
+}
+
 static void relaxed_math_keeps_its_own_limits(void **state)
 {
     (void)state;
@@ -135,6 +143,7 @@ int main(void)
         cmocka_unit_test(geometry_survives_extreme_magnitudes),
         cmocka_unit_test(vector_loads_and_stores_need_only_element_alignment),
         cmocka_unit_test(asynchronous_copies_follow_their_strides),
+        cmocka_unit_test(half_sine_is_never_above_one),
         cmocka_unit_test(relaxed_math_keeps_its_own_limits),
     };
     return RUN_OPENCL_TESTS(tests);

@@ -101,16 +101,20 @@ BUILTIN float tan(float x)
     return tangent(reduce(x, 1, false, true));
 }
 
-/* These three are defined only up to 2^16. */
+/* These three are defined only up to 2^16. Beyond that a NaN is allowed, but not a sine above 1. */
+INTERNAL float within_domain(float x)
+{
+    return fabs(x) > LARGE_ANGLE ? NAN : x;
+}
 
 BUILTIN float half_sin(float x)
 {
-    return sine(reduce(x, 0, false, false));
+    return sine(reduce(within_domain(x), 0, false, false));
 }
 
 BUILTIN float half_cos(float x)
 {
-    return sine(reduce(x, 0, true, false));
+    return sine(reduce(within_domain(x), 0, true, false));
 }
 
 BUILTIN float half_tan(float x)
