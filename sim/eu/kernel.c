@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sim/eu/cost.h"
 #include "sim/isa/access.h"
 
 enum {
@@ -195,14 +196,20 @@ struct eu_launch *eu_launch_create(struct eu_kernels *kernels, const struct eu_d
         free(launch);
         return NULL;
     }
-    translations_begin(launch);
-    return launch;
+    cost_begin_profile(launch, &launch->kernel->flow);
+    if (translations_begin(launch))
+        return launch;
+    dispatch->ports->error(context, 0,
+                           "CRULLER_SIM_TIER asks for a translation, which cannot be had");
+    eu_launch_destroy(launch);
+    return NULL;
 }
 
 void eu_launch_destroy(struct eu_launch *launch)
 {
     if (!launch)
         return;
+    cost_end_profile(launch, &launch->kernel->flow);
     pthread_mutex_lock(&launch->kernels->lock);
     launch->kernel->launches--;
     pthread_mutex_unlock(&launch->kernels->lock);

@@ -91,6 +91,7 @@ struct eu_launch {
     struct eu_kernels *kernels;
     struct eu_kernel *kernel;
     uint64_t groups;
+    _Atomic uint64_t *profile; /* issue cycles by instruction, if CRULLER_SIM_PROFILE is set */
     struct eu_variant *_Atomic variant; /* its translation, once one has been looked for */
 };
 

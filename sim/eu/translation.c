@@ -182,7 +182,10 @@ static void collect(struct translations *translations, int milliseconds)
     void *code = NULL;
     size_t size = 0;
 
-    if (alive && poll(&reply, 1, milliseconds) <= 0)
+    int ready = alive ? poll(&reply, 1, milliseconds) : 1;
+    while (ready < 0 && errno == EINTR && milliseconds < 0)
+        ready = poll(&reply, 1, milliseconds);
+    if (ready <= 0)
         return;
     if (!alive || helper_receive(process->socket, &code, &size))
         helper_stop(process);
@@ -220,19 +223,18 @@ static void advance(struct eu_launch *launch, bool translate, int milliseconds)
     }
 }
 
-void translations_begin(struct eu_launch *launch)
+bool translations_begin(struct eu_launch *launch)
 {
     struct translations *translations = &launch->kernels->translations;
     if (launch->dispatch.statistics)
-        return;
+        return true;
     launch->variant = find_variant(launch);
     if (translations->tier != TIER_TRANSLATE)
-        return;
+        return true;
     pthread_mutex_lock(&translations->lock);
     advance(launch, true, -1);
     pthread_mutex_unlock(&translations->lock);
-    if (!translations_code(launch) && debugging())
-        fprintf(stderr, "cruller: a kernel was not translated\n");
+    return translations_code(launch);
 }
 
 void translations_consider(struct eu_launch *launch, uint64_t expected, bool patient)

@@ -36,8 +36,8 @@ void translations_release(struct translations *translations);
 /* Frees a list of variants. */
 void translations_drop(struct translations *translations, struct eu_variant *variants);
 
-/* Gives a new launch the variant that an earlier one made for it, if any. */
-void translations_begin(struct eu_launch *launch);
+/* Gives a new launch any variant made for it earlier. False if one is insisted on but fails. */
+bool translations_begin(struct eu_launch *launch);
 
 /*
  * Translates the launch's kernel if interpreting `expected` more instructions would take longer.

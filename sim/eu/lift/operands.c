@@ -208,7 +208,9 @@ void write_operand(struct lifter *lifter, const struct isa_operand *destination,
                    ir_value mask)
 {
     struct ir *ir = lifter->ir;
-    if (isa_is_arf(destination, GEN_ARF_NULL))
+    /* tm0.4 is the pause counter, which only delays the thread. */
+    if (isa_is_arf(destination, GEN_ARF_NULL) ||
+        (isa_is_arf(destination, GEN_ARF_TIMESTAMP) && destination->subregister == 16))
         return;
     if (isa_is_arf(destination, GEN_ARF_CHANNEL_ENABLE) || isa_is_arf(destination, GEN_ARF_STATE))
         lifter->error = "a write to ce0 or sr0 is not modelled";

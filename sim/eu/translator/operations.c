@@ -133,7 +133,12 @@ static LLVMValueRef convert(struct emitter *emitter, const struct meaning *meani
         value = LLVMBuildCast(emitter->builder, meaning->code, value, type, "");
     if (meaning->from == AS_FLOAT && meaning->to == AS_INTEGER)
         value = LLVMBuildFreeze(emitter->builder, value, "");
-    return resize(emitter, cast(emitter, value, integer), bits, false);
+    value = cast(emitter, value, integer);
+    /* Without AVX-512 this ends in a subtraction, which makes zero negative when rounding down. */
+    if (meaning->code == LLVMUIToFP && emitter->graph->flow->changes_rounding)
+        value = LLVMBuildAnd(emitter->builder, value,
+                             constant_like(value, UINT64_MAX >> (65 - bits)), "");
+    return resize(emitter, value, bits, false);
 }
 
 static LLVMValueRef compute_floats(struct emitter *emitter, const struct meaning *meaning,

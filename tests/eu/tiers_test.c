@@ -1,0 +1,158 @@
+/*
+ * Seeded random kernels give the same bits on every tier. They reuse a few registers in all shapes,
+ * under divergent control flow and across barriers, which is what the translator must get right.
+ * EU_TEST_SEEDS=N runs more of them.
+ */
+#include "tests/eu/rig.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct generator {
+    FILE *text;
+    uint64_t seed;
+    unsigned labels;
+    bool indirect;
+};
+
+static unsigned below(struct generator *generator, unsigned limit)
+{
+    generator->seed = generator->seed * 6364136223846793005 + 1442695040888963407;
+    return (generator->seed >> 33) % limit;
+}
+
+#define PICK(generator, ...) \
+    ((const char *[]){__VA_ARGS__})[below(generator, COUNT(((const char *[]){__VA_ARGS__})))]
+
+static void operand(struct generator *generator, unsigned channels, bool is_source)
+{
+    static const char *const types[] = {"b", "ub", "w", "uw", "d", "ud", "d", "ud", "d", "ud", "q"};
+    static const unsigned sizes[] = {1, 1, 2, 2, 4, 4, 4, 4, 4, 4, 8};
+    unsigned type = below(generator, COUNT(types) - (channels > 8));
+    unsigned stride = below(generator, 4) ? 1 : channels * sizes[type] <= 32 ? 2 : 1;
+    unsigned first = below(generator, 3) && channels > 1 ? 0 : below(generator, 32 / sizes[type]);
+
+    if (generator->indirect && !below(generator, 8))
+        fprintf(generator->text, " r[a0.0,%u]", 8 * below(generator, 16));
+    else
+        fprintf(generator->text, " r%u.%u", 20 + below(generator, 10), first);
+    if (is_source)
+        fprintf(generator->text, "<%u;1,0>:%s", below(generator, 5) ? stride : 0, types[type]);
+    else
+        fprintf(generator->text, "<%u>:%s", stride, types[type]);
+}
+
+static void arithmetic(struct generator *generator)
+{
+    unsigned channels = below(generator, 2) ? 16 : 1u << below(generator, 4);
+    const char *opcode = PICK(generator, "add", "add", "mul", "xor", "shl", "asr", "sel", "avg");
+    const char *predicate =
+        PICK(generator, "", "", "", "", "(W)", "(f0.0)", "(~f0.1)", "(W&f0.1.any4h)");
+    fprintf(generator->text, "%s %s (%u|M%u)", predicate, opcode, channels,
+            channels == 8 ? 8 * below(generator, 2) : 0);
+    if (!strchr(predicate, 'f') && !below(generator, 3))
+        fprintf(generator->text, " %s", PICK(generator, "(lt)f0.0", "(ge)f0.1"));
+    for (int i = 0; i < 3; i++)
+        operand(generator, channels, i);
+    fputs("\n", generator->text);
+}
+
+/* r14 gets addresses in the thread's own part of the buffer, in one of the patterns that matter. */
+static void message(struct generator *generator)
+{
+    unsigned data = 20 + below(generator, 8);
+    const char *pattern = PICK(generator, "shl (16) r14:d r1:uw 2:w", "shl (16) r14:d r1:uw 3:w",
+                               "mov (16) r14:d r21<0;1,0>:d", "mov (16) r14:d r22:d");
+    fprintf(generator->text,
+            "%s; and (16) r14:d r14:d 0x1f8:w; add (16) r14:d r14:d r12<0;1,0>:d; %s ", pattern,
+            PICK(generator, "", "", "(f0.0)"));
+    if (below(generator, 2))
+        fprintf(generator->text, "send (16) r%u r14 %s\n", data,
+                PICK(generator, "0xc 0x04205e00", "0xc 0x04405c00", "0xa 0x04210100",
+                     "0xc 0x0420a500"));
+    else
+        fprintf(generator->text, "sends (16) null r14 r%u %s\n", data,
+                PICK(generator, "0x8c 0x04025e00", "0x10c 0x04025c00", "0x8a 0x04030500"));
+}
+
+static void statements(struct generator *generator, unsigned depth, bool divergent)
+{
+    for (unsigned count = 2 + below(generator, 5); count--;) {
+        unsigned kind = below(generator, depth < 3 && generator->labels < 60 ? 12 : 8),
+                 label = generator->labels;
+        generator->labels += kind >= 8 ? 3 : 0;
+        if (kind < 6) {
+            arithmetic(generator);
+        } else if (kind == 6 || (kind == 7 && divergent)) {
+            message(generator);
+        } else if (kind == 7) {
+            fputs(BARRIER, generator->text);
+        } else if (kind < 10) {
+            fprintf(generator->text, "(f0.%u) if (16) L%u L%u\n", kind % 2, label, label + 1);
+            statements(generator, depth + 1, true);
+            fprintf(generator->text, "else (16) L%u L%u; L%u:\n", label + 1, label + 1, label);
+            statements(generator, depth + 1, true);
+            fprintf(generator->text, "L%u: endif (16) L%u; L%u:\n", label + 1, label + 2,
+                    label + 2);
+        } else {
+            fprintf(generator->text, "(W) mov (1) r11.%u:d 3:w; L%u:\n", depth, label);
+            statements(generator, depth + 1, divergent || kind == 10);
+            if (kind == 10)
+                fprintf(generator->text, "(f0.0) break (16) L%u L%u\n", label + 1, label + 1);
+            fprintf(generator->text,
+                    "(W) add (1) r11.%u:d r11.%u:d -1:w; (W) cmp (16) (gt)f1.0 null:d "
+                    "r11.%u<0;1,0>:d 0:w; L%u: %s L%u\n",
+                    depth, depth, depth, label + 1,
+                    kind == 10 ? "(f1.0) while (16)" : "(W&f1.0) jmpi", label);
+        }
+    }
+}
+
+static char *random_kernel(unsigned seed)
+{
+    char *text;
+    size_t size;
+    struct generator generator = {open_memstream(&text, &size), seed, 0, seed % 4 == 3};
+    fputs("(W) shl (1) r12:d r1:uw 6:w; (W) add (1) a0.0:uw r3:uw 640:uw; (W) mov (1) f0.0:ud "
+          "r4:ud\n",
+          generator.text);
+    for (unsigned i = 0; i < RIG_OUTPUT_REGISTERS; i += 2)
+        fprintf(generator.text, "(W) mul (16) r%u:d r%u:d r1:uw\n", 20 + i, 4 + i / 3);
+    for (int i = 0; i < 3; i++)
+        statements(&generator, 0, false);
+    fclose(generator.text);
+    return text;
+}
+
+static void tiers_agree(void **state)
+{
+    static struct rig interpreted;
+    const char *setting = getenv("EU_TEST_SEEDS");
+    for (unsigned seed = 0; seed < (setting ? strtoul(setting, NULL, 10) : 16); seed++) {
+        char *kernel = random_kernel(seed);
+        for (int translated = 0; translated < 2; translated++) {
+            struct rig *rig = rig_reset();
+            struct generator numbers = {.seed = seed};
+            for (size_t i = 8; i < 64; i++)
+                rig->inputs[i / 8][i % 8] = below(&numbers, 1u << 31) * 3;
+            rig->dispatch.strict = false;
+            rig->dispatch.threads = 3;
+            rig->dispatch.right_mask = seed % 3 ? 0xffff : 0x07ff;
+            rig->dispatch.group_count[0] = 2;
+            rig_run_cleanly(rig, rig_tiers[translated ? 1 + seed / 4 % 2 : 0], kernel);
+            if (!translated)
+                memcpy(&interpreted, rig, sizeof *rig);
+            else if (memcmp(rig->outputs, interpreted.outputs, sizeof rig->outputs) != 0 ||
+                     memcmp(rig->buffer, interpreted.buffer, sizeof rig->buffer) != 0)
+                fail_msg("seed %u:\n%s", seed, kernel);
+        }
+        free(kernel);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(tiers_agree)};
+    return cmocka_run_group_tests_name("tiers", tests, NULL, NULL);
+}
