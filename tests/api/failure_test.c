@@ -13,7 +13,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define INTERPOSED __attribute__((visibility("default"), no_sanitize("address", "thread")))
+/* These run before a sanitizer is ready. */
+#define EARLY __attribute__((no_sanitize("address", "thread")))
+#define INTERPOSED EARLY __attribute__((visibility("default")))
 #define NEXT(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 
 static _Atomic long countdown, live_blocks;
@@ -32,7 +34,7 @@ static bool is_due(void)
     return countdown > 0 && atomic_fetch_sub(&countdown, 1) == 1;
 }
 
-static bool memory_fails(const void *caller)
+EARLY static bool memory_fails(const void *caller)
 {
     if (!failing_memory || !in_driver(caller) || !is_due())
         return false;
@@ -40,8 +42,12 @@ static bool memory_fails(const void *caller)
     return true;
 }
 
-static void *counted(void *block)
-{
+/* Found at the first allocation, since looking it up may itself free something. */
+static void (*next_free)(void *);
+
+EARLY static void *counted(void *block) {
+ if (!next_free)
+ next_free = NEXT(free);
     live_blocks += block != NULL;
     return block;
 }
@@ -63,7 +69,7 @@ INTERPOSED void *aligned_alloc(size_t alignment, size_t size)
                : counted(NEXT(aligned_alloc)(alignment, size));
 }
 
-static void *resize(const void *caller, void *block, size_t size)
+EARLY static void *resize(const void *caller, void *block, size_t size)
 {
     void *resized = memory_fails(caller) ? NULL : NEXT(realloc)(block, size);
     return block ? resized : counted(resized);
@@ -81,13 +87,9 @@ INTERPOSED void *reallocarray(void *block, size_t count, size_t size)
 
 INTERPOSED void free(void *block)
 {
-    static void (*next)(void *);
-    if (!block)
-        return;
-    if (!next)
-        next = NEXT(free);
-    live_blocks--;
-    next(block);
+    live_blocks -= block != NULL;
+    if (next_free)
+        next_free(block);
 }
 
 INTERPOSED void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)
