@@ -3,9 +3,6 @@
 #ifndef CRULLER_CONTEXT_H
 #define CRULLER_CONTEXT_H
 
-#include <linux/kref.h>
-#include <linux/workqueue.h>
-
 #include "uapi/cruller_drm.h"
 
 #include "hardware.h"

@@ -15,7 +15,6 @@
  * case, and a job that goes on to touch it faults.
  */
 #include <linux/moduleparam.h>
-#include <linux/slab.h>
 
 #include "binding.h"
 #include "client.h"

@@ -12,7 +12,6 @@
  * submitting process, whose own permissions decide the rest.
  */
 #include <linux/sched/mm.h>
-#include <linux/slab.h>
 
 #include "binding.h"
 #include "client.h"

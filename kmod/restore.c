@@ -9,7 +9,6 @@
  */
 #include <linux/hmm.h>
 #include <linux/sched/mm.h>
-#include <linux/slab.h>
 
 #include "binding.h"
 #include "client.h"
@@ -54,8 +53,10 @@ static bool wanted(const struct walk *walk, const struct cruller_mirror_page *en
 {
 	u32 flags = READ_ONCE(entry->flags);
 
-	if ((flags & (MIRROR_PINNED | MIRROR_HELD)) || ((flags & MIRROR_REVOKED) && !walk->idle))
+	if ((flags & (MIRROR_PINNED | MIRROR_FORKED)) || ((flags & MIRROR_REVOKED) && !walk->idle))
 		return false;
+	if (flags & MIRROR_HELD)
+		return walk->pin && (flags & MIRROR_MAPPED);
 	return walk->pin || !(flags & MIRROR_MAPPED);
 }
 
@@ -124,11 +125,19 @@ static unsigned long map_pages(struct walk *walk, struct cruller_mirror *mirror,
 			cruller_ppgtt_set(&client->ppgtt, address + i * PAGE_SIZE,
 					  cruller_pte(dma, access & MIRROR_WRITABLE));
 		}
-		if (walk->pin) {
-			entry->flags |= MIRROR_PINNED;
+		if (!walk->pin)
+			continue;
+		if (entry->page != walk->pages[i])
+			break;
+		/* A pin takes the place of a hold. */
+		if (entry->flags & MIRROR_HELD) {
+			put_page(entry->page);
+			cruller_page_uncharge(client->device, 1);
+		} else {
 			client->counters.pinned_bytes += PAGE_SIZE;
-			WRITE_ONCE(client->pinned, true);
 		}
+		entry->flags = (entry->flags & ~MIRROR_HELD) | MIRROR_PINNED;
+		WRITE_ONCE(client->pinned, true);
 	}
 	cruller_ppgtt_flush(&client->ppgtt, address, i * PAGE_SIZE);
 	client->counters.walked_pages += i;
@@ -161,7 +170,7 @@ static int commit(struct walk *walk, struct cruller_mirror *mirror, unsigned lon
 			error = wanted(walk, &mirror->pages[first + i]) ? 0 : -EAGAIN;
 		taken = error ? 0 : map_pages(walk, mirror, first, count, access);
 		if (!error && taken < count)
-			error = -ENOMEM;
+			error = mirror->pages[first + taken].flags & MIRROR_MAPPED ? -ESTALE : -ENOMEM;
 	} else {
 		for (i = first; i < first + count; i++)
 			if (!(mirror->pages[i].flags & MIRROR_MAPPED))
@@ -241,20 +250,18 @@ static int restore_chunk(struct walk *walk, struct cruller_mirror *mirror, unsig
 	struct cruller_client *client = walk->client;
 	int error;
 
-	/* A client with held pages is blocked, so once off the GPU it stays off. */
-	if (cruller_mirror_count(mirror, first, end, MIRROR_HELD, MIRROR_HELD)) {
-		if (READ_ONCE(client->on_gpu))
-			return -EBUSY;
+	/* A blocked client that is off the GPU stays off. */
+	if (READ_ONCE(client->blocked) && !READ_ONCE(client->on_gpu))
 		cruller_mirror_release(mirror, first, end, MIRROR_HELD);
-	}
 	error = fill(walk, mirror, first, end);
+	if (!error && cruller_mirror_count(mirror, first, end, MIRROR_HELD, MIRROR_HELD))
+		return -EBUSY;
+	cond_resched();
 
-	mutex_lock(&client->page_lock);
+	guard(mutex)(&client->page_lock);
 	if (!error && cruller_mirror_count(mirror, first, end, MIRROR_MAPPED | MIRROR_HELD,
 					   MIRROR_MAPPED) == end - first)
 		__clear_bit(chunk, mirror->stale);
-	mutex_unlock(&client->page_lock);
-	cond_resched();
 	return error ?: fatal_signal_pending(current) ? -EINTR : 0;
 }
 

@@ -3,8 +3,7 @@
 #ifndef CRULLER_SCHEDULER_H
 #define CRULLER_SCHEDULER_H
 
-#include <linux/irqreturn.h>
-#include <linux/timer.h>
+#include <linux/interrupt.h>
 
 #include "context.h"
 

@@ -129,7 +129,10 @@ static void survives_fork(void **state)
     assert_true(usage(&job.client, "cruller-restores") > 0);
     check_job(&job);
 
+    /* Some of its pages are held by the time that they are pinned. */
+    enable_swap();
     start_job(&job, false);
+    assert_int_equal(madvise(job.words, SIZE / 4, MADV_PAGEOUT), 0);
     assert_int_equal(CALL(&job.client, PIN, pin, 0), 0);
     assert_int_equal(usage(&job.client, "cruller-pinned"), SIZE / 1024);
     fork_and_write(&job);
