@@ -23,6 +23,7 @@ static void sub_group_collectives(void **state)
         CHECK(sub_group_scan_exclusive_max((uchar)(200 + lane)) == (lane ? 199 + lane : 0));
         CHECK(sub_group_broadcast((long2)(i, -i), 2) == (long2)(first + 2, -first - 2));
         CHECK(sub_group_ballot_bit_count(sub_group_ballot(lane & 1)) == size / 2);
+        CHECK(sub_group_ballot_bit_count(UINT_MAX) == WIDTH);
         CHECK(get_sub_group_ge_mask().x == (uint)((1L << size) - (1L << lane)));
         if (lane % 3 == 1) {
             CHECK(sub_group_elect() == (lane == 1));

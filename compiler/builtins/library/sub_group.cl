@@ -50,6 +50,12 @@ INTERNAL uint all_lanes(void)
     return lanes_up_to(get_sub_group_size() - 1);
 }
 
+/* The bits that a full sub-group could have set. */
+INTERNAL uint lane_bits(uint4 ballot)
+{
+    return ballot.x & lanes_up_to(__gen_simd_width() - 1);
+}
+
 #define MASK(relation, lanes)                           \
     BUILTIN uint4 get_sub_group_##relation##_mask(void) \
     {                                                   \
@@ -75,7 +81,7 @@ BUILTIN int sub_group_inverse_ballot(uint4 ballot)
 
 BUILTIN uint sub_group_ballot_bit_count(uint4 ballot)
 {
-    return __builtin_popcount(ballot.x & all_lanes());
+    return __builtin_popcount(lane_bits(ballot));
 }
 
 BUILTIN uint sub_group_ballot_inclusive_scan(uint4 ballot)
@@ -90,12 +96,12 @@ BUILTIN uint sub_group_ballot_exclusive_scan(uint4 ballot)
 
 BUILTIN uint sub_group_ballot_find_lsb(uint4 ballot)
 {
-    return __builtin_ctzg(ballot.x & all_lanes(), 32);
+    return __builtin_ctzg(lane_bits(ballot), 32);
 }
 
 BUILTIN uint sub_group_ballot_find_msb(uint4 ballot)
 {
-    return 31 - __builtin_clzg(ballot.x & all_lanes(), 32);
+    return 31 - __builtin_clzg(lane_bits(ballot), 32);
 }
 
 /* A row of 64-bit values is two blocks of words side by side, with each lane's two adjacent. */

@@ -3,6 +3,14 @@
 
 #define LARGE_ANGLE 0x1p30
 #define ROUNDER 0x1.8p52
+#define PI_MIDDLE 0x1.1a62633145c06p-53
+#define PI_LOW 0x1.c1cd129024e09p-106
+
+/* An angle less a whole number of steps, of which the low bits are known. */
+struct reduced {
+    double rest;
+    uint steps;
+};
 
 /* The binary digits of 1 / pi, after a word of zeros. */
 constant ulong __inverse_pi[] = {
@@ -46,42 +54,63 @@ INTERNAL ulong2 half_turns(double x)
     return x < 0 ? ~(ulong2)(low, high) : (ulong2)(low, high);
 }
 
-INTERNAL double sine(double x, bool is_cosine)
+/* Steps are pi / 2^halvings. With `is_cosine` the angle is first advanced by pi / 2. */
+INTERNAL struct reduced reduce(double x, int halvings, bool is_cosine)
 {
-    double rounded = is_cosine ? fma(x, M_1_PI, 0.5) + ROUNDER : fma(x, M_1_PI, ROUNDER);
+    double step = 1.0 / (1 << halvings), ratio = M_1_PI / step;
+    double rounded = is_cosine ? fma(x, ratio, 0.5) + ROUNDER : fma(x, ratio, ROUNDER);
     double steps = is_cosine ? rounded - ROUNDER - 0.5 : rounded - ROUNDER;
-    double r = fma(-steps, M_PI, x);
-    r = fma(-steps, 0x1.1a62633145c06p-53, r);
-    r = fma(-steps, 0x1.c1cd129024e09p-106, r);
-    ulong sign = as_ulong(rounded) << 63;
+    double rest = fma(-steps, PI_MIDDLE * step, fma(-steps, M_PI * step, x));
+    struct reduced angle = {fma(-steps, PI_LOW * step, rest), as_ulong(rounded)};
     if (rarely(!has_magnitude(x, 0, LARGE_ANGLE))) {
         ulong2 turns = half_turns(x);
         turns.hi += is_cosine ? 1ul << 62 : 0;
-        long high = turns.hi << 1 | turns.lo >> 63;
-        double fraction = fma((double)(turns.lo << 1), 0x1p-64, (double)high);
-        sign = (turns.hi ^ high) & 1ul << 63;
-        r = fma(x, 0.0, fraction * (0x1p-64 * M_PI));
+        long whole = turns.hi << (halvings + 1) | turns.lo >> (63 - halvings);
+        double high = min((double)whole, 0x1.fffffffffffffp62), lost = (int)(whole - (long)high);
+        double low = fma((double)(turns.lo << (halvings + 1)), 0x1p-64, lost);
+        rest = fma(high, M_PI, fma(high, PI_MIDDLE, low * M_PI));
+        angle.rest = fma(rest, 0x1p-64 * step, x * 0);
+        angle.steps = (turns.hi >> (63 - halvings)) + (whole < 0);
     }
-    double p = POLYNOMIAL9(r * r, 1.0, -0x1.5555555555555p-3, 0x1.1111111111107p-7,
-                           -0x1.a01a01a018aa6p-13, 0x1.71de3a54562a8p-19, -0x1.ae6455a1a9e7ep-26,
-                           0x1.6124014cbe2fcp-33, -0x1.ae513415aadccp-41, 0x1.89a3f16388edcp-49);
-    return as_double(as_ulong(p * r) ^ sign);
+    return angle;
+}
+
+INTERNAL double negate_if_odd(double x, uint count)
+{
+    return as_double(as_uint2(x) ^ (uint2)(0, count << 31));
+}
+
+INTERNAL double sine(struct reduced angle)
+{
+    double p =
+        POLYNOMIAL9(angle.rest * angle.rest, 1.0, -0x1.5555555555555p-3, 0x1.1111111111107p-7,
+                    -0x1.a01a01a018aa6p-13, 0x1.71de3a54562a8p-19, -0x1.ae6455a1a9e7ep-26,
+                    0x1.6124014cbe2fcp-33, -0x1.ae513415aadccp-41, 0x1.89a3f16388edcp-49);
+    return negate_if_odd(p * angle.rest, angle.steps);
 }
 
 BUILTIN double sin(double x)
 {
-    return sine(x, false);
+    return sine(reduce(x, 0, false));
 }
 
 BUILTIN double cos(double x)
 {
-    return sine(x, true);
+    return sine(reduce(x, 0, true));
 }
 
 BUILTIN double sincos(double x, private double *cosine)
 {
-    *cosine = cos(x);
-    return sin(x);
+    struct reduced angle = reduce(x, 1, false);
+    double z = angle.rest * angle.rest;
+    double s = angle.rest * POLYNOMIAL7(z, 1.0, -0x1.5555555555555p-3, 0x1.1111111110bb1p-7,
+                                        -0x1.a01a019e8357dp-13, 0x1.71de37961e4c6p-19,
+                                        -0x1.ae600a926c89ap-26, 0x1.5e0af186af739p-33);
+    double c = POLYNOMIAL8(z, 1.0, -0x1p-1, 0x1.5555555555551p-5, -0x1.6c16c16c15d75p-10,
+                           0x1.a01a019de0bd9p-16, -0x1.27e4f8e43de29p-22, 0x1.1eea7ed58e4c6p-29,
+                           -0x1.8ff9a50ab914fp-37);
+    *cosine = negate_if_odd(angle.steps & 1 ? s : c, (angle.steps + 1) >> 1);
+    return negate_if_odd(angle.steps & 1 ? c : s, angle.steps >> 1);
 }
 
 BUILTIN double tan(double x)
