@@ -18,7 +18,7 @@ struct launcher *launcher_create(void)
     struct launcher *launcher = aligned_alloc(_Alignof(struct launcher), sizeof *launcher);
     if (!launcher)
         return NULL;
-    const char *execute = getenv("CRULLER_SIM_EXECUTE"), *file = getenv("CRULLER_SIM_STATS");
+    const char *execute = getenv("CRULLER_SIM_EXECUTE"), *file = secure_getenv("CRULLER_SIM_STATS");
     launcher->launch = (struct launch){.bindings.lock = PTHREAD_MUTEX_INITIALIZER};
     launcher->execute = !execute || strcmp(execute, "0") != 0;
     launcher->statistics_file = file && *file ? file : NULL;
@@ -201,7 +201,7 @@ static enum streamer_result run(struct streamer *streamer, const uint32_t *descr
         launch_run(launch);
     while (launch->next_group < launch->group_count && !launch->abandoned && !streamer->stop);
     launch_end(launch);
-    if (launch->abandoned)
+    if (launch->abandoned || streamer->stop == STREAMER_ABORT)
         return launch->failed ? failure(launch) : STREAMER_ABORTED;
     if (launch->dispatch.statistics)
         launch_write_statistics(launch, streamer->launcher->statistics_file);

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define NS_PER_SECOND 1000000000
+#define INTERRUPTION_PERIOD 7
 
 struct node node = {.lock = PTHREAD_MUTEX_INITIALIZER, .progressed = PTHREAD_COND_INITIALIZER};
 static struct file *files;
@@ -189,6 +190,18 @@ void node_collect(void)
     pthread_mutex_unlock(&node.lock);
 }
 
+/* A signal can end these early, and callers must restart them. Strict mode tries that out. */
+static int interruption(unsigned long request)
+{
+    static unsigned calls;
+    bool submits = _IOC_NR(request) == _IOC_NR(DRM_IOCTL_I915_GEM_EXECBUFFER2);
+    bool waits = request == DRM_IOCTL_I915_GEM_WAIT || request == DRM_IOCTL_SYNCOBJ_WAIT ||
+                 request == DRM_IOCTL_I915_GEM_SET_DOMAIN;
+    if (!(submits || waits) || ++calls % INTERRUPTION_PERIOD || !strict_enabled())
+        return 0;
+    return submits && calls % 2 ? -EAGAIN : -EINTR;
+}
+
 #define ARGUMENT_MEMBER(name, type, handler) struct type handler;
 #define HANDLER_CASE(name, type, handler)              \
     case _IOC_NR(DRM_IOCTL_##name):                    \
@@ -224,7 +237,9 @@ int node_ioctl(dev_t device, ino_t inode, unsigned long request, void *argument)
     struct file *file = find_file(device, inode);
     if (file) {
         file->callers++;
-        result = dispatch(file, request, argument);
+        result = interruption(request);
+        if (!result)
+            result = dispatch(file, request, argument);
         file->callers--;
     }
     pthread_mutex_unlock(&node.lock);

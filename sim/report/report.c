@@ -10,7 +10,7 @@
 
 static const char *strict_file(void)
 {
-    const char *path = getenv("CRULLER_SIM_STRICT");
+    const char *path = secure_getenv("CRULLER_SIM_STRICT");
     return path && *path ? path : NULL;
 }
 

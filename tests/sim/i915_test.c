@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <i915_drm.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -68,6 +69,16 @@ static void child_of_a_probing_parent_gets_the_node(void **state)
     if (!fork())
         _exit(open("/dev/dri/renderD128", O_RDWR) < 0);
     assert_true(wait(&status) > 0 && status == 0);
+}
+
+static void strict_mode_interrupts_some_waits(void **state)
+{
+    unsigned interrupted = 0;
+    for (int i = 0; i < 70; i++)
+        interrupted += ioctl(node, DRM_IOCTL_I915_GEM_WAIT,
+                             &(struct drm_i915_gem_wait){.bo_handle = objects[0].handle}) &&
+                       errno == EINTR;
+    assert_int_equal(interrupted, 10);
 }
 
 static void libdrm_finds_one_gpu(void **state)
@@ -208,6 +219,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(child_of_a_probing_parent_gets_the_node),
+        NODE_TEST(strict_mode_interrupts_some_waits),
         NODE_TEST(libdrm_finds_one_gpu),
         NODE_TEST(file_lasts_until_its_last_descriptor),
         NODE_TEST(batch_sees_only_listed_objects),

@@ -3,7 +3,8 @@
     piglit.py [--expect FILE] [--every N] [--only REGEX] [--jobs N] -- COMMAND...
 
 An expectations file has lines `test: reason` for tests that must fail; one that passes is a
-failure, so that the list stays true. `--every N` takes a fixed sample: each Nth test by name.
+failure, so that the list stays true, and so is one that draws a report.
+`--every N` takes a fixed sample: each Nth test by name.
 """
 
 import argparse
@@ -75,7 +76,8 @@ def main():
         results = pool.map(lambda name: run_test(wrapper + tests[name]), names)
         for name, (outcome, output) in zip(names, results):
             if name in expected and outcome == "failed":
-                outcome = "failed as expected"
+                if "cruller simulator:" not in output:
+                    outcome = "failed as expected"
             elif name in expected:
                 outcome, output = "failed", "listed as an expected failure, but did not fail"
             if outcome == "failed":
