@@ -1,3 +1,5 @@
+TESTS += tests/install/doctor_test.py tests/install/install_test.py
+
 # `make check-packages` is the slow part: other drivers, the Debian packages, and bare systems.
 NEIGHBOURS_TEST := $(filter %neighbours_test,$(call opencl-tests-in,tests/install))
 NEIGHBOURS := $(BUILD)/tests/install/vendors
