@@ -150,7 +150,7 @@ static void explain_choice(const struct probe_gpu *gpu, const char *choice)
     fine("%s is open to this user, and driven by %s.", gpu->node, gpu->driver);
     if (!choice || !strcmp(choice, ours ? "kmod" : "i915")) {
         if (!ours)
-            note("Cruller's module is optional; 'cruller bind --help' tells what it is for.");
+            note("Cruller's module is not bound. It is optional, and only for headless machines.");
         return;
     }
     problem("CRULLER_DEVICE=%s, but %s is not bound to the GPU.", choice,

@@ -140,7 +140,7 @@ def test_healthy_on_i915():
 def test_our_module_asked_for_but_not_bound():
     output = run([CRULLER, "run", "--fake-i915", "--", "env", "CRULLER_DEVICE=kmod", CRULLER,
                   "doctor"], 1)
-    assert "Cruller's module is not bound" in only_problem(output)
+    assert "CRULLER_DEVICE=kmod, but Cruller's module is not bound" in only_problem(output)
 
 
 def test_self_test_notices_wrong_results(machine):

@@ -26,7 +26,8 @@ $(I915_TEST): LIBS += -ldrm
 # Clang is some twenty times slower in the VM, so the host first runs the same tests on the same
 # GPU to fill the compile caches. A cache holds only what the VM would have made itself.
 VM_CACHE := $(abspath $(BUILD))/vm-cache
-VM_SETTINGS := TEST_BUFFER_MIB=4 XDG_CACHE_HOME=$(VM_CACHE) cl_cache_dir=$(VM_CACHE)/intel
+VM_SETTINGS := TEST_BUFFER_MIB=4 TEST_LAUNCHES=2000 TEST_HANGS=1 \
+               XDG_CACHE_HOME=$(VM_CACHE) cl_cache_dir=$(VM_CACHE)/intel
 INTEL := --icd /etc/OpenCL/vendors/intel.icd
 VM_SUITE = $(DEVICE_TESTS) $(DRIVER_TESTS)
 GPU.6.1 := 0x5912
