@@ -48,8 +48,7 @@ static void set_fuses(struct gpu *gpu)
     STORED(gpu, GEN9_FUSE2) = ((1u << device->slices) - 1) << GEN9_FUSE2_SLICES_SHIFT |
                               (0xfu << device->subslices_per_slice & 0xf)
                                   << GEN9_FUSE2_SUBSLICES_ABSENT_SHIFT;
-    /* A subslice of Gen9LP has only six EUs to begin with. */
-    uint32_t absent = device->low_power ? 0 : 0xffu << device->eus_per_subslice & 0xff;
+    uint32_t absent = 0xffu << device->eus_per_subslice & 0xff;
     for (unsigned slice = 0; slice < FUSED_SLICES; slice++)
         STORED(gpu, GEN9_EUS_ABSENT(slice)) = absent * 0x01010101;
     STORED(gpu, TIMESTAMP_MODE) =
