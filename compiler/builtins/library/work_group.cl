@@ -4,37 +4,42 @@
  */
 #include "library.h"
 
+#define MAX_SUB_GROUPS 32
+
 #define ADD(a, b) ((a) + (b))
 
-/* combine_NAME gives the combination of the values of the first `count` sub-groups. */
-#define OPERATION(type, name, combine, reduction, identity)                            \
-    INTERNAL type combine_##name(type value, local type *memory, uint count)           \
-    {                                                                                  \
-        type sum = identity;                                                           \
-        value = __gen_reduce(value, reduction, 0);                                     \
-        if (__gen_lane_id() == 0)                                                      \
-            memory[get_sub_group_id()] = value;                                        \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                  \
-        uint step = get_sub_group_size();                                              \
-        for (uint first = 0; first < count; first += step)                             \
-            if (first + __gen_lane_id() < count)                                       \
-                sum = combine(sum, memory[first + __gen_lane_id()]);                   \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                  \
-        return __gen_reduce(sum, reduction, 0);                                        \
-    }                                                                                  \
-    BUILTIN type __work_group_reduce_##name(type value, local void *memory)            \
-    {                                                                                  \
-        return combine_##name(value, (local type *)memory, get_num_sub_groups());      \
-    }                                                                                  \
-    BUILTIN type __work_group_scan_inclusive_##name(type value, local void *memory)    \
-    {                                                                                  \
-        type before = combine_##name(value, (local type *)memory, get_sub_group_id()); \
-        return combine(before, __gen_scan_inclusive(value, reduction));                \
-    }                                                                                  \
-    BUILTIN type __work_group_scan_exclusive_##name(type value, local void *memory)    \
-    {                                                                                  \
-        type before = combine_##name(value, (local type *)memory, get_sub_group_id()); \
-        return combine(before, __gen_scan_exclusive(value, reduction));                \
+/* combine_NAME combines the values of all sub-groups, or of those before this one. */
+#define OPERATION(type, name, combine, reduction, identity)                                  \
+    INTERNAL type combine_##name(type value, local type *memory, bool only_earlier)          \
+    {                                                                                        \
+        uint id = get_sub_group_id(), count = only_earlier ? id : get_num_sub_groups();      \
+        uint lanes = min(__gen_simd_width(), __work_group_size() - id * __gen_simd_width()); \
+        memory[id] = __gen_reduce(value, reduction, 0);                                      \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                        \
+        type sum = identity;                                                                 \
+        uint first = 0;                                                                      \
+        do {                                                                                 \
+            uint index = first + __gen_lane_id();                                            \
+            type part = memory[index % MAX_SUB_GROUPS];                                      \
+            sum = combine(sum, index < count ? part : (type)identity);                       \
+            first += lanes;                                                                  \
+        } while (first < count);                                                             \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                        \
+        return __gen_reduce(sum, reduction, 0);                                              \
+    }                                                                                        \
+    BUILTIN type __work_group_reduce_##name(type value, local void *memory)                  \
+    {                                                                                        \
+        return combine_##name(value, (local type *)memory, false);                           \
+    }                                                                                        \
+    BUILTIN type __work_group_scan_inclusive_##name(type value, local void *memory)          \
+    {                                                                                        \
+        type before = combine_##name(value, (local type *)memory, true);                     \
+        return combine(before, __gen_scan_inclusive(value, reduction));                      \
+    }                                                                                        \
+    BUILTIN type __work_group_scan_exclusive_##name(type value, local void *memory)          \
+    {                                                                                        \
+        type before = combine_##name(value, (local type *)memory, true);                     \
+        return combine(before, __gen_scan_exclusive(value, reduction));                      \
     }
 
 #define COLLECTIVES(type, min_reduction, max_reduction, least, most)                        \

@@ -65,9 +65,10 @@ BUILTIN uint get_sub_group_local_id(void)
     return __gen_lane_id();
 }
 
+/* The shift is the logarithm of 8, 16 or 32, in a form that folds once the width is known. */
 INTERNAL uint whole_sub_groups(uint work_items)
 {
-    return work_items >> __builtin_ctz(__gen_simd_width());
+    return work_items >> (3 + __gen_simd_width() / 16);
 }
 
 BUILTIN uint get_sub_group_id(void)
