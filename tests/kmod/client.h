@@ -93,9 +93,9 @@ double seconds(void);
 void sleep_ms(unsigned milliseconds);
 
 /* Sleeps until the condition holds. Time limits are far off, since the VM's host may be busy. */
-#define AWAIT(condition)                                                  \
+#define AWAIT(condition)                                             \
     for (double give_up = seconds() + 60; !(condition); sleep_ms(2)) \
-        if (seconds() > give_up)                                          \
+        if (seconds() > give_up)                                     \
     fail_msg("never came true: %s", #condition)
 
 /* A child process in which a failed assertion aborts. */

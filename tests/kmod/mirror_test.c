@@ -86,6 +86,7 @@ static void pages_come_in_at_submission_and_stay_unpinned(void **state)
 {
     struct client client = open_client();
     uint32_t *words = map_anonymous(SIZE);
+    madvise(words, SIZE, MADV_NOHUGEPAGE);
     mirror(&client, words, SIZE, 0);
     assert_int_equal(frame_of(words), 0);
     for (uint32_t i = 1; i <= 5; i++) {

@@ -8,8 +8,8 @@
 #include <CL/cl_ext.h>
 
 #include "tests/kmod/client.h"
+#include "tests/kmod/driver.h"
 #include "tests/kmod/swap.h"
-#include "tests/support/opencl.h"
 
 #define GROUP 64
 #define WORDS (1u << 16)
@@ -73,8 +73,8 @@ static struct work prepare(cl_queue_priority_khr priority)
 
 static void enqueue(struct work *work, cl_kernel kernel, size_t size, size_t group)
 {
-    assert_cl(clEnqueueNDRangeKernel(work->queue, kernel, 1, NULL, &size, &group, 0, NULL,
-                                     &work->event));
+    assert_cl(
+        clEnqueueNDRangeKernel(work->queue, kernel, 1, NULL, &size, &group, 0, NULL, &work->event));
     assert_cl(clFlush(work->queue));
     assert_cl(clReleaseKernel(kernel));
 }
@@ -124,7 +124,8 @@ static void check(struct work *work, uint32_t rounds)
 
 static void expect_failure(struct work *work)
 {
-    assert_int_equal(clWaitForEvents(1, &work->event), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    assert_int_equal(clWaitForEvents(1, &work->event),
+                     CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     assert_true(status_of(work) < 0);
     release(work);
 }
@@ -152,7 +153,8 @@ static void short_kernels_pass_a_long_one_which_is_never_killed(void **state)
 static void a_hang_and_a_fault_fail_their_own_events(void **state)
 {
     struct work bystander = prepare(CL_QUEUE_PRIORITY_MED_KHR);
-    struct work hung = prepare(CL_QUEUE_PRIORITY_MED_KHR), wild = prepare(CL_QUEUE_PRIORITY_MED_KHR);
+    struct work hung = prepare(CL_QUEUE_PRIORITY_MED_KHR),
+                wild = prepare(CL_QUEUE_PRIORITY_MED_KHR);
     start_long(&bystander);
     set_parameter("preempt_timeout_ms", "1500");
     start(&hung, "one_group", 1, 1, 1);
@@ -204,6 +206,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_hang_and_a_fault_fail_their_own_events),
         cmocka_unit_test(shared_memory_survives_swap_and_fork),
     };
-    opencl_open(NULL);
+    open_built_driver();
     return RUN_TESTS(tests, argv);
 }

@@ -36,7 +36,8 @@ static void replace_memory(struct worker *worker)
     if (worker->words)
         destroy_buffer(&worker->client, worker->words, SIZE);
     worker->mirrored = below(&worker->seed, 3);
-    worker->words = worker->mirrored ? map_anonymous(SIZE) : create_buffer(&worker->client, SIZE, 0);
+    worker->words =
+        worker->mirrored ? map_anonymous(SIZE) : create_buffer(&worker->client, SIZE, 0);
     if (worker->mirrored)
         mirror(&worker->client, worker->words, SIZE, 0);
     worker->expected = 0;
@@ -95,7 +96,8 @@ static void disturb_a_loop(struct worker *worker)
 
 static void page_in(struct worker *worker)
 {
-    uint32_t *pages = map_anonymous(MIB), *word = pages + below(&worker->seed, MIB / 4 / 2) + MIB / 16;
+    uint32_t *pages = map_anonymous(MIB),
+             *word = pages + below(&worker->seed, MIB / 4 / 2) + MIB / 16;
     emit_miss(&worker->client, word, CRULLER_PAGING_WRITE);
     emit_increment(&worker->client, word);
     emit_round(worker);
@@ -117,8 +119,9 @@ static void hang(struct worker *worker)
 {
     struct loop loop = start_loop(&worker->client, worker->client.context, false);
     madvise(worker->words, SIZE, MADV_PAGEOUT);
-    int error = CALL(&worker->client, WAIT, wait, .context = loop.context, .job = loop.job,
-                     .deadline_ns = (int64_t)((seconds() + (below(&worker->seed, 8) ? 0.02 : 2)) * 1e9));
+    int error =
+        CALL(&worker->client, WAIT, wait, .context = loop.context, .job = loop.job,
+             .deadline_ns = (int64_t)((seconds() + (below(&worker->seed, 8) ? 0.02 : 2)) * 1e9));
     assert_true(error == ETIME || error == ECANCELED);
     replace_context(worker);
 }
@@ -154,7 +157,8 @@ static void *make_noise(void *argument)
     return NULL;
 }
 
-/* Two threads race each other with plausible and implausible arguments, on a client of their own. */
+/* Two threads race each other with plausible and implausible arguments, on a client of their own.
+ */
 static void race_ioctls(struct worker *worker)
 {
     struct client client = open_client();
@@ -174,9 +178,9 @@ static void race_ioctls(struct worker *worker)
 static pid_t start_worker(unsigned seed, volatile uint32_t *steps)
 {
     static void (*const actions[])(struct worker *) = {
-        run_burst,      run_burst,      run_burst,      run_burst, disturb_a_loop, disturb_a_loop,
-        disturb_a_loop, replace_memory, replace_memory, page_in,   page_in,        replace_context,
-        fault,          hang,           race_ioctls,
+        run_burst,      run_burst,       run_burst,      run_burst,      disturb_a_loop,
+        disturb_a_loop, disturb_a_loop,  replace_memory, replace_memory, page_in,
+        page_in,        replace_context, fault,          hang,           race_ioctls,
     };
     pid_t child = start_child();
     if (child)

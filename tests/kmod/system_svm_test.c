@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "tests/kmod/client.h"
-#include "tests/support/opencl.h"
+#include "tests/kmod/driver.h"
 
 #define SPARSE_SIZE (64ull << 30)
 #define SPARSE_NODES 64
@@ -177,7 +177,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_invalid_pointer_fails_and_is_reported),
     };
     setenv("CRULLER_SVM", "system", 1);
-    opencl_open(NULL);
+    open_built_driver();
     open_context();
     return RUN_TESTS(tests, argv);
 }
