@@ -45,9 +45,10 @@ EARLY static bool memory_fails(const void *caller)
 /* Found at the first allocation, since looking it up may itself free something. */
 static void (*next_free)(void *);
 
-EARLY static void *counted(void *block) {
- if (!next_free)
- next_free = NEXT(free);
+EARLY static void *counted(void *block)
+{
+    if (!next_free)
+        next_free = NEXT(free);
     live_blocks += block != NULL;
     return block;
 }

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "program_binary.h"
+
 static char folder[] = "/tmp/cruller-test-XXXXXX";
 
 /* What the program's kernel `append` makes of 1 and the digit 2. Releases the program. */
@@ -109,6 +111,30 @@ static void damaged_binaries_are_refused(void **state)
     assert_cl(clReleaseProgram(program));
 }
 
+/* Users keep binaries, so every format that was ever released must load, and yield variants. */
+static void stored_binaries_still_run(void **state)
+{
+    static unsigned char bytes[1 << 16];
+    glob_t stored;
+    assert_int_equal(glob(STORED_BINARIES "/version-*.bin", 0, NULL, &stored), 0);
+    assert_int_equal(stored.gl_pathc, PROGRAM_VERSION);
+    for (size_t i = 0; i < stored.gl_pathc; i++) {
+        FILE *file = fopen(stored.gl_pathv[i], "r");
+        cl_int error;
+        cl_program program = load(bytes, fread(bytes, 1, sizeof bytes, file), &error);
+        assert_cl(error | fclose(file));
+        assert_cl(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+        cl_kernel kernel = program_kernel(program, "append");
+        cl_uint value = 1;
+        RUN(kernel, ((struct range){.global = {1}, .offset = {1ull << 40}}), INOUT_BYTES(&value, 4),
+            VALUE(cl_uint, 1));
+        assert_int_equal(value, 3 + 3);
+        assert_cl(clReleaseKernel(kernel));
+        assert_int_equal(result_of(program), 3 + 9);
+    }
+    globfree(&stored);
+}
+
 static void write_file(const char *path, const char *text)
 {
     FILE *file = fopen(path, "w");
@@ -170,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_rebuild_leaves_queued_launches_their_code),
         cmocka_unit_test(objects_and_libraries_link_through_binaries),
         cmocka_unit_test(damaged_binaries_are_refused),
+        cmocka_unit_test(stored_binaries_still_run),
         cmocka_unit_test(the_cache_follows_included_files_and_the_directory),
         cmocka_unit_test(a_cached_build_is_reused_and_a_damaged_one_redone),
     };
