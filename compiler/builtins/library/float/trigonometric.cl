@@ -101,10 +101,10 @@ BUILTIN float tan(float x)
     return tangent(reduce(x, 1, false, true));
 }
 
-/* These three are defined only up to 2^16. Beyond that a NaN is allowed, but not a sine above 1. */
+/* These three are defined only up to 2^16. Beyond that, a finite angle may give any true sine. */
 INTERNAL float within_domain(float x)
 {
-    return fabs(x) > LARGE_ANGLE ? NAN : x;
+    return fabs(x) > LARGE_ANGLE ? x * 0 : x;
 }
 
 BUILTIN float half_sin(float x)

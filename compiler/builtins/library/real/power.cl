@@ -3,9 +3,6 @@
 
 #if REAL_BITS > 16
 
-/* x^(y + y_low), for a finite, positive x and a finite y. */
-BUILTIN real __finite_power(real x, real y, real y_low);
-
 INTERNAL bool is_ordinary(real x, real y)
 {
     return (x > 0) & (x < INFINITY) & isfinite(y);

@@ -23,6 +23,9 @@ typedef ulong real_bits;
 #define as_real(bits) __builtin_astype((real_bits)(bits), real)
 #define bits_of(x) __builtin_astype(x, real_bits)
 
+/* x^(y + y_low), for a finite, positive x and a finite y. */
+BUILTIN real __finite_power(real x, real y, real y_low);
+
 /* For the exponents of normal numbers. */
 INTERNAL real power_of_two(int exponent)
 {
