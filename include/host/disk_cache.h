@@ -30,6 +30,7 @@
 #define DISK_CACHE_BUCKETS 64
 #define DISK_CACHE_BUCKET_BYTES (16 << 20)
 #define DISK_CACHE_BUCKET_ENTRIES 256
+#define DISK_CACHE_LARGEST_ENTRY (DISK_CACHE_BUCKET_BYTES / 4 * 3)
 #define DISK_CACHE_NAME_SIZE 64
 #define DISK_CACHE_TOUCH_SECONDS 600
 
@@ -112,7 +113,7 @@ static inline void *disk_cache_read(int file, disk_cache_key key, size_t *size)
     struct disk_cache_header header;
     struct stat status;
     if (fstat(file, &status) < 0 || status.st_size < (off_t)sizeof header ||
-        status.st_size > DISK_CACHE_BUCKET_BYTES)
+        status.st_size > DISK_CACHE_LARGEST_ENTRY)
         return NULL;
     size_t length = (size_t)status.st_size - sizeof header;
     void *bytes = malloc(length + 1);
@@ -145,27 +146,53 @@ static inline void *disk_cache_load(disk_cache_key key, size_t *size)
     return bytes;
 }
 
-/* Removes the oldest file unless `incoming` more bytes fit, and says whether it did. */
-static inline bool disk_cache_evict(DIR *bucket, size_t incoming)
+struct disk_cache_file {
+    time_t used;
+    uint64_t size;
+    char name[DISK_CACHE_NAME_SIZE];
+};
+
+static inline int disk_cache_newer_first(const void *left, const void *right)
 {
-    char oldest[sizeof((struct dirent *)0)->d_name] = "";
-    time_t oldest_time = 0;
-    uint64_t bytes = incoming, entries = 1;
+    time_t a = ((const struct disk_cache_file *)left)->used;
+    time_t b = ((const struct disk_cache_file *)right)->used;
+    return (a < b) - (a > b);
+}
+
+/*
+ * Makes room for `incoming` bytes. Looking at every file is dear, so a trim leaves a quarter of the
+ * bucket free, and small entries fill that with no more than a count.
+ */
+static inline void disk_cache_trim(DIR *bucket, size_t incoming)
+{
+    size_t capacity = 0, count = 0;
+    while (readdir(bucket))
+        capacity++;
+    bool crowded = capacity >= DISK_CACHE_BUCKET_ENTRIES;
+    if (!crowded && incoming <= DISK_CACHE_BUCKET_BYTES / 4 / DISK_CACHE_BUCKET_ENTRIES)
+        return;
+    struct disk_cache_file *files = (struct disk_cache_file *)calloc(capacity + 1, sizeof *files);
+    if (!files)
+        return;
     rewinddir(bucket);
-    for (struct dirent *entry; (entry = readdir(bucket));) {
+    for (struct dirent *entry; count < capacity && (entry = readdir(bucket));) {
         struct stat status;
         if (fstatat(dirfd(bucket), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
             !S_ISREG(status.st_mode))
             continue;
-        bytes += (uint64_t)status.st_size;
-        entries++;
-        if (!oldest[0] || status.st_mtime < oldest_time) {
-            snprintf(oldest, sizeof oldest, "%s", entry->d_name);
-            oldest_time = status.st_mtime;
-        }
+        files[count].used = status.st_mtime;
+        files[count].size = (uint64_t)status.st_size;
+        memcpy(files[count++].name, entry->d_name,
+               strnlen(entry->d_name, DISK_CACHE_NAME_SIZE - 1));
     }
-    return (bytes > DISK_CACHE_BUCKET_BYTES || entries > DISK_CACHE_BUCKET_ENTRIES) &&
-           unlinkat(dirfd(bucket), oldest, 0) == 0;
+    qsort(files, count, sizeof *files, disk_cache_newer_first);
+    uint64_t bytes = incoming;
+    for (size_t i = 0; i < count; i++) {
+        bytes += files[i].size;
+        if (bytes > DISK_CACHE_LARGEST_ENTRY || (crowded && i >= DISK_CACHE_BUCKET_ENTRIES / 4 * 3))
+            unlinkat(dirfd(bucket), files[i].name, 0);
+    }
+    free(files);
 }
 
 static inline void disk_cache_store(disk_cache_key key, const void *bytes, size_t size)
@@ -174,7 +201,7 @@ static inline void disk_cache_store(disk_cache_key key, const void *bytes, size_
     size_t total = sizeof header + size;
     /* Writing past the file size limit would raise SIGXFSZ. */
     struct rlimit limit;
-    if (total > DISK_CACHE_BUCKET_BYTES || getrlimit(RLIMIT_FSIZE, &limit) < 0 ||
+    if (total > DISK_CACHE_LARGEST_ENTRY || getrlimit(RLIMIT_FSIZE, &limit) < 0 ||
         total > limit.rlim_cur)
         return;
     int folder = disk_cache_open_bucket(key, true);
@@ -185,8 +212,7 @@ static inline void disk_cache_store(disk_cache_key key, const void *bytes, size_
         close(folder);
         return;
     }
-    while (disk_cache_evict(bucket, total))
-        continue;
+    disk_cache_trim(bucket, total);
 
     /* A draft that a killed writer leaves behind is evicted like any entry. */
     char name[DISK_CACHE_NAME_SIZE], draft[DISK_CACHE_NAME_SIZE + 16];

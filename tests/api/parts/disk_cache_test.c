@@ -75,6 +75,16 @@ static void it_is_private_and_bounded(void **state)
     assert_int_equal(load(40), 0);
 }
 
+static void small_entries_are_bounded_in_number(void **state)
+{
+    for (unsigned number = 0; number < 2 * DISK_CACHE_BUCKET_ENTRIES; number++)
+        disk_cache_store(key(number), "a", 1);
+    stored_bytes = 0;
+    assert_int_equal(nftw(cache, check_file, 8, FTW_PHYS), 0);
+    assert_in_range(stored_bytes / (sizeof(struct disk_cache_header) + 1),
+                    DISK_CACHE_BUCKET_ENTRIES / 2, DISK_CACHE_BUCKET_ENTRIES);
+}
+
 static void a_changed_byte_is_a_miss(void **state)
 {
     char name[DISK_CACHE_NAME_SIZE], path[256];
@@ -135,11 +145,9 @@ static void it_can_be_turned_off(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(it_is_private_and_bounded),
-        TEST(a_changed_byte_is_a_miss),
-        TEST(writers_that_race_and_are_killed),
-        TEST(no_room_and_no_home_are_misses),
-        TEST(it_can_be_turned_off),
+        TEST(it_is_private_and_bounded),      TEST(small_entries_are_bounded_in_number),
+        TEST(a_changed_byte_is_a_miss),       TEST(writers_that_race_and_are_killed),
+        TEST(no_room_and_no_home_are_misses), TEST(it_can_be_turned_off),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
