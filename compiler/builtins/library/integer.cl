@@ -114,7 +114,7 @@ PRODUCT24(uint)
  * Two estimates from a reciprocal that is low by 2^-40 of itself: the first leaves a quotient under
  * 2^25, and the second is short by at most one. Returns the quotient and the remainder.
  */
-INTERNAL ulong2 divide(ulong dividend, ulong divisor)
+INTERNAL ulong2 divide_wide(ulong dividend, ulong divisor)
 {
     double real_divisor = divisor;
     double inverse = __gen_inv((float)real_divisor);
@@ -125,6 +125,14 @@ INTERNAL ulong2 divide(ulong dividend, ulong divisor)
     rest -= correction * divisor;
     bool is_short = rest >= divisor;
     return (ulong2)(quotient + (correction + is_short), is_short ? rest - divisor : rest);
+}
+
+/* Most 64-bit divisions are of sizes and indices, which the math unit can take. */
+INTERNAL ulong2 divide(ulong dividend, ulong divisor)
+{
+    if ((dividend | divisor) >> 32)
+        return divide_wide(dividend, divisor);
+    return (ulong2)((uint)dividend / (uint)divisor, (uint)dividend % (uint)divisor);
 }
 
 INTERNAL ulong magnitude(long x)
