@@ -14,7 +14,7 @@ $(KMOD_MEASURE): LIBS += -lcmocka -lm
 $(KMOD_MEASURE): $(OBJ)/tests/kmod/measure.o
 	$(link)
 
-PACKAGES.check-vm += dkms
+PACKAGES.check-vm += dkms pahole
 .PHONY: check-dkms bench-svm
 check-vm: check-dkms
 check-dkms: all kernels $(BUILD)/tests/kmod/ioctl_test
