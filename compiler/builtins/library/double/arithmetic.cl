@@ -49,38 +49,58 @@ INTERNAL double scale_quotient(double quotient, double x, double y, int exponent
     return quotient * power_of_two(exponent >> 1) * power_of_two(exponent - (exponent >> 1));
 }
 
+#define SPECIAL INT_MAX /* in place of an exponent */
+
+/* Where an operand is zero, infinite or a NaN. */
+INTERNAL double special_quotient(double x, double y)
+{
+    return x * (y == 0 ? copysign(HUGE_VAL, y) : isinf(y) ? copysign(0.0, y) : y);
+}
+
+/* Here and below, unusual operands rejoin the usual path, as each extra exit would slow that. */
 HELPER double __soft_fdiv64(double x, double y)
 {
     bool is_usual = has_magnitude(y, 0x1p-126, 0x1p126);
     is_usual &= has_magnitude(x, 0x1p-800, 0x1p800);
-    int x_exponent = 0, y_exponent = 0;
+    int exponent = 0;
     if (rarely(!is_usual)) {
-        if (x == 0 || y == 0 || !isfinite(x) || !isfinite(y))
-            return x * (y == 0 ? copysign((double)INFINITY, y) : isinf(y) ? copysign(0.0, y) : y);
-        x = split(x, &x_exponent);
-        y = split(y, &y_exponent);
+        bool is_special = (x == 0) | (y == 0) | !isfinite(x) | !isfinite(y);
+        int x_exponent, y_exponent;
+        double x_mantissa = split(x, &x_exponent), y_mantissa = split(y, &y_exponent);
+        exponent = is_special ? SPECIAL : x_exponent - y_exponent;
+        x = is_special ? special_quotient(x, y) : x_mantissa;
+        y = y_mantissa;
     }
     double quotient = divide_in_range(x, y);
-    return rarely(!is_usual) ? scale_quotient(quotient, x, y, x_exponent - y_exponent) : quotient;
+    if (rarely(!is_usual)) {
+        double scaled = scale_quotient(quotient, x, y, exponent);
+        quotient = exponent == SPECIAL ? x : scaled;
+    }
+    return quotient;
 }
 
-/* Brings a finite, positive x into float's range by an even power of two; returns half of that. */
-INTERNAL int take_square(private double *x)
+/*
+ * Brings x into float's range and returns what then scales its root (`sign` 1) or the root's
+ * inverse
+ * (-1). A special x becomes 1, and its scale is the answer.
+ */
+INTERNAL double prepare_root(private double *x, int sign)
 {
-    int exponent;
-    *x = split(*x, &exponent);
-    *x = exponent & 1 ? *x + *x : *x;
-    return exponent >> 1;
+    double scale = 1;
+    if (rarely(!is_within(*x, 0x1p-126, 0x1p126))) {
+        int exponent;
+        double mantissa = split(*x, &exponent);
+        bool is_special = !(*x > 0 && *x < INFINITY);
+        float answer = sign > 0 ? (float)*x : __gen_inv((float)*x);
+        scale = is_special ? (*x < 0 ? NAN : answer) : power_of_two(sign * (exponent >> 1));
+        *x = is_special ? 1 : exponent & 1 ? mantissa + mantissa : mantissa;
+    }
+    return scale;
 }
 
 HELPER double __soft_sqrt64(double x)
 {
-    double scale = 1;
-    if (rarely(!is_within(x, 0x1p-126, 0x1p126))) {
-        if (!(x > 0 && x < INFINITY))
-            return x < 0 ? NAN : x;
-        scale = power_of_two(take_square(&x));
-    }
+    double scale = prepare_root(&x, 1);
     float seed = __gen_rsqrt((float)x);
     double root = x * seed, half_reciprocal = 0.5f * seed;
     double error = fma(-half_reciprocal, root, 0.5);
@@ -99,14 +119,9 @@ BUILTIN double sqrt(double x)
 
 BUILTIN double rsqrt(double x)
 {
-    int exponent = 0;
-    if (rarely(!is_within(x, 0x1p-126, 0x1p126))) {
-        if (!(x > 0 && x < INFINITY))
-            return x < 0 ? NAN : __gen_rsqrt((float)x);
-        exponent = take_square(&x);
-    }
+    double scale = prepare_root(&x, -1);
     double seed = __gen_rsqrt((float)x), error = fma(-x * seed, seed, 1.0);
-    return fma(fma(error, 0.375, 0.5) * error, seed, seed) * power_of_two(-exponent);
+    return fma(fma(error, 0.375, 0.5) * error, seed, seed) * scale;
 }
 
 /* A double has more than twice a float's digits, so rounding twice does no harm. */

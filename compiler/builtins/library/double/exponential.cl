@@ -30,17 +30,23 @@ INTERNAL struct power raise_e(double x)
     return raise(x, M_LOG2E, M_LN2, LN2_LOW, 1);
 }
 
+/* `bits` is an exponent in its place in the high word. */
+INTERNAL double less_exponent(double x, int bits)
+{
+    return as_double((uint2)((uint)as_ulong(x), high_word(x) - bits));
+}
+
 /* The power's value. Below `safe` in magnitude, x gives a normal number. */
 INTERNAL double assemble(struct power power, double x, double safe)
 {
+    double mantissa = 1 + power.excess;
+    double result = less_exponent(mantissa, -power.exponent << 20);
     if (rarely(!has_magnitude(x, 0, safe))) {
         int first = power.exponent >> 1;
-        double result =
-            (1 + power.excess) * power_of_two(first) * power_of_two(power.exponent - first);
-        return x > 1.5 * safe ? INFINITY : x < -1.5 * safe ? 0 : result;
+        result = mantissa * power_of_two(first) * power_of_two(power.exponent - first);
+        result = fabs(x) > 1.5 * safe ? max(x * INFINITY, 0.0) : result;
     }
-    double scale = power_of_two(power.exponent);
-    return fma(power.excess, scale, scale);
+    return result;
 }
 
 BUILTIN double exp(double x)
@@ -107,11 +113,6 @@ INTERNAL int exponent_bits(double x)
     return (high_word(x) - high_word(M_SQRT1_2)) & 0xfff00000;
 }
 
-INTERNAL double less_exponent(double x, int bits)
-{
-    return as_double((uint2)((uint)as_ulong(x), high_word(x) - bits));
-}
-
 /*
  * log(1 + f) - f + addend. The logarithm is 2 atanh(s) with s = f / (2 + f), which equals
  * f - s (f - tail); in that form the error of s hardly shows.
@@ -135,10 +136,9 @@ BUILTIN double log1p(double x)
 {
     int bits = exponent_bits(1 + x);
     double f = less_exponent(x, bits) + fma(0.25, less_exponent(4, bits), -1.0);
-    if (rarely(!is_within(1 + x, DBL_MIN, HUGE_VAL)))
-        return special_logarithm(1 + x);
     double exponent = bits >> 20;
-    return copysign(fma(exponent, M_LN2, f) + log1p_excess(f, exponent * LN2_LOW), x);
+    double result = copysign(fma(exponent, M_LN2, f) + log1p_excess(f, exponent * LN2_LOW), x);
+    return is_within(1 + x, DBL_MIN, HUGE_VAL) ? result : special_logarithm(1 + x);
 }
 
 /* x = 2^exponent (1 + result), for a finite, positive x. */
