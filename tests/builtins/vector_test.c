@@ -122,6 +122,19 @@ static void half_sine_is_never_above_one(void **state)
     });
 }
 
+/* Quotients and roots that lie as close to a tie as any can. */
+static void exact_division_and_roots_settle_near_ties(void **state)
+{
+    (void)state;
+    CHECKS(1, "-cl-fp32-correctly-rounded-divide-sqrt", {
+        CHECK(1 / (zero + 0x1.fffffep0f) == 0x1.000002p-1f);
+        CHECK(sqrt(zero + 0x1.fffffep1f) == 0x1.fffffep0f);
+        CHECK(1 / (zero + 0x1.fffffffffffffp0) == 0x1.0000000000001p-1);
+        CHECK(sqrt(zero + 0x1.fffffffffffffp1) == 0x1.fffffffffffffp0);
+        CHECK((zero + 0x1.4p-1000) / 0x1.fffffffffffffp72 == 0x3p-1074);
+    });
+}
+
 static void relaxed_math_keeps_its_own_limits(void **state)
 {
     (void)state;
@@ -145,6 +158,7 @@ int main(void)
         cmocka_unit_test(vector_loads_and_stores_need_only_element_alignment),
         cmocka_unit_test(asynchronous_copies_follow_their_strides),
         cmocka_unit_test(half_sine_is_never_above_one),
+        cmocka_unit_test(exact_division_and_roots_settle_near_ties),
         cmocka_unit_test(relaxed_math_keeps_its_own_limits),
     };
     return RUN_OPENCL_TESTS(tests);

@@ -73,10 +73,10 @@ INTERNAL bool is_within(double x, double low, double high)
     return high_word(x) - high_word(low) < high_word(high) - high_word(low);
 }
 
-/* The same for |x|, which costs less as a shift of one word than as an operation on doubles. */
+/* The same for |x|, which costs less as a mask on one word than as an operation on doubles. */
 INTERNAL bool has_magnitude(double x, double low, double high)
 {
-    return 2 * high_word(x) - 2 * high_word(low) < 2 * (high_word(high) - high_word(low));
+    return (high_word(x) & INT_MAX) - high_word(low) < high_word(high) - high_word(low);
 }
 
 /* 1 / x to within an ulp, for x in the range of normal floats. */
