@@ -43,11 +43,12 @@ static struct ir_operand identifier(struct importer *importer, enum intrinsic in
     struct ir_builder *builder = &importer->builder;
     unsigned dimension = import_constant_operand(importer, 0);
     if (dimension > 2 ||
-        (intrinsic == GEN_LOCAL_ID && importer->context->options->local_size[dimension] == 1))
+        (intrinsic != GEN_GROUP_ID && importer->context->options->local_size[dimension] == 1))
         return ir_u32(0);
     if (intrinsic == GEN_GROUP_ID)
         return ir_leaf(builder, IR_HEADER, IR_U32, group_id_dwords[dimension]);
-    return ir_convert(builder, IR_U32, ir_leaf(builder, IR_LOCAL_ID, IR_U16, dimension));
+    enum ir_opcode opcode = intrinsic == GEN_LOCAL_ID ? IR_LOCAL_ID : IR_FIRST_LOCAL_ID;
+    return ir_convert(builder, IR_U32, ir_leaf(builder, opcode, IR_U16, dimension));
 }
 
 static struct ir_instruction *image_message(struct importer *importer, enum ir_opcode opcode,
@@ -183,6 +184,7 @@ struct imported import_gen_call(struct importer *importer, const char *name, siz
     case GEN_PAYLOAD:
         return payload(importer, type);
     case GEN_LOCAL_ID:
+    case GEN_FIRST_LOCAL_ID:
     case GEN_GROUP_ID:
         return import_scalar(identifier(importer, intrinsic));
     case GEN_INV ... GEN_SMUL_HIGH:

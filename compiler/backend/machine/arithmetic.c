@@ -96,6 +96,13 @@ static void select_simple(struct selector *selector, struct ir_instruction *inst
     }
 }
 
+static void select_splat(struct selector *selector, struct ir_instruction *splat)
+{
+    select_unmasked(selector, 8);
+    EMIT(selector, GEN_OP_MOV, machine_view(select_destination(selector, splat, 0), GEN_TYPE_DF, 0, 1),
+         select_source(selector, splat->sources[0], 0));
+}
+
 static void select_pack(struct selector *selector, struct ir_instruction *pack)
 {
     unsigned size = ir_size(pack->sources[0].type);
@@ -181,7 +188,9 @@ static void select_with_accumulator(struct selector *selector, struct ir_instruc
 void select_arithmetic(struct selector *selector, struct ir_instruction *instruction)
 {
     enum ir_opcode opcode = instruction->opcode;
-    if (opcode == IR_PACK)
+    if (opcode == IR_SPLAT)
+        select_splat(selector, instruction);
+    else if (opcode == IR_PACK)
         select_pack(selector, instruction);
     else if (opcode >= IR_MULTIPLY_HIGH && opcode <= IR_SUBTRACT_BORROW)
         select_with_accumulator(selector, instruction);

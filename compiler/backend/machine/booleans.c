@@ -79,6 +79,17 @@ static unsigned take_flag(struct selector *selector, struct ir_operand condition
     return flag;
 }
 
+/* A test for zero right after bitwise logic is made by the instructions of that logic. */
+static bool tests_previous(const struct ir_instruction *comparison)
+{
+    const struct ir_instruction *logic = comparison->previous;
+    struct ir_operand tested = comparison->sources[0];
+    return comparison->opcode == IR_COMPARE && comparison->type == IR_BOOL && !comparison->uniform &&
+           comparison->index <= IR_NOT_EQUAL && ir_is_constant(comparison->sources[1], 0) &&
+           tested.is_value && tested.value == logic && ir_is_logic(logic) && !logic->uniform &&
+           tested.type == IR_U32 && logic->type == IR_U32;
+}
+
 void select_comparison(struct selector *selector, struct ir_instruction *comparison)
 {
     static const uint8_t conditions[] = {
@@ -102,9 +113,11 @@ void select_comparison(struct selector *selector, struct ir_instruction *compari
             mask = select_destination(selector, comparison, half);
         else if (!comparison->uniform)
             mask = machine_null(result_type);
-        struct machine_instruction *compare = EMIT(
-            selector, GEN_OP_CMP, machine_view(mask, result_type, 0, 1),
-            select_source(selector, sources[0], half), select_source(selector, sources[1], half));
+        struct machine_function *function = selector->function;
+        struct machine_instruction *compare = tests_previous(comparison)
+            ? &function->instructions[function->count - selector->halves + half]
+            : EMIT(selector, GEN_OP_CMP, machine_view(mask, result_type, 0, 1),
+                 select_source(selector, sources[0], half), select_source(selector, sources[1], half));
         compare->condition = conditions[comparison->index];
         compare->flag = flag;
         if (chained)

@@ -205,7 +205,7 @@ static void resolve_jump(uint8_t *code, uint32_t offset, const struct machine_in
     int32_t to_target = (int32_t)(labels[jump->target] - offset);
     int32_t to_join =
         jump->join == MACHINE_NEXT ? GEN_NATIVE_BYTES : (int32_t)(labels[jump->join] - offset);
-    if (jump->opcode == GEN_OP_GOTO) {
+    if (gen_opcode_info(jump->opcode)->format == GEN_FORMAT_TWO_JUMPS) {
         gen_set(&bits, GEN_UIP, to_target);
         gen_set(&bits, GEN_BRANCH_CONTROL, to_target <= 0);
     }

@@ -19,7 +19,7 @@ static void measure_thread_payload(const struct ir_function *function,
     result->payload_bytes = 0;
     IR_FOR_BLOCKS (block, function) {
         IR_FOR_INSTRUCTIONS (value, block) {
-            if (value->opcode == IR_LOCAL_ID)
+            if (value->opcode == IR_LOCAL_ID || value->opcode == IR_FIRST_LOCAL_ID)
                 result->local_id_dimensions = MAX(result->local_id_dimensions, value->index + 1);
             if (value->opcode == IR_PAYLOAD)
                 result->payload_bytes =
@@ -41,7 +41,7 @@ static void locate_preloaded(struct selector *selector)
             struct location *location = &selector->locations[value->number];
             if (value->opcode == IR_HEADER)
                 location->offset = 4 * value->index;
-            if (value->opcode == IR_LOCAL_ID)
+            if (value->opcode == IR_LOCAL_ID || value->opcode == IR_FIRST_LOCAL_ID)
                 location->number = 1 + value->index * selector->halves;
             if (value->opcode == IR_PAYLOAD)
                 *location = (struct location){.number = payload + value->index / GEN_REGISTER_BYTES,
@@ -148,12 +148,25 @@ static bool can_send_directly(const struct ir_instruction *message, const struct
     return true;
 }
 
+/* A uniform address that a phi shares is given a whole register, and is sent from there. */
+static bool widen_scalar_address(struct selector *selector, const struct ir_instruction *load)
+{
+    struct ir_operand address = load->sources[0];
+    if (load->opcode != IR_LOAD || !load->uniform || select_is_block_load(load) ||
+        address.type != IR_U32 || !address.is_value || address.offset || address.value->opcode != IR_PHI)
+        return false;
+    selector->function->registers[selector->locations[address.value->number].number].bytes =
+        GEN_REGISTER_BYTES;
+    return true;
+}
+
 static void locate_payload(struct selector *selector, const struct ir_instruction *message,
                            unsigned which)
 {
     struct message_part part = select_message_part(selector, message, which);
     const struct ir_operand *sources = message->sources + part.first;
-    if (!part.count || (part.count == 1 && can_send_directly(message, sources)))
+    if (!part.count || (part.count == 1 && can_send_directly(message, sources)) ||
+        (!which && widen_scalar_address(selector, message)))
         return;
     unsigned slices =
         message->uniform ? 1 : selector->width / select_message_lanes(selector, message);

@@ -54,6 +54,7 @@ struct machine_operand {
     uint8_t file, type;
     uint8_t stride; /* in elements; 0 repeats one */
     bool negate, absolute;
+    bool repeats; /* each eight lanes read the same elements */
 };
 
 #define MACHINE_NOTHING ((struct machine_operand){.file = MACHINE_NONE})
@@ -69,6 +70,7 @@ struct machine_instruction {
     bool predicated : 1, inverted : 1, no_mask : 1, saturate : 1, writes_accumulator : 1;
     bool ends_thread : 1;
     bool closes_divergent_loop : 1;
+    bool unconditional : 1; /* a goto whose predicate the instruction before it has cleared */
     uint8_t reads : 4, writes : 4; /* enum machine_memory */
     union {
         struct {
@@ -153,7 +155,7 @@ machine_view(struct machine_operand operand, enum gen_type type, unsigned offset
 static inline struct machine_operand machine_from_lane(struct machine_operand operand,
                                                        unsigned lane)
 {
-    if (operand.file == MACHINE_VIRTUAL || operand.file == MACHINE_GRF)
+    if ((operand.file == MACHINE_VIRTUAL || operand.file == MACHINE_GRF) && !operand.repeats)
         operand.offset += lane * operand.stride * gen_type_size(operand.type);
     return operand;
 }
@@ -166,6 +168,12 @@ static inline bool machine_is_send(const struct machine_instruction *instruction
 static inline bool machine_is_jump(const struct machine_instruction *instruction)
 {
     return instruction->opcode >= GEN_OP_JMPI && instruction->opcode <= GEN_OP_JOIN;
+}
+
+static inline bool machine_has_target(const struct machine_instruction *instruction)
+{
+    return machine_is_jump(instruction) && instruction->opcode != GEN_OP_JOIN &&
+           instruction->opcode != GEN_OP_ENDIF;
 }
 
 /* Nothing moves across these. */
@@ -185,6 +193,10 @@ struct machine_instruction *machine_append(struct machine_function *function,
 /* Starts an empty list, and returns the old one, for a pass that copies it with changes. */
 struct machine_function machine_restart(struct machine_function *function);
 
+/* How long an instruction occupies its pipe, and how long from its start its result takes. */
+unsigned machine_issue_cycles(const struct machine_instruction *instruction);
+unsigned machine_latency(const struct machine_instruction *instruction);
+
 /* ranges.c */
 void machine_find_ranges(struct machine_function *function);
 /* The bytes live at each position; needs the ranges. */
@@ -196,6 +208,7 @@ uint8_t *machine_loop_depths(const struct machine_function *function);
 /* The passes, one file each. */
 struct ir_function;
 struct machine_function *machine_select(struct ir_function *source);
+void machine_shape_branches(struct machine_function *function);
 void machine_tidy(struct machine_function *function);
 /* Lowers the pressure towards `limit` bytes; false if it is already there, or cannot be helped. */
 bool machine_spill(struct machine_function *function, unsigned limit);

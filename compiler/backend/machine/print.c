@@ -50,7 +50,7 @@ static void print_instruction(FILE *stream, const struct machine_instruction *in
     }
     if (machine_is_send(instruction))
         fprintf(stream, " 0x%08x", instruction->descriptor);
-    if (machine_is_jump(instruction) && instruction->opcode != GEN_OP_JOIN)
+    if (machine_has_target(instruction))
         fprintf(stream, " L%u", instruction->target);
     fputc('\n', stream);
 }

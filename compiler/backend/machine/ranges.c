@@ -25,7 +25,7 @@ static const struct loop **find_loops(const struct machine_function *function)
         const struct machine_instruction *jump = &function->instructions[at];
         while (current && current->first > at)
             current = current->parent;
-        if (machine_is_jump(jump) && jump->opcode != GEN_OP_JOIN && labels[jump->target] < at) {
+        if (machine_has_target(jump) && labels[jump->target] < at) {
             struct loop *loop = ALLOCATE(context, struct loop, 1);
             *loop = (struct loop){current, labels[jump->target], at,
                                   current ? current->depth + 1 : 1, jump->closes_divergent_loop};

@@ -51,27 +51,6 @@ struct scheduler {
     unsigned limit;
 };
 
-static unsigned issue_cycles(const struct machine_instruction *instruction)
-{
-    struct machine_operand result = instruction->destination;
-    if (instruction->opcode == MACHINE_UNDEFINED)
-        return 0;
-    if (machine_is_send(instruction))
-        return 2;
-    unsigned size = gen_type_size(result.type);
-    unsigned registers = howmany(instruction->lanes * result.stride * size, GEN_REGISTER_BYTES);
-    return registers * (size == 8 || instruction->opcode == GEN_OP_MATH ? 4 : 2);
-}
-
-static unsigned latency(const struct machine_instruction *instruction)
-{
-    if (!machine_is_send(instruction))
-        return issue_cycles(instruction) + (instruction->opcode == GEN_OP_MATH ? 20 : 10);
-    if (instruction->function == GEN_SFID_SAMPLER)
-        return 700;
-    return gen_desc_get(instruction->descriptor, GEN_DESC_SURFACE) == GEN_SURFACE_LOCAL ? 60 : 150;
-}
-
 static struct edge *new_edge(struct scheduler *scheduler, struct edge *next, uint32_t node,
                              uint32_t cycles)
 {
@@ -126,8 +105,8 @@ static void add_node(struct scheduler *scheduler, uint32_t at)
 {
     const struct machine_instruction *instruction = &scheduler->instructions[at];
     unsigned flag = RESOURCE_FLAG + instruction->flag + instruction->first_lane / 16;
-    scheduler->nodes[at].issue = issue_cycles(instruction);
-    scheduler->nodes[at].latency = latency(instruction);
+    scheduler->nodes[at].issue = machine_issue_cycles(instruction);
+    scheduler->nodes[at].latency = machine_latency(instruction);
     for (unsigned i = 0; i < 3; i++)
         note_operand(scheduler, at, instruction->sources[i], note_read);
     if (instruction->predicated)

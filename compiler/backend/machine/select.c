@@ -79,7 +79,7 @@ struct machine_operand select_source(struct selector *selector, struct ir_operan
         return machine_immediate(select_type(operand.type), operand.bits);
     struct machine_operand source = place(selector, operand.value->number, operand, half);
     if (operand.value->uniform || operand.type == IR_BOOL)
-        source.stride = 0;
+        source.stride = source.repeats = operand.value->opcode == IR_SPLAT;
     source.negate = operand.negate;
     source.absolute = operand.absolute;
     return source;
@@ -185,6 +185,7 @@ static void emit_edge(struct selector *selector, const struct ir_block *block, u
     struct machine_instruction *jump = emit_jump(selector, opcode, target, join);
     if (taken.is_value || waits || !taken.bits)
         select_guard(jump, predicate);
+    jump->unconditional = !taken.is_value && taken.bits;
     jump->closes_divergent_loop = goes_back && block->loop->divergent;
 }
 

@@ -30,10 +30,13 @@ static unsigned most_lanes(const struct machine_instruction *instruction)
 /* Gen8 and Gen9 corrupt a result of two registers that directly follows pow or fdiv. */
 static void append(struct machine_function *function, const struct machine_instruction *instruction)
 {
-    machine_append(function, instruction);
-    if (instruction->opcode == GEN_OP_MATH &&
-        (instruction->function == GEN_MATH_POW || instruction->function == GEN_MATH_FDIV))
+    const struct machine_instruction *last = &function->instructions[MAX(function->count, 1) - 1];
+    bool is_small = instruction->destination.file == MACHINE_GRF && !machine_is_send(instruction) &&
+                    span(instruction->destination, instruction->lanes) <= GEN_REGISTER_BYTES;
+    if (function->count && !is_small && last->opcode == GEN_OP_MATH &&
+        (last->function == GEN_MATH_POW || last->function == GEN_MATH_FDIV))
         machine_append(function, &(struct machine_instruction){.opcode = GEN_OP_NOP, .lanes = 1});
+    machine_append(function, instruction);
 }
 
 static void split(struct machine_function *function, const struct machine_instruction *instruction)
@@ -64,13 +67,13 @@ static void expand_gather(struct machine_function *function,
     step.sources[0] = offsets;
     step.sources[1] =
         machine_immediate(GEN_TYPE_UW, base.number * GEN_REGISTER_BYTES + base.offset);
-    machine_append(function, &step);
+    append(function, &step);
     step.opcode = GEN_OP_MOV;
     step.destination = gather->destination;
     step.sources[0] = (struct machine_operand){
         .file = MACHINE_INDIRECT, .type = base.type, .stride = offsets.stride};
     step.sources[1] = MACHINE_NOTHING;
-    machine_append(function, &step);
+    append(function, &step);
 }
 
 void machine_split(struct machine_function *function)
@@ -81,7 +84,7 @@ void machine_split(struct machine_function *function)
             expand_gather(function, instruction);
         else if (instruction->opcode == MACHINE_LABEL || machine_is_jump(instruction) ||
                  machine_is_send(instruction))
-            machine_append(function, instruction);
+            append(function, instruction);
         else if (instruction->opcode != MACHINE_UNDEFINED)
             split(function, instruction);
     }

@@ -54,11 +54,15 @@ static void prepare_sampler(struct selector *selector, unsigned components)
                                             << SAMPLER_DISABLED_CHANNELS_SHIFT));
 }
 
-static bool computes_with_floats(const struct ir_instruction *instruction)
+static bool keeps_denormals(enum ir_type type, const struct backend_options *options)
+{
+    return ir_is_float(type) && !(type == IR_F32 && options->flush_denormals);
+}
+
+static bool needs_denormals(const struct ir_instruction *instruction, const struct backend_options *options)
 {
     return (ir_has(instruction, IR_MODIFIERS) || instruction->opcode >= IR_REDUCE) &&
-           (ir_is_float(instruction->type) ||
-            (instruction->source_count && ir_is_float(instruction->sources[0].type)));
+           (keeps_denormals(instruction->type, options) || keeps_denormals(instruction->sources[0].type, options));
 }
 
 void select_prologue(struct selector *selector)
@@ -68,7 +72,7 @@ void select_prologue(struct selector *selector)
     IR_FOR_BLOCKS (block, selector->source) {
         IR_FOR_INSTRUCTIONS (instruction, block) {
             enum ir_opcode opcode = instruction->opcode;
-            uses_floats |= computes_with_floats(instruction);
+            uses_floats |= needs_denormals(instruction, selector->source->context->options);
             uses_private |= opcode == IR_PRIVATE_BASE;
             if (opcode == IR_BARRIER && !selector->barrier_header && !is_one_thread(selector))
                 prepare_barrier(selector);

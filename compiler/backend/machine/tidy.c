@@ -34,23 +34,21 @@ static void remove_unread(struct machine_function *function)
 
 static void remove_idle_jumps(struct machine_function *function)
 {
-    /* The labels between here and the next instruction, whose numbers ascend. */
-    uint32_t lowest = UINT32_MAX, highest = 0;
+    /* Labels with the same run have no instruction between them. */
+    uint32_t *runs = ALLOCATE(function->context, uint32_t, function->label_count), run = 1;
     bool join_follows = false;
     for (uint32_t at = function->count; at--;) {
         struct machine_instruction *instruction = &function->instructions[at];
         if (instruction->opcode == MACHINE_LABEL) {
-            lowest = instruction->target;
-            highest = MAX(highest, lowest);
+            runs[instruction->target] = run;
             continue;
         }
         bool jumps = instruction->opcode == GEN_OP_JMPI || instruction->opcode == GEN_OP_GOTO;
-        if ((jumps && lowest <= instruction->target && instruction->target <= highest) ||
+        if ((jumps && runs[instruction->target] == run) ||
             (instruction->opcode == GEN_OP_JOIN && join_follows))
             instruction->opcode = REMOVED;
         if (instruction->opcode != REMOVED) {
-            lowest = UINT32_MAX;
-            highest = 0;
+            run++;
             join_follows = instruction->opcode == GEN_OP_JOIN;
         }
     }
@@ -59,12 +57,14 @@ static void remove_idle_jumps(struct machine_function *function)
 void machine_tidy(struct machine_function *function)
 {
     remove_unread(function);
+    if (!context_debugs("no-", "branches"))
+        machine_shape_branches(function);
     remove_idle_jumps(function);
     bool *used = ALLOCATE(function->context, bool, function->label_count);
     MACHINE_FOR_INSTRUCTIONS (instruction, function) {
         if (!machine_is_jump(instruction))
             continue;
-        used[instruction->target] |= instruction->opcode != GEN_OP_JOIN;
+        used[instruction->target] |= machine_has_target(instruction);
         if (instruction->join != MACHINE_NEXT)
             used[instruction->join] = true;
     }

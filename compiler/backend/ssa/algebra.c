@@ -44,6 +44,8 @@ static bool is_non_negative(struct ir_operand operand)
 static bool phi(const struct site *site)
 {
     struct ir_instruction *instruction = site->instruction;
+    if (instruction->zeros == UINT32_MAX)
+        return become_constant(site, 0);
     IR_FOR_SOURCES (source, instruction) {
         if (!ir_same(*source, site->a) && !ir_same(*source, ir_result(instruction)))
             return false;

@@ -104,10 +104,12 @@ static void constrain_product(const struct site *site)
 static void constrain_packed(const struct site *site)
 {
     IR_FOR_SOURCES (source, site->instruction) {
-        if (source->type == IR_F64 && !site->instruction->uniform)
-            need_layout(site, source, 8);
-        else
+        if (source->type == IR_F64 && !site->instruction->uniform && ir_is_uniform(*source)) {
+            copy_source(site, source, IR_F64, 0);
+            ir_rewrite(site->function, source->value, IR_SPLAT, 1, source->value->sources);
+        } else {
             need_scalar_or_layout(site, source, ir_size(source->type));
+}
     }
 }
 

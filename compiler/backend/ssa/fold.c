@@ -59,6 +59,9 @@ static bool evaluate(const struct ir_instruction *instruction, const int64_t *va
     case IR_SHIFT_RIGHT:
         *result = a >> (b & 31);
         return true;
+    case IR_LOWEST_BIT:
+        *result = __builtin_ffs((int)a) - 1;
+        return true;
     case IR_COMPARE:
         *result = ir_holds(instruction->index, a, b) ? UINT64_MAX : 0;
         return true;
@@ -88,7 +91,7 @@ bool ir_fold_constants(struct ir_function *function, struct ir_instruction *inst
 uint32_t ir_possible_bits(struct ir_operand operand)
 {
     if (!operand.is_value)
-        return operand.bits;
+        return operand.undefined ? ir_mask(operand.type) : operand.bits;
     uint64_t zeros = ir_is_modified(operand) ? 0 : operand.value->zeros;
     return ~(zeros >> 8 * operand.offset) & ir_mask(operand.type);
 }
@@ -114,12 +117,25 @@ static uint32_t preloaded_bits(const struct ir_instruction *instruction,
     return bits_up_to((size ? size : BACKEND_MAX_WORK_GROUP_SIZE) - 1, 0);
 }
 
+/* A loop's variables are left as ir_find_loop_bits found them. */
+static uint32_t phi_bits(const struct ir_instruction *phi)
+{
+    if (phi->block->loop && phi->block->loop->header == phi->block)
+        return ~phi->zeros;
+    uint32_t bits = 0;
+    IR_FOR_SOURCES (source, phi)
+        bits |= ir_possible_bits(*source);
+    return bits;
+}
+
 static uint32_t result_bits(const struct ir_function *function,
                             const struct ir_instruction *instruction)
 {
     const struct ir_operand *sources = instruction->sources;
     if (instruction->opcode == IR_LANE_ID || instruction->opcode == IR_LOCAL_ID)
         return preloaded_bits(instruction, function->context->options);
+    if (instruction->opcode == IR_PHI)
+        return phi_bits(instruction);
     if (!instruction->source_count || !ir_is_integer(sources[0].type) || instruction->saturate)
         return UINT32_MAX;
     uint64_t a = ir_possible_bits(sources[0]);

@@ -187,10 +187,24 @@ static bool reads_narrow(const struct ir_instruction *user, unsigned index,
     }
 }
 
+/* A sum can also take an absolute value, or negate a byte, which still fits the narrowest
+ * execution type. */
+static void fuse_into_sum(const struct ir_instruction *sum, struct ir_operand *source)
+{
+    const struct ir_instruction *move = ir_match(sum, *source, IR_MOVE);
+    if (!move || source->absolute)
+        return;
+    struct ir_operand inner = move->sources[0];
+    if ((inner.type == IR_S32 && inner.absolute) || (ir_size(inner.type) == 1 && !ir_is_modified(inner)))
+        *source = source->negate ? ir_negate(inner) : inner;
+}
+
 /* Integer sources are extended as they are read. */
 static void fuse_extensions(struct ir_instruction *user)
 {
     IR_FOR_SOURCES (source, user) {
+        if (user->opcode == IR_ADD && user->type == IR_U32 && !user->saturate)
+            fuse_into_sum(user, source);
         const struct ir_operand *narrow = ir_extended(user, *source);
         if (narrow && reads_narrow(user, source - user->sources, *narrow) &&
             (user->opcode != IR_MOVE || ir_is_signed(source->type) || !ir_is_signed(narrow->type)))

@@ -59,7 +59,7 @@ static unsigned lane_bytes(const struct ir_instruction *instruction)
 {
     unsigned bytes = MAX(ir_size(instruction->type), ir_has(instruction, IR_MESSAGE) ? 4 : 2);
     if (instruction->opcode != IR_MOVE)
-        return bytes;
+        return instruction->opcode == IR_SPLAT ? 8 * bytes : bytes;
     enum ir_type from = instruction->sources[0].type;
     if ((from == IR_F16) != (instruction->type == IR_F16))
         bytes = MAX(bytes, 4);
@@ -107,6 +107,7 @@ void ir_become(struct ir_function *function, struct ir_instruction *instruction,
         struct ir_builder builder = ir_after(function, instruction);
         ir_move(&builder, instruction);
     }
+    operand.undefined = false;
     instruction->type = operand.type;
     instruction->saturate = false;
     instruction->index = 0;

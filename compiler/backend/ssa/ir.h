@@ -46,6 +46,7 @@ enum ir_property {
     X(PHI, phi, 0)                    /* one source per predecessor */                            \
     X(MOVE, move, IR_ALU)             /* converts, if the types differ */                         \
     X(COPY, copy, IR_PURE)            /* a move made for its layout: never looked through */      \
+    X(SPLAT, splat, IR_PURE) /* a uniform double, eight times over */ \
     X(PACK, pack, IR_PURE)            /* the sources side by side, lowest first */                \
     X(ADD, add, IR_ALU | IR_COMMUTES) /* integer sources take negate too */                       \
     X(MULTIPLY, multiply, IR_ALU | IR_COMMUTES)                                                   \
@@ -91,6 +92,7 @@ enum ir_property {
     X(PAYLOAD, payload, IR_PURE | IR_PRELOADED | IR_PER_THREAD) /* at byte # */                   \
     X(HEADER, header, IR_PURE | IR_PRELOADED | IR_PER_THREAD)   /* dword # of r0 */               \
     X(LOCAL_ID, local_id, IR_PURE | IR_PRELOADED | IR_PER_LANE) /* in dimension # */              \
+    X(FIRST_LOCAL_ID, first_local_id, IR_PURE | IR_PRELOADED | IR_PER_THREAD) /* lane 0's */ \
     X(LANE_ID, lane_id, IR_PURE | IR_PER_LANE)                                                    \
     X(PRIVATE_BASE, private_base, IR_PURE | IR_PER_THREAD)  /* scratch address past the spills */ \
     X(LOAD, load, IR_MESSAGE)                               /* address */                         \

@@ -1,0 +1,81 @@
+/* Moves computations later. One that is needed only under a condition goes into the block that
+ * needs it. The step of a loop's variable goes to the loop's end, past the uses of the old value,
+ * so that the two can share a register. */
+#include "compiler/backend/ssa/passes.h"
+
+/* A block that always follows `from` gains nothing, and would lose the chance to hide latency. */
+static bool is_conditional(const struct ir_block *from, const struct ir_block *to)
+{
+    for (; to != from; to = to->dominator) {
+        if (to->predecessor_count == 1 && to->predecessors[0]->successor_count == 2 &&
+            to->predecessors[0]->loop == to->loop)
+            return true;
+    }
+    return false;
+}
+
+static void note_use(struct ir_block **needed_in, struct ir_operand source, struct ir_block *block)
+{
+    if (!source.is_value)
+        return;
+    struct ir_block **known = &needed_in[source.value->number];
+    while (*known && !ir_dominates(block, *known))
+        block = block->dominator;
+    *known = block;
+}
+
+static void sink_into_branches(struct ir_function *function)
+{
+    struct ir_block **needed_in = ALLOCATE(function->context, struct ir_block *, function->value_count);
+    IR_FOR_BLOCKS (block, function) {
+        IR_FOR_PHIS (phi, block) {
+            IR_FOR_SOURCES (source, phi)
+                note_use(needed_in, *source, ir_use_block(phi, source));
+        }
+    }
+    for (unsigned i = function->block_count; i--;) {
+        struct ir_block *block = function->blocks[i];
+        for (struct ir_instruction *at = block->last, *previous; at && at->opcode != IR_PHI;
+             at = previous) {
+            previous = at->previous;
+            struct ir_block *target = ir_has(at, IR_PURE) ? needed_in[at->number] : NULL;
+            while (target && target != block && target->loop != block->loop)
+                target = target->dominator;
+            if (target && target != block && (at->type == IR_BOOL || is_conditional(block, target))) {
+                struct ir_builder builder = {function, target, target->first, NULL};
+                while (builder.before && builder.before->opcode == IR_PHI)
+                    builder.before = builder.before->next;
+                ir_move(&builder, at);
+            }
+            IR_FOR_SOURCES (source, at)
+                note_use(needed_in, *source, at->block);
+        }
+    }
+    context_release(function->context, (void *)needed_in);
+}
+
+static void sink_step(struct ir_function *function, struct ir_instruction *phi)
+{
+    struct ir_block *latch = phi->block->loop->latch;
+    struct ir_instruction *step = phi->sources[1].is_value ? phi->sources[1].value : NULL;
+    if (!step || step->use_count != 1 || !ir_has(step, IR_PURE) || step->block->loop != latch->loop ||
+        (step->previous && ir_is_low_half(step, step->previous)))
+        return;
+    IR_FOR_SOURCES (source, step) {
+        if (!ir_is_uniform(*source) && source->value != phi)
+            return;
+    }
+    struct ir_builder builder = ir_at_end(function, latch);
+    ir_move(&builder, step);
+}
+
+void ir_sink(struct ir_function *function)
+{
+    sink_into_branches(function);
+    IR_FOR_BLOCKS (block, function) {
+        if (!block->loop || block->loop->header != block)
+            continue;
+        IR_FOR_PHIS (phi, block)
+            sink_step(function, phi);
+    }
+}
