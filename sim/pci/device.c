@@ -65,6 +65,11 @@ void gpu_set_ram(struct gpu *gpu, const struct ram_region *regions, size_t count
     ram_set_regions(&gpu->ram, regions, count);
 }
 
+void gpu_set_iommu(struct gpu *gpu, uint64_t root_table)
+{
+    gpu->ram.iommu_root = root_table;
+}
+
 uint32_t gpu_read_config(struct gpu *gpu, uint32_t offset, unsigned size)
 {
     return config_read(&gpu->config, offset, size);

@@ -34,6 +34,8 @@ struct ram_region {
 
 /* Says which bus addresses are RAM. */
 void gpu_set_ram(struct gpu *gpu, const struct ram_region *regions, size_t count);
+/* Puts DMA through the VT-d tables at this root, as device 00:02.0. Zero means no IOMMU. */
+void gpu_set_iommu(struct gpu *gpu, uint64_t root_table);
 
 uint32_t gpu_read_config(struct gpu *gpu, uint32_t offset, unsigned size);
 void gpu_write_config(struct gpu *gpu, uint32_t offset, unsigned size, uint32_t value);

@@ -25,7 +25,7 @@ static int take_descriptor(const char *text)
 int main(int argc, char **argv)
 {
     static const struct option known[] = {{"console", no_argument, NULL, 'c'}, {0}};
-    struct qemu qemu = {0};
+    struct qemu qemu = {.qtest_lock = PTHREAD_MUTEX_INITIALIZER};
     struct gpu_options options = {.send_interrupt = qemu_send_interrupt, .owner = &qemu};
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         if (option != 'c')

@@ -16,7 +16,7 @@
 uint8_t *ggtt_page(struct ggtt *ggtt, uint64_t address)
 {
     uint64_t entry = ggtt->entries[(address >> GEN9_PAGE_SHIFT) % GGTT_ENTRIES];
-    return entry & GEN9_PTE_PRESENT ? ram_page(ggtt->ram, entry & GEN9_PTE_ADDRESS) : NULL;
+    return entry & GEN9_PTE_PRESENT ? ram_page(ggtt->ram, entry & GEN9_PTE_ADDRESS).host : NULL;
 }
 
 static struct span resolve_global(struct address_space *space, uint64_t address, uint64_t wanted)
@@ -36,7 +36,7 @@ static unsigned index_at(uint64_t address, unsigned level)
 
 static const _Atomic uint64_t *table_of(struct translator *translator, uint64_t entry)
 {
-    return (void *)ram_page(translator->ggtt->ram, entry & GEN9_PTE_ADDRESS);
+    return (void *)ram_page(translator->ggtt->ram, entry & GEN9_PTE_ADDRESS).host;
 }
 
 /* The entry that a small page would have as part of a large one. */
@@ -98,12 +98,13 @@ static struct span resolve_per_process(struct address_space *space, uint64_t add
     uint64_t entry = look_up(translator, address, &level);
     pthread_mutex_unlock(&translator->lock);
 
-    uint8_t *page = NULL;
+    struct dma_page page = {0};
     if (entry & GEN9_PTE_PRESENT)
         page = ram_page(translator->ggtt->ram, entry & GEN9_PTE_ADDRESS);
-    if (!page)
+    if (!page.host)
         translator->fault = PAGE_OF(address) | level;
-    return (struct span){PAGE_OF(address), GEN9_PAGE_SIZE, page, entry & GEN9_PTE_WRITABLE};
+    return (struct span){PAGE_OF(address), GEN9_PAGE_SIZE, page.host,
+                         page.writable && (entry & GEN9_PTE_WRITABLE)};
 }
 
 void translator_init(struct translator *translator, struct ggtt *ggtt)

@@ -7,6 +7,7 @@
 
 #include <err.h>
 #include <inttypes.h>
+#include <linux/pci_regs.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,10 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define IOMMU_CONTROL 0xfed90018u /* a command register, then its status */
+#define IOMMU_TRANSLATING (UINT64_C(1) << 63)
+#define IOMMU_ROOT_TABLE 0xfed90020u
 
 enum command {
     MAP_RAM,
@@ -52,12 +57,35 @@ struct files {
 
 void qemu_send_interrupt(void *owner, uint64_t address, uint32_t data)
 {
-    const struct qemu *qemu = owner;
+    struct qemu *qemu = owner;
     char text[256];
+    pthread_mutex_lock(&qemu->qtest_lock);
     while (recv(qemu->qtest, text, sizeof text, MSG_DONTWAIT) > 0)
         continue; /* each earlier write's "OK" */
     int length = snprintf(text, sizeof text, "writel 0x%" PRIx64 " 0x%x\n", address, data);
     send(qemu->qtest, text, length, MSG_NOSIGNAL);
+    pthread_mutex_unlock(&qemu->qtest_lock);
+}
+
+/* Only a read's reply holds a number. An address where nothing lies reads as zero. */
+static uint64_t read_machine(struct qemu *qemu, uint64_t address)
+{
+    char letter = 0, digits[17] = "";
+    pthread_mutex_lock(&qemu->qtest_lock);
+    dprintf(qemu->qtest, "readq 0x%" PRIx64 "\n", address);
+    while (letter != 'x' && read(qemu->qtest, &letter, 1) == 1)
+        continue;
+    recv(qemu->qtest, digits, sizeof digits - 1, MSG_WAITALL);
+    pthread_mutex_unlock(&qemu->qtest_lock);
+    return strtoull(digits, NULL, 16);
+}
+
+/* The proxy bypasses QEMU's IOMMU, so the model must walk its tables. They are set up by the time
+ * that a driver turns DMA on. */
+static void find_iommu(struct qemu *qemu, struct gpu *gpu)
+{
+    bool enabled = read_machine(qemu, IOMMU_CONTROL) & IOMMU_TRANSLATING;
+    gpu_set_iommu(gpu, enabled ? read_machine(qemu, IOMMU_ROOT_TABLE) : 0);
 }
 
 static bool receive(const struct qemu *qemu, struct message *message, struct files *files)
@@ -107,10 +135,12 @@ static void map_ram(struct qemu *qemu, struct gpu *gpu, const struct message *me
     gpu_set_ram(gpu, regions, files->count);
 }
 
-static uint64_t answer(struct gpu *gpu, const struct message *message)
+static uint64_t answer(struct qemu *qemu, struct gpu *gpu, const struct message *message)
 {
     switch (message->command) {
     case WRITE_CONFIG:
+        if (message->config.offset == PCI_COMMAND && (message->config.value & PCI_COMMAND_MASTER))
+            find_iommu(qemu, gpu);
         gpu_write_config(gpu, message->config.offset, message->config.size, message->config.value);
         return 0;
     case READ_CONFIG:
@@ -136,7 +166,8 @@ void qemu_serve(struct qemu *qemu, struct gpu *gpu)
         if (message.command == MAP_RAM) {
             map_ram(qemu, gpu, &message, &files);
         } else if (message.command != SET_INTERRUPT_FILES) {
-            struct message reply = {REPLY, sizeof reply.reply, .reply = answer(gpu, &message)};
+            struct message reply = {REPLY, sizeof reply.reply,
+                                    .reply = answer(qemu, gpu, &message)};
             send(qemu->proxy, &reply, HEADER_SIZE + reply.size, MSG_NOSIGNAL);
         }
         while (files.count)

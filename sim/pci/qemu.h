@@ -3,9 +3,12 @@
 
 #include "sim/pci/device.h"
 
+#include <pthread.h>
+
 struct qemu {
     int proxy; /* a socket to the x-pci-proxy-dev device */
     int qtest; /* a socket to the qtest object */
+    pthread_mutex_t qtest_lock;
     uint8_t *ram;
     uint64_t ram_size;
 };

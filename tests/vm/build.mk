@@ -23,49 +23,51 @@ kernels: $(KERNEL_SERIES:%=$(KERNELS)/%/release)
 I915_TEST := $(filter %i915_test,$(call opencl-tests-in,tests/vm))
 $(I915_TEST): LIBS += -ldrm
 
-# Clang is some twenty times slower in the VM, so the host first runs the same tests on the same
-# GPU to fill the compile caches. A cache holds only what the VM would have made itself.
-VM_CACHE := $(abspath $(BUILD))/vm-cache
-VM_SETTINGS := TEST_BUFFER_MIB=4 TEST_LAUNCHES=2000 TEST_HANGS=1 \
-               XDG_CACHE_HOME=$(VM_CACHE) cl_cache_dir=$(VM_CACHE)/intel
-INTEL := --icd /etc/OpenCL/vendors/intel.icd
-VM_SUITE = $(DEVICE_TESTS) $(DRIVER_TESTS)
+# Each kernel gets another machine: a Kaby Lake, and a Gemini Lake behind an IOMMU.
 GPU.6.1 := 0x5912
 GPU.6.12 := 0x3185
+MACHINE.6.12 := --iommu
 
-# $(call warm,OPTIONS,TESTS). Whether they pass on the host is for other checks to say.
-warm = mkdir -p $(VM_CACHE)/intel; env $(VM_SETTINGS) CRULLER_SIM_PCI_ID=$(GPU.$*) $(RUN_TESTS) \
-    --under '$(BIN)/cruller run --strict $(1) --' $(2) > /dev/null || true
-# $(call in-vm,OPTIONS,SHELL COMMAND)
-in-vm = echo '== $@'; env $(VM_SETTINGS) BUILD=$(BUILD) CRULLER_SIM_PCI_ID=$(GPU.$*) \
-    scripts/vm --kernel $* $(1) -- env $(VM_SETTINGS) sh -ec "$(2)"
-ON_GPU = --under '$(BIN)/cruller run $(1) --'
+VM_CACHE := $(abspath $(BUILD))/vm-cache
+VM_SETTINGS = CRULLER_SIM_PCI_ID=$(GPU.$*) TEST_BUFFER_MIB=4 TEST_LAUNCHES=2000 TEST_HANGS=1 \
+              XDG_CACHE_HOME=$(VM_CACHE) cl_cache_dir=$(VM_CACHE)/intel
+VM_SUITE = $(DEVICE_TESTS) $(DRIVER_TESTS)
+INTEL_ICD := --icd /etc/OpenCL/vendors/intel.icd
+under = --under '$(strip $(BIN)/cruller run $(1)) --'
 
+# $(call in-vm,OPTIONS,SHELL COMMANDS). One of the API's tests hangs the GPU on purpose.
+define in-vm
+echo '== $@'
+env $(VM_SETTINGS) BUILD=$(BUILD) scripts/vm --kernel $* $(MACHINE.$*) $(1) \
+    --allow 'offset 0: the instruction is illegal' -- env $(VM_SETTINGS) sh -ec "make run; $(2)"
+endef
+
+# Clang is far slower in the VM, so the host first runs the same tests as the same GPU, to fill the
+# compile caches. Whether they pass there is for other checks to say.
 .SECONDEXPANSION:
-vm-warm-cruller-%: all $$(VM_SUITE)
-	$(call warm,,$(VM_SUITE))
+vm-warm-%: all $$(VM_SUITE)
+	mkdir -p $(VM_CACHE)/intel
+	env $(VM_SETTINGS) $(RUN_TESTS) $(call under,--strict) $(VM_SUITE) \
+	    $(call under,--strict --fake-i915 $(INTEL_ICD)) $(KERNEL_TESTS) > /dev/null || true
 
-vm-warm-i915-%: all $(KERNEL_TESTS)
-	$(call warm,--fake-i915,$(KERNEL_TESTS))
-	$(call warm,--fake-i915 $(INTEL),$(KERNEL_TESTS))
-
-vm-i915-%: all $(KERNEL_TESTS) $(I915_TEST) $(BUILD)/examples/mandelbrot
-	$(call in-vm,--driver i915 --allow 0xdeadbeef,make -s run; \
-	    $(RUN_TESTS) --expect tests/witness/intel.txt $(call ON_GPU,$(INTEL)) $(KERNEL_TESTS); \
-	    $(RUN_TESTS) $(ON_GPU) $(KERNEL_TESTS) $(I915_TEST))
+vm-i915-%: all $$(VM_SUITE) $(I915_TEST) $(BUILD)/examples/mandelbrot
+	$(call in-vm,--driver i915 --allow 0xdeadbeef, \
+	    $(RUN_TESTS) --expect tests/witness/intel.txt $(call under,$(INTEL_ICD)) $(KERNEL_TESTS); \
+	    $(RUN_TESTS) $(call under) $(VM_SUITE) $(I915_TEST))
 
 # The guest loses the host's files in its sleep, so that test comes last.
 SLEEP_TEST = $(filter %/sleep_test,$(KMOD_TESTS))
 vm-cruller-%: all $$(VM_SUITE) $$(KMOD_TESTS) $(BUILD)/examples/mandelbrot
-	$(call in-vm,--console --sleep $(KMOD_VM_OPTIONS),make -s run; \
-	    $(RUN_TESTS) $(filter-out $(SLEEP_TEST),$(KMOD_TESTS)) $(ON_GPU) $(VM_SUITE); \
+	$(call in-vm,--console --sleep $(KMOD_VM_OPTIONS), \
+	    $(RUN_TESTS) $(filter-out $(SLEEP_TEST),$(KMOD_TESTS)) $(call under) $(VM_SUITE); \
 	    exec $(SLEEP_TEST))
 
+.PHONY: vm-script
 vm-script: all kernels
 	$(RUN_TESTS) tests/vm/script_test.py
 
 # Some tests measure shares of time, so the VMs run one after another.
-VM_RUNS := $(foreach driver,i915 cruller,$(KERNEL_SERIES:%=$(driver)-%))
-check-vm: $(VM_RUNS:%=vm-warm-%) $(KERNEL_SERIES:%=$(BUILD)/kmod/%/cruller.ko) $(I915_TEST) \
-          $$(KMOD_TESTS)
-	$(MAKE) --no-print-directory --jobs=1 --keep-going vm-script $(VM_RUNS:%=vm-%)
+check-vm: $(KERNEL_SERIES:%=vm-warm-%) $(KERNEL_SERIES:%=$(BUILD)/kmod/%/cruller.ko) \
+          $(I915_TEST) $$(KMOD_TESTS)
+	$(MAKE) --no-print-directory --jobs=1 --keep-going vm-script \
+	    $(KERNEL_SERIES:%=vm-i915-%) $(KERNEL_SERIES:%=vm-cruller-%)

@@ -156,6 +156,42 @@ static void rule_dma_address(void **state)
     AWAIT(read_register(GEN9_FAULT));
 }
 
+/* Maps all of RAM at its own address, by one large page, and a page of it at another. */
+static uint64_t *start_iommu(uint64_t bus_address, uint32_t page)
+{
+    const uint64_t both = 3, large = 1 << 7;
+    uint32_t tables = allocate(5);
+    uint64_t(*table)[GEN9_PPGTT_ENTRIES] = (void *)memory_at(tables);
+    uint64_t first = RAM_BASE + tables;
+    table[0][0] = (first + GEN9_PAGE_SIZE) | 1;
+    table[1][32] = (first + 2 * GEN9_PAGE_SIZE) | 1;
+    table[1][33] = 1; /* three levels */
+    table[2][RAM_BASE >> 30] = RAM_BASE | large | both;
+    table[2][0] = (first + 3 * GEN9_PAGE_SIZE) | both;
+    table[3][0] = (first + 4 * GEN9_PAGE_SIZE) | both;
+    table[4][bus_address / GEN9_PAGE_SIZE] = (RAM_BASE + page) | both;
+    gpu_set_iommu(machine.gpu, first);
+    return &table[4][bus_address / GEN9_PAGE_SIZE];
+}
+
+static void an_iommu_translates_and_protects(void **state)
+{
+    struct context context = make_context(GEN9_RENDER_BASE);
+    uint32_t page = allocate(1);
+    uint64_t *mapping = start_iommu(0x5000, page);
+    *ppgtt_entry(&context, ADDRESS, 0) = 0x5000 | WRITABLE;
+    for (uint32_t round = 1; round <= 2; round++) {
+        emit_store(&context.next, false, ADDRESS, round);
+        run(&context);
+        assert_int_equal(load(page), 1);
+        *mapping &= ~(uint64_t)2; /* read-only */
+    }
+    *mapping = 0;
+    emit_store(&context.next, false, ADDRESS, 3);
+    submit(GEN9_RENDER_BASE, describe(&context), 0);
+    expect_report("dma-address: page 0x5000");
+}
+
 static void rule_bus_master(void **state)
 {
     struct context context = make_context(GEN9_RENDER_BASE);
@@ -176,6 +212,7 @@ int main(void)
         MACHINE_TEST(a_user_batch_reaches_only_what_is_opened_to_it),
         MACHINE_TEST(rule_blitter_exposed),
         MACHINE_TEST(rule_dma_address),
+        MACHINE_TEST(an_iommu_translates_and_protects),
         MACHINE_TEST(rule_bus_master),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
