@@ -86,6 +86,11 @@ static bool make_variant(struct request *request, struct kernel_settings *settin
         if (item->size == sizeof *known)
             memcpy(&known[settings->known_count++], compiler_item_data(item), sizeof *known);
     settings->known = known;
+    for (uint32_t i = 0; i < program_kernel_count(binary); i++) {
+        const struct program_kernel *kernel = &program_kernels(binary)[i];
+        if (strcmp(program_at(binary, kernel->name), request_text(request, COMPILER_KERNEL)) == 0)
+            settings->original_width = kernel->simd_width;
+    }
     settings->flags = binary->flags;
     settings->variant = request->header.variant;
     bool made = executable_make_variant(request, settings, binary);

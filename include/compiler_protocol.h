@@ -50,8 +50,9 @@ enum compiler_action {
  *   - spans at most COMPILER_MAX_SURFACE_SIZE bytes, and
  *   - overlaps no other buffer argument, if it is program_argument.exclusive,
  * and if global offset + global size is at most COMPILER_MAX_NARROW_RANGE in each dimension.
- * Any other launch needs a variant, which has its own payload, tables and width but the same
- * arguments and the same program data (so its binary holds neither data nor IR).
+ * Any other launch needs a variant, which has its own payload and tables but the same visible
+ * sub-group size, the same arguments and the same program data (so its binary holds neither data
+ * nor IR).
  */
 #define COMPILER_MAX_SURFACE_SIZE ((1ull << 31) - 4096)
 #define COMPILER_MAX_NARROW_RANGE ((1ull << 31) - 1)
@@ -75,7 +76,10 @@ struct compiler_specialization {
     uint64_t value;
 };
 
-/* A promise that a variant may fold in: this payload field will always hold `value`. */
+/*
+ * A promise that a variant may fold in: this payload field will always hold `value`. Such a variant
+ * keeps the SIMD width, and fails to build if folding could change a floating-point result.
+ */
 struct compiler_known_field {
     uint16_t kind, index, source, size; /* as in struct program_field; size is at most 8 */
     uint64_t value;

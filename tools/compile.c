@@ -12,11 +12,18 @@
 #define SPIRV_MAGIC "\x03\x02\x23\x07"
 
 static const char usage[] =
-    "usage: cruller compile FILE [--options STRING] [-o BINARY] [--raw DIR] [--pci-id ID]\n";
+    "Usage: cruller compile FILE [OPTION...]\n"
+    "Builds OpenCL C or SPIR-V, with no GPU.\n\n"
+    "  --options STRING     the options of clBuildProgram\n"
+    "  -o, --output BINARY  write a binary for clCreateProgramWithBinary\n"
+    "  --raw DIR            write each kernel's bare machine code as DIR/KERNEL.bin\n"
+    "  --pci-id ID          the GPU to compile for (default 0x5912)\n"
+    "  -v, --verbose        print each kernel's SIMD width and sizes\n";
 
 struct choices {
     const char *input, *options, *output, *raw_directory;
     uint32_t pci_id;
+    bool verbose;
 };
 
 static bool parse_choices(struct choices *choices, int argc, char **argv)
@@ -26,10 +33,12 @@ static bool parse_choices(struct choices *choices, int argc, char **argv)
         {"output", required_argument, NULL, 'o'},
         {"raw", required_argument, NULL, 'r'},
         {"pci-id", required_argument, NULL, 'i'},
+        {"verbose", no_argument, NULL, 'v'},
+        {"help", no_argument, NULL, 'h'},
         {0},
     };
     *choices = (struct choices){.options = "", .pci_id = DEFAULT_PCI_ID};
-    for (int option; (option = getopt_long(argc, argv, "o:", long_options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "o:v", long_options, NULL)) != -1;) {
         if (option == 'p')
             choices->options = optarg;
         else if (option == 'o')
@@ -38,6 +47,10 @@ static bool parse_choices(struct choices *choices, int argc, char **argv)
             choices->raw_directory = optarg;
         else if (option == 'i')
             choices->pci_id = strtoul(optarg, NULL, 16);
+        else if (option == 'v')
+            choices->verbose = true;
+        else if (option == 'h')
+            exit(fputs(usage, stdout) < 0);
         else
             return false;
     }
@@ -116,9 +129,10 @@ static void deliver(const struct choices *choices, const struct program_header *
         write_file(choices->output, binary, binary->size);
     for (uint32_t i = 0; i < program_kernel_count(binary); i++) {
         const struct program_kernel *kernel = &program_kernels(binary)[i];
-        printf("%s: SIMD%u, %u bytes of code, %u spilled, %u private, %u local\n",
-               (const char *)program_at(binary, kernel->name), kernel->simd_width,
-               kernel->code.size, kernel->spill_size, kernel->private_size, kernel->local_size);
+        if (choices->verbose)
+            printf("%s: SIMD%u, %u bytes of code, %u spilled, %u private, %u local\n",
+                   (const char *)program_at(binary, kernel->name), kernel->simd_width,
+                   kernel->code.size, kernel->spill_size, kernel->private_size, kernel->local_size);
         if (choices->raw_directory)
             write_raw(binary, kernel, choices->raw_directory);
     }

@@ -90,7 +90,7 @@ int disasm_main(int argc, char **argv)
 
     size_t size;
     const void *contents = map_file(argv[optind], &size);
-    if (kernel || !strncmp(contents, PROGRAM_MAGIC, sizeof PROGRAM_MAGIC))
+    if (kernel || program_has_magic(contents, size))
         print_program(argv[optind], contents, size, kernel);
     else
         print_code(argv[optind], contents, size, "L");

@@ -56,14 +56,9 @@ struct run {
     unsigned term_alignment;
 };
 
-static LLVMTypeRef data_type(LLVMValueRef access)
-{
-    return LLVMTypeOf(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access);
-}
-
 static LLVMTypeRef scalar_type(LLVMValueRef access)
 {
-    LLVMTypeRef type = data_type(access);
+    LLVMTypeRef type = ir_accessed_type(access);
     return ir_member_count(type) ? LLVMGetElementType(type) : type;
 }
 
@@ -194,7 +189,7 @@ static void rewrite_run(struct accesses *pass, const struct run *run)
 {
     const struct ir *ir = pass->ir;
     LLVMValueRef first = run->members[0].access;
-    if (run->count == 1 && chunk_type(ir, run, run->start) == data_type(first) &&
+    if (run->count == 1 && chunk_type(ir, run, run->start) == ir_accessed_type(first) &&
         run->start == run->members[0].origin) {
         LLVMSetAlignment(first, alignment_at(run, run->start));
         return;
@@ -258,7 +253,8 @@ static struct member make_member(const struct ir *ir, LLVMValueRef access, int64
                                  unsigned position)
 {
     int64_t size = ir_size_of(ir, scalar_type(access));
-    uint64_t count = ir_member_count(data_type(access)), first = 0, last = count ? count - 1 : 0;
+    uint64_t count = ir_member_count(ir_accessed_type(access)), first = 0,
+             last = count ? count - 1 : 0;
     if (count && LLVMIsALoadInst(access) && !ir_is_ordered(access) && LLVMGetFirstUse(access)) {
         first = last;
         last = 0;

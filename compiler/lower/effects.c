@@ -42,11 +42,21 @@ static void declare_effect(const struct ir *ir, LLVMValueRef function, enum effe
                                                    : MEMORY_NONE);
 }
 
-static void declare(const struct ir *ir, LLVMValueRef function)
+static bool shows_sub_groups(LLVMValueRef function, enum effect effect)
 {
-    for (size_t i = 0; i < sizeof intrinsics / sizeof *intrinsics; i++)
-        if (ir_is_named(function, intrinsics[i].name))
-            declare_effect(ir, function, intrinsics[i].effect);
+    return effect == EFFECT_LANES || strstr(ir_name(function), "block_") ||
+           ir_is_named(function, "__gen_lane_id") || ir_is_named(function, "__gen_simd_width");
+}
+
+static void declare(struct kernel *kernel, LLVMValueRef function)
+{
+    const struct ir *ir = &kernel->ir;
+    for (size_t i = 0; i < sizeof intrinsics / sizeof *intrinsics; i++) {
+        if (!ir_is_named(function, intrinsics[i].name))
+            continue;
+        declare_effect(ir, function, intrinsics[i].effect);
+        kernel->sees_sub_groups |= shows_sub_groups(function, intrinsics[i].effect);
+    }
     if (strncmp(ir_name(function), "__to_", strlen("__to_")) == 0)
         declare_effect(ir, function, EFFECT_PURE);
 }
@@ -55,5 +65,5 @@ void lower_effects(struct kernel *kernel)
 {
     FOR_EACH_FUNCTION (function, kernel->ir.module)
         if (LLVMIsDeclaration(function) && !LLVMGetIntrinsicID(function))
-            declare(&kernel->ir, function);
+            declare(kernel, function);
 }

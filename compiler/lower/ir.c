@@ -119,6 +119,11 @@ int ir_pointer_operand(LLVMValueRef instruction)
     }
 }
 
+LLVMTypeRef ir_accessed_type(LLVMValueRef access)
+{
+    return LLVMTypeOf(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access);
+}
+
 bool ir_is_ordered(LLVMValueRef access)
 {
     return !(LLVMIsALoadInst(access) || LLVMIsAStoreInst(access)) || LLVMGetVolatile(access) ||

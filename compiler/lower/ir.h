@@ -30,6 +30,8 @@ struct ir {
 struct ir ir_open(LLVMModuleRef module);
 void ir_close(struct ir *ir);
 
+#define IR_COMBINE "instcombine<no-verify-fixpoint>"
+
 /* Runs a pipeline in the syntax of `opt -passes`. */
 void ir_run(const struct ir *ir, const char *pipeline);
 /* Appends to the module's data layout string. */
@@ -61,6 +63,8 @@ bool ir_is_constant(LLVMValueRef value, uint64_t *integer);
 unsigned ir_space_of(LLVMValueRef pointer);
 /* The operand that a load, store or atomic goes through; -1 for any other instruction. */
 int ir_pointer_operand(LLVMValueRef instruction);
+/* What a load or a store moves. */
+LLVMTypeRef ir_accessed_type(LLVMValueRef access);
 /* Is this access volatile or atomic, so that it must stay as it is? */
 bool ir_is_ordered(LLVMValueRef access);
 

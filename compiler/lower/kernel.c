@@ -88,6 +88,9 @@ void kernel_release(struct kernel *kernel)
         free(kernel->arguments[i].name);
         free(kernel->arguments[i].type_name);
     }
+    for (size_t i = 0; i < kernel->line_count; i++)
+        free(kernel->lines[i].file);
+    free(kernel->lines);
     free(kernel->arguments);
     free(kernel->fields);
     free(kernel->attributes);

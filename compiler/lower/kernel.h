@@ -19,8 +19,9 @@ enum build_flag {
 /* What all the kernels of one request share. */
 struct kernel_settings {
     const struct builtins *builtins;
-    unsigned flags;   /* enum build_flag */
-    unsigned variant; /* enum compiler_variant */
+    unsigned flags;          /* enum build_flag */
+    unsigned variant;        /* enum compiler_variant */
+    unsigned original_width; /* of the kernel that a variant stands in for, else 0 */
     bool low_power;
     bool dump, time, validate; /* topics of CRULLER_DEBUG */
     const struct compiler_known_field *known;
@@ -32,6 +33,11 @@ struct kernel_argument {
     char *name, *type_name;
 };
 
+struct kernel_line {
+    unsigned offset, line;
+    char *file;
+};
+
 struct kernel {
     const struct kernel_settings *settings;
     char *name;
@@ -40,6 +46,8 @@ struct kernel {
     char *error; /* the first, which ends the kernel's compilation */
 
     unsigned group_size[3]; /* required or known, else zeros */
+
+    bool sees_sub_groups;
 
     struct program_kernel stored; /* but for its spans */
     char *attributes;
@@ -50,6 +58,8 @@ struct kernel {
     unsigned argument_count, field_count, surface_count, sampler_count;
     uint8_t *code;
     size_t code_size;
+    struct kernel_line *lines;
+    size_t line_count;
 };
 
 void kernel_fail(struct kernel *kernel, const char *format, ...)

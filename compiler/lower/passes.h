@@ -13,6 +13,7 @@ void lower_images(struct kernel *kernel);
 void lower_printf(struct kernel *kernel);
 void lower_aliases(struct kernel *kernel);
 void lower_copies(struct kernel *kernel);
+void lower_arrays(struct kernel *kernel);
 void lower_aggregates(struct kernel *kernel);
 void lower_vectors(struct kernel *kernel);
 void lower_operations(struct kernel *kernel);

@@ -14,8 +14,6 @@
 /* SPIR's layout, plus the integer widths that are native: LLVM then never widens to 64 bits. */
 #define NATIVE_WIDTHS "-n8:16:32"
 
-#define COMBINE "instcombine<no-verify-fixpoint>"
-
 struct step {
     const char *name;
     void (*lower)(struct kernel *kernel);
@@ -32,24 +30,27 @@ static const struct step steps[] = {
     LOWER(calls),
     LOWER(arguments),
     LOWER(work_items),
+    LOWER(effects),
     LOWER(images),
     LOWER(printf),
     LOWER(aliases),
     LLVM("memory and loops",
-         "function(sroa,early-cse," COMBINE ",simplifycfg,"
+         "function(sroa,early-cse," IR_COMBINE ",simplifycfg,"
          "loop-mssa(loop-rotate,licm<allowspeculation>),loop(indvars,loop-deletion,loop-unroll-"
          "full),"
-         "loop-unroll<O2;no-runtime;no-partial;no-peeling>,sroa,early-cse<memssa>," COMBINE
-         ",simplifycfg,sroa),globaldce"),
+         "loop-unroll<O2;no-runtime;no-partial;no-peeling>,sroa,early-cse<memssa>," IR_COMBINE
+         ",simplifycfg),globaldce"),
     LOWER(copies),
+    LOWER(arrays),
     LOWER(vectors),
     LOWER(operations),
     LOWER(generic),
     LOWER(aggregates),
     LOWER(aliases),
     LOWER(pointers),
-    LLVM("scalars", "function(early-cse," COMBINE ",reassociate,loop-mssa(licm<allowspeculation>),"
-                    "early-cse<memssa>," COMBINE ",adce,simplifycfg,lower-switch)"),
+    LLVM("scalars",
+         "function(early-cse," IR_COMBINE ",reassociate,loop-mssa(licm<allowspeculation>),"
+         "early-cse<memssa>," IR_COMBINE ",adce,simplifycfg,lower-switch)"),
     LOWER(choices),
     LOWER(vectors),
     LOWER(operations),
@@ -57,7 +58,7 @@ static const struct step steps[] = {
     LOWER(integers),
     LOWER(accesses),
     LOWER(paging),
-    LLVM("control flow", "function(early-cse,dce,fix-irreducible,loop-simplify)"),
+    LLVM("control flow", "function(early-cse,adce,fix-irreducible,loop-simplify)"),
     LOWER(payload),
 };
 

@@ -3,6 +3,7 @@
 
 #include "compiler/backend/backend.h"
 #include "compiler/guard.h"
+#include "compiler/lower/collections.h"
 #include "compiler/lower/pipeline.h"
 #include "compiler/program/bitcode.h"
 #include "compiler/request.h"
@@ -12,6 +13,39 @@
 
 #define MAX_THREADS 8
 
+/* Code of no line, such as spills and moves, counts towards the line before it. */
+static void record_lines(struct kernel *kernel, const struct backend_result *result)
+{
+    kernel->lines = resize(NULL, result->origin_count, sizeof *kernel->lines);
+    struct kernel_line *last = NULL;
+    for (size_t i = 0; i < result->origin_count; i++) {
+        LLVMValueRef instruction = result->origins[i].instruction;
+        unsigned line = instruction ? LLVMGetDebugLocLine(instruction) : 0, length = 0;
+        if (!line)
+            continue;
+        const char *name = LLVMGetDebugLocFilename(instruction, &length);
+        char *file = strndup(length ? name : "", length);
+        if (last && last->line == line && strcmp(last->file, file) == 0) {
+            free(file);
+            continue;
+        }
+        unsigned offset = last ? result->origins[i].offset : 0;
+        last = &kernel->lines[kernel->line_count++];
+        *last = (struct kernel_line){offset, line, file};
+    }
+}
+
+/* The application may have asked for the sub-group size, so a variant keeps one that can be seen.
+ */
+static unsigned required_width(const struct kernel *kernel)
+{
+    if (kernel->stored.required_sub_group_size)
+        return kernel->stored.required_sub_group_size;
+    return kernel->sees_sub_groups || kernel->settings->known_count
+               ? kernel->settings->original_width
+               : 0;
+}
+
 static void generate_code(struct kernel *kernel)
 {
     struct program_kernel *stored = &kernel->stored;
@@ -19,7 +53,8 @@ static void generate_code(struct kernel *kernel)
         .low_power = kernel->settings->low_power,
         .flush_denormals = stored->flags & PROGRAM_KERNEL_FLUSH_DENORMALS,
         .validate = kernel->settings->validate,
-        .simd_width = stored->required_sub_group_size,
+        .want_origins = kernel->settings->flags & BUILD_LINE_TABLES,
+        .simd_width = required_width(kernel),
         .private_bytes = stored->private_size,
     };
     memcpy(options.local_size, kernel->group_size, sizeof options.local_size);
@@ -28,8 +63,11 @@ static void generate_code(struct kernel *kernel)
         kernel_fail(kernel, "%s", result.error);
         return;
     }
+    record_lines(kernel, &result);
+    free(result.origins);
     kernel->code = result.code;
     kernel->code_size = result.code_bytes;
+    stored->register_count = result.register_count;
     stored->simd_width = result.simd_width;
     stored->local_id_dimensions = result.local_id_dimensions;
     stored->scratch_size = result.scratch_bytes;

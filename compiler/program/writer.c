@@ -32,12 +32,28 @@ static struct program_span write_arguments(FILE *out, const struct kernel *kerne
     return span;
 }
 
+static struct program_span write_lines(FILE *out, const struct kernel *kernel)
+{
+    struct program_line *lines = resize(NULL, kernel->line_count, sizeof *lines);
+    for (size_t i = 0; i < kernel->line_count; i++) {
+        const struct kernel_line *line = &kernel->lines[i];
+        bool same_file = i > 0 && strcmp(line->file, line[-1].file) == 0;
+        lines[i] =
+            (struct program_line){line->offset, line->line,
+                                  same_file ? lines[i - 1].file : write_string(out, line->file)};
+    }
+    struct program_span span = write_bytes(out, lines, kernel->line_count * sizeof *lines);
+    free(lines);
+    return span;
+}
+
 static struct program_kernel write_kernel(FILE *out, const struct kernel *kernel)
 {
     struct program_kernel stored = kernel->stored;
     stored.name = write_string(out, kernel->name);
     stored.attributes = write_string(out, kernel->attributes);
     stored.code = write_bytes(out, kernel->code, kernel->code_size);
+    stored.lines = write_lines(out, kernel);
     stored.arguments = write_arguments(out, kernel);
     stored.fields = write_bytes(out, kernel->fields, kernel->field_count * sizeof *kernel->fields);
     stored.surfaces =
@@ -50,15 +66,12 @@ static struct program_kernel write_kernel(FILE *out, const struct kernel *kernel
 static struct program_header write_contents(FILE *out, const struct program_contents *contents)
 {
     const struct data *data = &contents->data;
-    struct program_header header = {
-        .magic = PROGRAM_MAGIC,
-        .version = PROGRAM_VERSION,
-        .kind = contents->kind,
-        .pci_id = contents->pci_id,
-        .flags = contents->flags,
-        .data_size = data->size,
-        .variable_size = data->variable_size,
-    };
+    struct program_header header = program_blank_header();
+    header.kind = contents->kind;
+    header.pci_id = contents->pci_id;
+    header.flags = contents->flags;
+    header.data_size = data->size;
+    header.variable_size = data->variable_size;
     write_bytes(out, &header, sizeof header);
     header.data = write_bytes(out, data->bytes, data->stored_size);
     header.relocations =

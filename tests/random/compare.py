@@ -9,6 +9,7 @@ by far, so its results are kept in the build tree.
 
 import hashlib
 import os
+import signal
 import subprocess
 import sys
 import warnings
@@ -20,6 +21,7 @@ import pyopencl
 import generator
 
 WIDTHS = [8, 16, 32]
+TIME_LIMIT = 30  # seconds for one kernel; a worker that hangs is ended
 POCL_BATCH = 20  # kernels in one program, since most of PoCL's time goes on starting a build
 
 
@@ -60,6 +62,7 @@ def work(seeds):
     for batch in (seeds[start:start + step] for start in range(0, len(seeds), step)):
         program = pyopencl.Program(queue.context, "".join(map(generator.generate, batch)))
         for seed in batch:
+            signal.alarm(TIME_LIMIT)
             try:
                 if seed == batch[0]:
                     program.build(options_for(queue, seed), cache_dir=False)
