@@ -84,6 +84,7 @@ struct eu_worker {
     unsigned line_count;
 
     struct eu_thread *threads;
+    void *block; /* that holds the worker */
 };
 
 struct eu_launch {

@@ -7,12 +7,25 @@
 
 #include "sim/eu/thread.h"
 
+enum {
+    TRANSLATION_PATTERNS = 6
+};
+
+/* A register whose first words differ from word 0 in the same way in every thread, as local ids do.
+ */
+struct word_pattern {
+    uint8_t words;     /* 0 if it has no such pattern */
+    uint8_t zero_bits; /* at the bottom of word 0 */
+    uint8_t offsets[16];
+};
+
 struct translation_request {
     uint32_t dispatch_mask; /* of every thread; 0 if it has to be read from the thread */
     uint32_t payload_registers;
     struct lift_mode mode;
-    bool shares_group; /* there are other threads in the group */
-    bool has_avx512;   /* the code may use it */
+    bool shares_group;                                  /* there are other threads in the group */
+    bool has_avx512;                                    /* the code may use it */
+    struct word_pattern patterns[TRANSLATION_PATTERNS]; /* of r1 onward */
 };
 
 /* All that translated code can call; it holds no address of its own. */

@@ -69,20 +69,54 @@ void translations_drop(struct translations *translations, struct eu_variant *var
     }
 }
 
+static struct word_pattern pattern_of(const struct eu_dispatch *dispatch, unsigned index)
+{
+    struct word_pattern pattern = {dispatch->simd < 16 ? 8 : 16, 4, {0}};
+    for (unsigned thread = 0; thread < dispatch->threads; thread++) {
+        uint16_t words[16];
+        memcpy(words,
+               dispatch->leading.data + thread * dispatch->leading.thread_stride +
+                   index * sizeof words,
+               sizeof words);
+        for (unsigned i = 0; i < pattern.words; i++) {
+            if (thread == 0)
+                pattern.offsets[i] = words[i] - words[0];
+            if (words[i] != words[0] + pattern.offsets[i])
+                return (struct word_pattern){0};
+        }
+        pattern.zero_bits = __builtin_ctz(words[0] | 1u << pattern.zero_bits);
+    }
+    /* Where all words are the same the low bits are of no use, and would only multiply variants. */
+    if (!pattern.offsets[pattern.words - 1])
+        pattern.zero_bits = 0;
+    return pattern;
+}
+
 static struct translation_request request_for(const struct eu_launch *launch)
 {
     const struct eu_dispatch *dispatch = &launch->dispatch;
     uint32_t all = eu_channel_mask(dispatch->simd), last = dispatch->right_mask & all;
     bool usual = last == all || (dispatch->threads == 1 && (last == 0xff || last == 0xffff));
-    return (struct translation_request){usual ? last : 0, eu_payload_registers(dispatch),
-                                        launch->kernel->mode, dispatch->threads > 1,
-                                        launch->kernels->translations.has_avx512};
+    struct translation_request request = {
+        .dispatch_mask = usual ? last : 0,
+        .payload_registers = eu_payload_registers(dispatch),
+        .mode = launch->kernel->mode,
+        .shares_group = dispatch->threads > 1,
+        .has_avx512 = launch->kernels->translations.has_avx512,
+    };
+    for (unsigned i = 0; usual && dispatch->leading.thread_stride &&
+                         i < dispatch->leading.registers && i < TRANSLATION_PATTERNS;
+         i++)
+        request.patterns[i] = pattern_of(dispatch, i);
+    return request;
 }
 
 static struct eu_variant *find_variant(const struct eu_launch *launch)
 {
-    struct translation_request request = request_for(launch);
     struct eu_variant *variant = launch->kernel->variants;
+    if (!variant)
+        return NULL;
+    struct translation_request request = request_for(launch);
     while (variant && memcmp(&variant->request, &request, sizeof request) != 0)
         variant = variant->next;
     return variant;

@@ -7,7 +7,6 @@
 #include <immintrin.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 /* Interpreted instructions between two looks at whether to translate. */
 enum {
@@ -16,15 +15,16 @@ enum {
 
 typedef uint32_t header_vector __attribute__((vector_size(32), may_alias));
 
-/* The threads follow the worker in one mapping, of which a launch touches little. */
-#define WORKER_BYTES (sizeof(struct eu_worker) + EU_MAX_GROUP_THREADS * sizeof(struct eu_thread))
-
 struct eu_worker *eu_worker_create(void)
 {
-    struct eu_worker *worker =
-        mmap(NULL, WORKER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (worker == MAP_FAILED)
+    /* The threads follow the worker. So large a block is fresh pages, of which a launch touches
+     * few. */
+    uint8_t *block =
+        calloc(1, 64 + sizeof(struct eu_worker) + EU_MAX_GROUP_THREADS * sizeof(struct eu_thread));
+    if (!block)
         return NULL;
+    struct eu_worker *worker = (struct eu_worker *)(block + -(uintptr_t)block % 64);
+    worker->block = block;
     worker->threads = (struct eu_thread *)(worker + 1);
     return worker;
 }
@@ -34,7 +34,7 @@ void eu_worker_destroy(struct eu_worker *worker)
     if (!worker)
         return;
     free(worker->windows);
-    munmap(worker, WORKER_BYTES);
+    free(worker->block);
 }
 
 static uint8_t *append_payload(uint8_t *next, const struct eu_payload *part, unsigned thread)

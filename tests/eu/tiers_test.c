@@ -62,18 +62,31 @@ static void arithmetic(struct generator *generator)
 static void message(struct generator *generator)
 {
     unsigned data = 20 + below(generator, 8);
-    const char *pattern = PICK(generator, "shl (16) r14:d r1:uw 2:w", "shl (16) r14:d r1:uw 3:w",
-                               "mov (16) r14:d r21<0;1,0>:d", "mov (16) r14:d r22:d");
+    const char *pattern =
+        PICK(generator, "shl (16) r14:d r1:uw 2:w", "shl (16) r14:d r1:uw 3:w",
+             "mov (16) r14:d r21<0;1,0>:d", "mov (16) r14:d r22:d", "mov (16) r14:d r34:d");
     fprintf(generator->text,
-            "%s; and (16) r14:d r14:d 0x1f8:w; add (16) r14:d r14:d r12<0;1,0>:d; %s ", pattern,
+            "%s; and (16) r14:d r14:d 0x1f9:w; add (16) r14:d r14:d r12<0;1,0>:d; %s ", pattern,
             PICK(generator, "", "", "(f0.0)"));
     if (below(generator, 2))
         fprintf(generator->text, "send (16) r%u r14 %s\n", data,
                 PICK(generator, "0xc 0x04205e00", "0xc 0x04405c00", "0xa 0x04210100",
-                     "0xc 0x0420a500"));
+                     "0xc 0x0420a500", "0xa 0x04210500", "0xc 0x0420a5fe"));
     else
         fprintf(generator->text, "sends (16) null r14 r%u %s\n", data,
                 PICK(generator, "0x8c 0x04025e00", "0x10c 0x04025c00", "0x8a 0x04030500"));
+}
+
+/* r32 and r34 stay functions of the local id for as long as the operations allow. */
+static void index_arithmetic(struct generator *generator)
+{
+    const char *opcode = PICK(generator, "add", "mul", "shl", "shr", "asr", "and", "or", "xor");
+    const char *first =
+        PICK(generator, "r1:uw", "r1:w", "r32:d", "-r32:d", "r34:ud", "r32<16;8,2>:w");
+    const char *second =
+        PICK(generator, "1:w", "2:w", "4:w", "12:w", "64:w", "-16:w", "r32:d", "r0.1<0;1,0>:d");
+    fprintf(generator->text, "%s (16) r%u:d %s %s\n", opcode, 32 + 2 * below(generator, 2), first,
+            second);
 }
 
 static void statements(struct generator *generator, unsigned depth, bool divergent)
@@ -82,7 +95,9 @@ static void statements(struct generator *generator, unsigned depth, bool diverge
         unsigned kind = below(generator, depth < 3 && generator->labels < 60 ? 12 : 8),
                  label = generator->labels;
         generator->labels += kind >= 8 ? 3 : 0;
-        if (kind < 6) {
+        if (kind < 2) {
+            index_arithmetic(generator);
+        } else if (kind < 6) {
             arithmetic(generator);
         } else if (kind == 6 || (kind == 7 && divergent)) {
             message(generator);
@@ -137,6 +152,7 @@ static void tiers_agree(void **state)
             for (size_t i = 8; i < 64; i++)
                 rig->inputs[i / 8][i % 8] = below(&numbers, 1u << 31) * 3;
             rig->dispatch.strict = false;
+            rig->dispatch.local_bytes = 2048;
             rig->dispatch.threads = 3;
             rig->dispatch.right_mask = seed % 3 ? 0xffff : 0x07ff;
             rig->dispatch.group_count[0] = 2;

@@ -1,6 +1,7 @@
 /* Gathers a send's payload and hands the message to its shared function. */
 #include "sim/eu/messages/port.h"
 
+#include <immintrin.h>
 #include <string.h>
 
 enum {
@@ -32,7 +33,7 @@ static uint32_t address_dword(const struct eu_thread *thread, unsigned index)
 
 static bool fence(struct eu_worker *worker, uint32_t descriptor)
 {
-    atomic_thread_fence(memory_order_seq_cst);
+    _mm_mfence();
     if (gen_desc_get(descriptor, GEN_DESC_FENCE_FLUSHES) && worker->dispatch->ports->fence)
         worker->dispatch->ports->fence(worker->context, descriptor);
     return true;

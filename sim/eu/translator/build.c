@@ -108,7 +108,7 @@ LLVMValueRef splat_source(LLVMValueRef vector)
 
 LLVMValueRef lane(struct emitter *emitter, LLVMValueRef value, unsigned index)
 {
-    LLVMValueRef scalar = splat_source(value);
+    LLVMValueRef scalar = is_vector(value) ? affine_pick(emitter, value, &(int){index}, 1) : value;
     return scalar
                ? scalar
                : LLVMBuildExtractElement(emitter->builder, value, constant32(emitter, index), "");
@@ -125,10 +125,10 @@ LLVMValueRef resize(struct emitter *emitter, LLVMValueRef value, unsigned bits, 
 {
     if (element_bits(value) == bits)
         return value;
-    LLVMValueRef scalar = splat_source(value), source = scalar ? scalar : value;
-    source = LLVMBuildIntCast2(emitter->builder, source,
-                               lanes_type(emitter, bits, lanes_of(source)), is_signed, "");
-    return scalar ? splat(emitter, source, lanes_of(value)) : source;
+    LLVMValueRef affine = affine_resize(emitter, value, bits, is_signed);
+    return affine ? affine
+                  : LLVMBuildIntCast2(emitter->builder, value,
+                                      lanes_type(emitter, bits, lanes_of(value)), is_signed, "");
 }
 
 LLVMValueRef truths_of(struct emitter *emitter, LLVMValueRef mask, unsigned lanes)

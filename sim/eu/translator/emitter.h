@@ -17,6 +17,7 @@ struct emitter {
 
     struct node *node; /* being built */
     uint32_t instruction;
+    LIST(struct kept_scalar) kept_scalars; /* in the thread's temporaries, across pauses */
     LIST(struct task) tasks; /* phis and stores to be completed once all nodes are built */
 };
 
@@ -67,6 +68,23 @@ LLVMValueRef call_service(struct emitter *emitter, size_t member, LLVMValueRef f
 #define SERVICE(name) offsetof(struct translated_services, name)
 /* Ends the current block with an error. */
 void emit_failure(struct emitter *emitter, const char *text);
+
+/* affine.c. The operations give NULL unless their result has this form too. */
+struct affine {
+    LLVMValueRef scalar;
+    unsigned lanes;
+    uint64_t offsets[32];
+};
+bool affine_of(LLVMValueRef value, struct affine *affine);
+LLVMValueRef affine_value(struct emitter *emitter, const struct affine *affine);
+/* The low bits that are visibly zero in a scalar. */
+uint64_t affine_spare_bits(LLVMValueRef scalar);
+LLVMValueRef affine_binary(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef first,
+                           LLVMValueRef second);
+LLVMValueRef affine_resize(struct emitter *emitter, LLVMValueRef value, unsigned bits,
+                           bool is_signed);
+LLVMValueRef affine_pick(struct emitter *emitter, LLVMValueRef value, const int *indices,
+                         unsigned count);
 
 /* registers.c: the registers as SSA values. Nothing is read or written on a side path of a node. */
 LLVMValueRef registers_read(struct emitter *emitter, const struct ir_region *region, unsigned lanes,

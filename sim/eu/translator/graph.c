@@ -219,6 +219,7 @@ static bool pass_on_waiting(struct graph *graph, struct node *node, uint64_t *af
     memcpy(after, node->may_wait, words * sizeof *after);
     if (block && block->join != FLOW_NONE)
         after[block->join / 64] &= ~(UINT64_C(1) << block->join % 64);
+    memcpy(node->still_waiting, after, words * sizeof *after);
     if (block && block->park != FLOW_NONE)
         set_bit(after, flow->blocks[block->park].join);
 
@@ -241,10 +242,12 @@ static bool pass_on_waiting(struct graph *graph, struct node *node, uint64_t *af
 
 static void find_waiting(struct graph *graph)
 {
-    unsigned words = graph->flow->join_count / 64 + 1;
+    unsigned words = graph->join_words = graph->flow->join_count / 64 + 1;
     uint64_t *after = allocate(words, sizeof *after);
-    FOR_EACH (node, graph->order)
+    FOR_EACH (node, graph->order) {
         (*node)->may_wait = allocate(words, sizeof *after);
+        (*node)->still_waiting = allocate(words, sizeof *after);
+    }
     for (bool changed = true; changed;) {
         changed = false;
         FOR_EACH (node, graph->order)
@@ -291,8 +294,10 @@ static void gather_writes(struct graph *graph, struct node *merge, struct node *
         if (from == merge->dominator || seen_for[from->order] == merge)
             continue;
         seen_for[from->order] = merge;
-        unite(merge->writes_on_the_way, from->resumes ? graph->ever_written : from->writes,
-              graph->words);
+        unite(merge->writes_on_the_way, from->writes, graph->words);
+        merge->pauses_on_the_way |= from->resumes;
+        for (unsigned i = 0; i < graph->join_words; i++)
+            merge->waiting_on_the_way[i] &= from->still_waiting[i];
         gather_writes(graph, merge, from, seen_for);
     }
 }
@@ -305,6 +310,9 @@ static void find_writes(struct graph *graph)
     FOR_EACH (node, graph->order) {
         (*node)->writes = allocate(graph->words, sizeof(uint64_t));
         (*node)->writes_on_the_way = allocate(graph->words, sizeof(uint64_t));
+        (*node)->waiting_on_the_way =
+            memcpy(allocate(graph->join_words, sizeof(uint64_t)), (*node)->still_waiting,
+                   graph->join_words * sizeof(uint64_t));
         if ((*node)->block)
             note_writes(graph, *node);
         unite(graph->ever_written, (*node)->writes, graph->words);

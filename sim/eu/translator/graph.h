@@ -40,9 +40,12 @@ struct node {
         order; /* from 1, each node before those it leads to, but for loops; 0 if unreachable */
     struct node *dominator;
 
-    uint64_t *may_wait;
+    /* A bit per join: where channels may wait on arrival, after it, and all the way from the
+     * dominator. */
+    uint64_t *may_wait, *still_waiting, *waiting_on_the_way;
     /* A bit per dword of the registers: written here, and on the ways here from the dominator. */
     uint64_t *writes, *writes_on_the_way;
+    bool pauses_on_the_way;
 
     LLVMBasicBlockRef head,
         tail;                /* values at the node's end are made before the tail's terminator */
@@ -55,9 +58,9 @@ struct graph {
     struct translation_request request;
     struct node *entry, *nodes; /* the latter by block */
     LIST(struct node *) order;
-    unsigned words;         /* in a set of dwords */
-    uint64_t *ever_written; /* such a set */
-    bool general_in_memory; /* they are addressed in ways that the code does not show */
+    unsigned words, join_words; /* in a set of dwords, and in one of joins */
+    uint64_t *ever_written;     /* such a set */
+    bool general_in_memory;     /* they are addressed in ways that the code does not show */
 };
 
 void graph_build(struct graph *graph, const struct flow *flow, struct translation_request request);

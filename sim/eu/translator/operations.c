@@ -116,13 +116,16 @@ static LLVMValueRef constrained(struct emitter *emitter, const char *name, LLVMT
 }
 
 static LLVMValueRef convert(struct emitter *emitter, const struct meaning *meaning,
-                            LLVMValueRef value, unsigned bits)
+                            LLVMValueRef given, unsigned bits)
 {
+    LLVMValueRef value = given;
     unsigned lanes = lanes_of(value), result_bits = meaning->to == AS_HALF ? 16 : bits;
     LLVMTypeRef integer = lanes_type(emitter, result_bits, lanes);
     LLVMTypeRef type =
         meaning->to == AS_INTEGER ? integer : float_type(emitter, result_bits, lanes);
 
+    if (meaning->from == AS_INTEGER && meaning->to == AS_INTEGER)
+        return resize(emitter, value, bits, meaning->code == LLVMSExt);
     if (meaning->from != AS_INTEGER)
         value =
             as_float(emitter, meaning->from == AS_HALF ? resize(emitter, value, 16, false) : value);
@@ -136,8 +139,8 @@ static LLVMValueRef convert(struct emitter *emitter, const struct meaning *meani
     value = cast(emitter, value, integer);
     /* Without AVX-512 this ends in a subtraction, which makes zero negative when rounding down. */
     if (meaning->code == LLVMUIToFP && emitter->graph->flow->changes_rounding)
-        value = LLVMBuildAnd(emitter->builder, value,
-                             constant_like(value, UINT64_MAX >> (65 - bits)), "");
+        value = choose(emitter, LLVMBuildIsNull(emitter->builder, given, ""),
+                       LLVMConstNull(integer), value);
     return resize(emitter, value, bits, false);
 }
 
@@ -168,7 +171,8 @@ static LLVMValueRef compute_integers(struct emitter *emitter, LLVMOpcode opcode,
         return a;
     if (LLVMIsNull(b))
         return opcode == LLVMAnd || opcode == LLVMMul ? b : a;
-    return LLVMBuildBinOp(emitter->builder, opcode, a, b, "");
+    LLVMValueRef affine = affine_binary(emitter, opcode, a, b);
+    return affine ? affine : LLVMBuildBinOp(emitter->builder, opcode, a, b, "");
 }
 
 /* Comparisons give a truth per lane here. `operands` ends with a NULL. */
@@ -199,9 +203,7 @@ static LLVMValueRef compute_lanes(struct emitter *emitter, const struct ir_opera
 {
     const struct meaning *meaning = &meanings[operation->code];
     LLVMValueRef scalars[4] = {0};
-    bool uniform =
-        meaning->form == INTEGER || meaning->form == COMPARE ||
-        (meaning->form == CONVERT && meaning->from == AS_INTEGER && meaning->to == AS_INTEGER);
+    bool uniform = meaning->form == INTEGER || meaning->form == COMPARE;
     for (unsigned i = 0; uniform && operands[i]; i++)
         uniform = (scalars[i] = splat_source(operands[i]));
     return uniform ? splat(emitter, compute(emitter, operation, scalars), operation->lanes)

@@ -6,7 +6,8 @@
  * and for just those bytes. The stores that such a load needs go where the bytes were written.
  *
  * A write under the execution mask is not merged with the old contents until something reads the
- * disabled channels. Later instructions of the same node never do, so temporaries cost no merging.
+ * disabled channels. Later instructions under the same or a narrower mask never do, so
+ * temporaries cost no merging.
  */
 #include "sim/eu/translator/emitter.h"
 
@@ -43,6 +44,11 @@ struct task {
     struct node *node;
     struct range range;
     LLVMValueRef phi;
+};
+
+struct kept_scalar {
+    LLVMValueRef scalar;
+    struct node *node; /* at whose end it is stored */
 };
 
 /* Which of its lanes a read needs, if they follow the channels. */
@@ -138,8 +144,8 @@ static LLVMValueRef compose(struct emitter *emitter, struct source *sources, uns
                 sources[i * piece].value = NULL;
         }
         value = in_pieces(emitter, value, piece);
-        value = splat_source(value) ? splat(emitter, splat_source(value), count)
-                                    : shuffle(emitter, value, NULL, picks, count);
+        LLVMValueRef affine = affine_pick(emitter, value, picks, count);
+        value = affine ? affine : shuffle(emitter, value, NULL, picks, count);
         result = result ? shuffle(emitter, result, value, blend, count) : value;
     }
     return cast(emitter, result, lanes_type(emitter, 8 * size, lanes));
@@ -202,12 +208,37 @@ static bool is_payload(const struct emitter *emitter, uint32_t offset)
     return offset < emitter->graph->request.payload_registers * GEN_REGISTER_BYTES;
 }
 
+static LLVMValueRef payload_at(struct emitter *emitter, uint32_t offset, LLVMTypeRef type)
+{
+    return load_constant(emitter, type,
+                         thread_field(emitter, offsetof(struct eu_thread, payload) + offset));
+}
+
+/* Words of the payload that the request has a pattern for; NULL for any other range. */
+static LLVMValueRef patterned_words(struct emitter *emitter, struct range range)
+{
+    unsigned index = range.offset / GEN_REGISTER_BYTES - 1,
+             first = range.offset % GEN_REGISTER_BYTES / 2;
+    struct affine words = {.lanes = range.size / 2};
+    if (index >= TRANSLATION_PATTERNS || range.element != 2 || range.offset % 2 ||
+        first + words.lanes > emitter->graph->request.patterns[index].words)
+        return NULL;
+    const struct word_pattern *pattern = &emitter->graph->request.patterns[index];
+    words.scalar = payload_at(emitter, range.offset - 2 * first, lanes_type(emitter, 16, 1));
+    words.scalar = LLVMBuildAnd(emitter->builder, words.scalar,
+                                constant_like(words.scalar, UINT64_MAX << pattern->zero_bits), "");
+    for (unsigned i = 0; i < words.lanes; i++)
+        words.offsets[i] = pattern->offsets[first + i];
+    return affine_value(emitter, &words);
+}
+
 static LLVMValueRef initial_value(struct emitter *emitter, struct range range)
 {
+    LLVMValueRef words = patterned_words(emitter, range);
+    if (words)
+        return words;
     if (is_payload(emitter, range.offset))
-        return load_constant(
-            emitter, type_of(emitter, range),
-            thread_field(emitter, offsetof(struct eu_thread, payload) + range.offset));
+        return payload_at(emitter, range.offset, type_of(emitter, range));
     if (range.offset + range.size <= EU_REGISTER(control[0]))
         return constant_like(LLVMGetPoison(type_of(emitter, range)),
                              EU_POISON * 0x0101010101010101);
@@ -235,12 +266,12 @@ static void move_to_end(struct emitter *emitter, struct node *node)
         (emitter)->builder = here;                                           \
     } while (0)
 
-static LLVMValueRef read_at_end(struct emitter *emitter, struct node *node, struct range range)
+static LLVMValueRef resolve_at_end(struct emitter *emitter, struct node *node,
+                                   const struct ir_region *region, unsigned lanes,
+                                   enum interest interest)
 {
-    unsigned lanes = range.size / range.element;
-    struct ir_region region = ir_strided(range.offset, range.element, 1, lanes);
     move_to_end(emitter, node);
-    return resolve(emitter, node, history_of(node)->writes.count, &region, lanes, ALL_LANES);
+    return resolve(emitter, node, history_of(node)->writes.count, region, lanes, interest);
 }
 
 static LLVMValueRef value_at_end(struct emitter *emitter, struct node *node, struct range range)
@@ -248,8 +279,10 @@ static LLVMValueRef value_at_end(struct emitter *emitter, struct node *node, str
     struct known_range *known = find(&history_of(node)->at_end, range);
     if (known)
         return known->value;
+    unsigned lanes = range.size / range.element;
+    struct ir_region region = ir_strided(range.offset, range.element, 1, lanes);
     LLVMValueRef value;
-    ELSEWHERE(emitter, value = read_at_end(emitter, node, range));
+    ELSEWHERE(emitter, value = resolve_at_end(emitter, node, &region, lanes, ALL_LANES));
     APPEND(node->history->at_end, ((struct known_range){range, value}));
     return value;
 }
@@ -262,12 +295,16 @@ enum origin {
 };
 
 /* Climbs from the start of a node to the nearest one where something happens to the range. */
-static enum origin find_origin(const struct graph *graph, struct node **node, struct range range)
+static enum origin find_origin(const struct graph *graph, struct node **node, struct range range,
+                               bool through_pauses)
 {
+    bool pauses_count =
+        !through_pauses && graph_touches(graph->ever_written, range.offset, range.size);
     while (*node != graph->entry) {
-        if ((*node)->resumes && graph_touches(graph->ever_written, range.offset, range.size))
+        if ((*node)->resumes && pauses_count)
             return FROM_PAUSE;
-        if (graph_touches((*node)->writes_on_the_way, range.offset, range.size))
+        if (((*node)->pauses_on_the_way && pauses_count) ||
+            graph_touches((*node)->writes_on_the_way, range.offset, range.size))
             return FROM_MERGE;
         *node = (*node)->dominator;
         if (graph_touches((*node)->writes, range.offset, range.size))
@@ -276,23 +313,88 @@ static enum origin find_origin(const struct graph *graph, struct node **node, st
     return FROM_ENTRY;
 }
 
-/* The constant that the last write before a node's end has put in just this range, if it has. */
-static LLVMValueRef constant_at_end(struct emitter *emitter, struct node *node, struct range range)
+/* Whether each channel that is active in a node was so in a dominator: none has joined since. */
+static bool channels_stay_within(const struct graph *graph, const struct node *node,
+                                 const struct node *dominator)
 {
-    if (!graph_touches(node->writes, range.offset, range.size) &&
-        find_origin(emitter->graph, &node, range) != FROM_WRITE)
-        return NULL;
+    for (; node != dominator; node = node->dominator)
+        for (unsigned i = 0; i < graph->join_words; i++)
+            if (dominator->still_waiting[i] & ~node->waiting_on_the_way[i])
+                return false;
+    return true;
+}
+
+/* A node's last write to the range, if that fills just the range. */
+static const struct write *last_write(struct node *node, struct range range)
+{
     for (unsigned i = history_of(node)->writes.count; i--;) {
         const struct write *write = &node->history->writes.items[i];
         unsigned span = ir_region_span(&write->region, write->lanes);
         if (write->region.offset < range.offset + range.size &&
-            range.offset < write->region.offset + span) {
-            bool exact = write->region.offset == range.offset && span == range.size &&
-                         bytes_of(write->value) == span;
-            return exact && !write->enabled && LLVMIsConstant(write->value) ? write->value : NULL;
-        }
+            range.offset < write->region.offset + span)
+            return write->region.offset == range.offset && span == range.size &&
+                           bytes_of(write->value) == span
+                       ? write
+                       : NULL;
     }
     return NULL;
+}
+
+static void keep_at_end(struct emitter *emitter, struct node *node, LLVMValueRef scalar,
+                        size_t place)
+{
+    move_to_end(emitter, node);
+    store(emitter, scalar, thread_field(emitter, place));
+}
+
+/* A scalar that a node has at its end, as it is after any number of pauses. NULL if there is no
+ * room. */
+static LLVMValueRef kept_scalar(struct emitter *emitter, struct node *node, LLVMValueRef scalar)
+{
+    if (LLVMIsConstant(scalar))
+        return scalar;
+    if (LLVMIsABinaryOperator(scalar) && LLVMIsConstant(LLVMGetOperand(scalar, 1))) {
+        LLVMValueRef first = kept_scalar(emitter, node, LLVMGetOperand(scalar, 0));
+        return first ? LLVMBuildBinOp(emitter->builder, LLVMGetInstructionOpcode(scalar), first,
+                                      LLVMGetOperand(scalar, 1), "")
+                     : NULL;
+    }
+
+    struct kept_scalar *kept = emitter->kept_scalars.items;
+    unsigned index = 0;
+    while (index < emitter->kept_scalars.count &&
+           (kept[index].scalar != scalar || kept[index].node != node))
+        index++;
+    /* The first qword serves to set the rounding mode. */
+    size_t place = offsetof(struct eu_thread, temporaries) + 8 * (index + 1);
+    if (8 * (index + 1) >= EU_TEMPORARY_BYTES)
+        return NULL;
+    if (index == emitter->kept_scalars.count) {
+        APPEND(emitter->kept_scalars, ((struct kept_scalar){scalar, node}));
+        ELSEWHERE(emitter, keep_at_end(emitter, node, scalar, place));
+    }
+    LLVMValueRef again = load(emitter, LLVMTypeOf(scalar), thread_field(emitter, place));
+    return LLVMBuildAnd(emitter->builder, again, constant_like(again, ~affine_spare_bits(scalar)),
+                        "");
+}
+
+/* After a pause, what the payload, a constant or one scalar gives is made anew. NULL for the rest.
+ */
+static LLVMValueRef remake(struct emitter *emitter, struct node *node, struct range range)
+{
+    enum origin origin = find_origin(emitter->graph, &node, range, true);
+    const struct write *write = origin == FROM_WRITE ? last_write(node, range) : NULL;
+    struct affine affine;
+    if (origin == FROM_ENTRY)
+        return initial_value(emitter, range);
+    if (!write || write->enabled)
+        return NULL;
+    if (write->lanes == 1)
+        return kept_scalar(emitter, node, write->value);
+    if (!affine_of(write->value, &affine) ||
+        !(affine.scalar = kept_scalar(emitter, node, affine.scalar)))
+        return NULL;
+    return affine_value(emitter, &affine);
 }
 
 static LLVMValueRef make_at_start(struct emitter *emitter, struct node *node, struct range range,
@@ -304,20 +406,21 @@ static LLVMValueRef make_at_start(struct emitter *emitter, struct node *node, st
         APPEND(emitter->tasks, ((struct task){node, range, phi}));
         return phi;
     }
-    LLVMValueRef constant = constant_at_end(emitter, node->dominator, range);
-    if (constant)
-        return constant;
     APPEND(emitter->tasks, ((struct task){node->dominator, range, NULL}));
     return load(emitter, type_of(emitter, range), register_address(emitter, range.offset));
 }
 
 static LLVMValueRef value_at_start(struct emitter *emitter, struct node *node, struct range range)
 {
-    enum origin origin = find_origin(emitter->graph, &node, range);
+    struct node *reader = node;
+    enum origin origin = find_origin(emitter->graph, &node, range, false);
     if (origin == FROM_ENTRY)
         return initial_value(emitter, range);
     if (origin == FROM_WRITE)
         return value_at_end(emitter, node, range);
+    LLVMValueRef remade = remake(emitter, reader, range);
+    if (remade)
+        return remade;
 
     struct known_range *known = find(&history_of(node)->at_start, range);
     if (known)
@@ -371,6 +474,14 @@ static LLVMValueRef resolve(struct emitter *emitter, struct node *node, unsigned
     }
     if (missing) {
         struct range range = missing_range(region, lanes, sources);
+        struct node *writer = node;
+        if (missing == count && interest == ENABLED_LANES &&
+            find_origin(emitter->graph, &writer, range, false) == FROM_WRITE &&
+            channels_stay_within(emitter->graph, node, writer)) {
+            LLVMValueRef value;
+            ELSEWHERE(emitter, value = resolve_at_end(emitter, writer, region, lanes, interest));
+            return value;
+        }
         take_missing(region, lanes, sources, range, value_at_start(emitter, node, range));
     }
     return compose(emitter, sources, region->size, lanes);
@@ -497,7 +608,7 @@ static void save(struct emitter *emitter, struct node *node, struct range range)
         store(emitter, value, register_address(emitter, range.offset));
         return;
     }
-    enum origin origin = find_origin(emitter->graph, &node, range);
+    enum origin origin = find_origin(emitter->graph, &node, range, false);
     if (origin == FROM_ENTRY || origin == FROM_WRITE)
         APPEND(emitter->tasks, ((struct task){node, range, NULL}));
     else

@@ -1,7 +1,8 @@
 /*
  * Sends. eu_send gives every message its meaning. For plain loads and stores there are short cuts
  * in line, which apply only while all addresses lie in the window that eu_send last left for that
- * send: adjacent channels, one address for all, and a gather or scatter, tried in that order.
+ * send: a stretch of adjacent or otherwise close addresses, one address for all, and a gather or
+ * scatter, tried in that order.
  */
 #include "sim/eu/translator/emitter.h"
 
@@ -10,7 +11,8 @@
 enum {
     MAX_ROWS = 8,
     MAX_PATHS = 4,
-    MAX_SPLIT_DEPTH = 8
+    MAX_SPLIT_DEPTH = 8,
+    MAX_STRETCH = 256
 };
 
 struct send {
@@ -66,14 +68,13 @@ static struct ir_region lanes_at(const struct send *send, uint32_t offset, unsig
     return region;
 }
 
-static struct ir_region row_region(const struct send *send, unsigned row)
+static struct ir_region row_region(const struct send *send, unsigned row, bool sent)
 {
     const struct access *access = &send->access;
     unsigned size = access_slot_size(access),
              bytes = row * size * (is_block(send) ? send->lanes : access->channels);
-    uint32_t first = access->writes
-                         ? payload_offset(send, access->header + access->address_registers)
-                         : send->isa->destination.number * GEN_REGISTER_BYTES;
+    uint32_t first = sent ? payload_offset(send, access->header + access->address_registers)
+                          : send->isa->destination.number * GEN_REGISTER_BYTES;
     return lanes_at(send, first + access->block_skip + bytes, size);
 }
 
@@ -185,7 +186,11 @@ static bool has_short_cuts(const struct send *send)
     if (is_block(send))
         return send->channels == constant32(send->emitter, eu_channel_mask(isa->execution_size)) &&
                (isa->no_mask || isa->execution_size >= 8);
-    return access->kind == ACCESS_SCATTERED && !access->header;
+    bool adds = access->operation == GEN_ATOMIC_ADD || access->operation == GEN_ATOMIC_INCREMENT ||
+                access->operation == GEN_ATOMIC_DECREMENT;
+    return !access->header &&
+           (access->kind == ACCESS_SCATTERED ||
+            (access->kind == ACCESS_ATOMIC && adds && access->surface == GEN_SURFACE_LOCAL));
 }
 
 static void load_window(struct send *send)
@@ -247,7 +252,7 @@ static void finish_path(struct send *send, LLVMValueRef *rows)
 {
     struct emitter *emitter = send->emitter;
     unsigned bits = 8 * access_slot_size(&send->access);
-    for (unsigned row = 0; !send->access.writes && row < send->row_count; row++) {
+    for (unsigned row = 0; send->access.response_registers && row < send->row_count; row++) {
         LLVMValueRef value = rows[row];
         if (element_bits(value) < bits)
             value = binary(send, LLVMOr, resize(emitter, value, bits, false),
@@ -343,33 +348,75 @@ static LLVMValueRef interleave_rows(struct send *send)
     return whole;
 }
 
+/* Reads a stretch that holds every lane's elements; that of disabled lanes does no harm. */
+static void emit_stretch(struct send *send, LLVMValueRef lowest, const uint64_t *offsets,
+                         LLVMBasicBlockRef otherwise)
+{
+    struct emitter *emitter = send->emitter;
+    const struct access *access = &send->access;
+    unsigned size = access->element_size, piece = size, bytes = 2 * size;
+    for (unsigned i = 0; i < send->lanes; i++) {
+        piece = offsets[i] % size ? 1 : piece;
+        while (bytes < offsets[i] + channel_span(access))
+            bytes *= 2;
+    }
+    LLVMValueRef host = locate(send, lowest, bytes, otherwise), rows[MAX_ROWS] = {0};
+    LLVMValueRef whole = load(emitter, lanes_type(emitter, 8 * piece, bytes / piece), host);
+
+    int picks[16 * 8];
+    unsigned pieces = size / piece;
+    for (unsigned row = 0; row < send->row_count; row++) {
+        for (unsigned i = 0; i < send->lanes * pieces; i++)
+            picks[i] =
+                (int)((offsets[i / pieces] + access->element_offsets[row]) / piece + i % pieces);
+        rows[row] = cast(emitter, shuffle(emitter, whole, NULL, picks, send->lanes * pieces),
+                         lanes_type(emitter, 8 * size, send->lanes));
+    }
+    finish_path(send, rows);
+}
+
 static void emit_adjacent(struct send *send, struct sum sum, LLVMBasicBlockRef otherwise)
 {
     struct emitter *emitter = send->emitter;
     unsigned span = channel_span(&send->access), total = send->lanes * send->row_count;
-    LLVMValueRef host =
-        locate(send, require_step(send, sum, span, otherwise), send->lanes * span, otherwise);
-    LLVMTypeRef type = lanes_type(emitter, 8 * send->access.element_size, total),
-                types[] = {type, emitter->pointer, NULL};
-    LLVMValueRef rows[MAX_ROWS] = {0}, one = constant32(emitter, 1);
+    LLVMValueRef first = require_step(send, sum, span, otherwise);
+    uint64_t offsets[16] = {0};
     int picks[16 * MAX_ROWS];
 
+    if (!send->access.writes) {
+        for (unsigned i = 0; i < send->lanes; i++)
+            offsets[i] = i * span;
+        emit_stretch(send, first, offsets, otherwise);
+        return;
+    }
     for (unsigned i = 0; i < total; i++)
         picks[i] = i / send->row_count;
-    LLVMValueRef enabled = shuffle(emitter, send->enabled, NULL, picks, total);
-    if (send->access.writes) {
-        intrinsic(emitter, "llvm.masked.store", types,
-                  (LLVMValueRef[]){interleave_rows(send), host, one, enabled, NULL});
-    } else {
-        /* The whole stretch is in the window, so reading the disabled lanes too does no harm. */
-        LLVMValueRef whole = load(emitter, type, host);
-        for (unsigned row = 0; row < send->row_count; row++) {
-            for (unsigned i = 0; i < send->lanes; i++)
-                picks[i] = i * send->row_count + row;
-            rows[row] = shuffle(emitter, whole, NULL, picks, send->lanes);
-        }
+    LLVMValueRef host = locate(send, first, send->lanes * span, otherwise),
+                 whole = interleave_rows(send);
+    LLVMValueRef arguments[] = {whole, host, constant32(emitter, 1),
+                                shuffle(emitter, send->enabled, NULL, picks, total), NULL};
+    intrinsic(emitter, "llvm.masked.store",
+              (LLVMTypeRef[]){LLVMTypeOf(whole), emitter->pointer, NULL}, arguments);
+    finish_path(send, NULL);
+}
+
+/* Makes the offsets of known addresses count from the lowest, and says if they are close enough. */
+static bool is_compact(struct send *send, struct affine *addresses)
+{
+    unsigned unused = 64 - element_bits(addresses->scalar);
+    int64_t lowest = INT64_MAX;
+    for (unsigned i = 0; i < send->lanes; i++) {
+        int64_t offset = (int64_t)(addresses->offsets[i] << unused) >> unused;
+        lowest = offset < lowest ? offset : lowest;
     }
-    finish_path(send, rows);
+    for (unsigned i = 0; i < send->lanes; i++) {
+        addresses->offsets[i] = (addresses->offsets[i] - lowest) << unused >> unused;
+        if (addresses->offsets[i] % send->access.alignment ||
+            addresses->offsets[i] > MAX_STRETCH - channel_span(&send->access))
+            return false;
+    }
+    addresses->scalar = binary(send, LLVMAdd, addresses->scalar, lowest);
+    return true;
 }
 
 /* All lanes read one address, or there is only one lane. */
@@ -448,22 +495,66 @@ static void emit_scattered(struct send *send, LLVMBasicBlockRef outside)
                                  ? binary(send, LLVMShl, send->addresses, access->address_shift)
                                  : send->addresses;
     struct sum sum = split_sum(send, addresses, MAX_SPLIT_DEPTH);
+    struct affine known;
+    bool is_known = affine_of(addresses, &known);
 
     if (send->lanes == 1 || (!sum.vector && !access->writes)) {
         emit_single(send, sum, outside);
         return;
     }
-    if (sum.vector && channel_span(access) == access->element_size * access->element_count) {
-        LLVMBasicBlockRef otherwise = new_block(emitter);
+    LLVMBasicBlockRef otherwise = new_block(emitter);
+    if (is_known && !access->writes && is_compact(send, &known))
+        emit_stretch(send, known.scalar, known.offsets, otherwise);
+    else if (sum.vector && channel_span(access) == access->element_size * access->element_count)
         emit_adjacent(send, sum, otherwise);
-        go_on_in(emitter, otherwise);
-    }
-    if (!access->writes) {
-        LLVMBasicBlockRef otherwise = new_block(emitter);
+    else
+        LLVMBuildBr(emitter->builder, otherwise);
+    go_on_in(emitter, otherwise);
+
+    if (!is_known && !access->writes) {
+        otherwise = new_block(emitter);
         emit_single(send, sum, otherwise);
         go_on_in(emitter, otherwise);
     }
     emit_gather(send, addresses, outside);
+}
+
+static LLVMValueRef increments(struct send *send)
+{
+    switch (send->access.operation) {
+    case GEN_ATOMIC_INCREMENT:
+        return constant_like(send->addresses, 1);
+    case GEN_ATOMIC_DECREMENT:
+        return constant_like(send->addresses, UINT64_MAX);
+    default:
+        return send->rows[0];
+    }
+}
+
+/* No other host thread sees local memory. Disabled lanes add zero to its first dword. */
+static void emit_local_additions(struct send *send, LLVMBasicBlockRef outside)
+{
+    struct emitter *emitter = send->emitter;
+    LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(send->addresses)), olds = zero;
+    LLVMValueRef offsets =
+        choose(emitter, send->enabled,
+               binary(send, LLVMAnd, send->addresses, access_address_mask(&send->access)), zero);
+    LLVMValueRef added = choose(emitter, send->enabled, increments(send), zero);
+    LLVMValueRef limit =
+        splat(emitter, resize(emitter, window_limit(send, 4), 32, false), send->lanes);
+    expect(emitter,
+           all_enabled_lanes(send, LLVMBuildICmp(emitter->builder, LLVMIntULT, offsets, limit, "")),
+           outside);
+
+    for (unsigned i = 0; i < send->lanes; i++) {
+        LLVMValueRef place = offset_by(emitter, send->host, lane(emitter, offsets, i)),
+                     old = load(emitter, emitter->i32, place);
+        store(emitter, LLVMBuildAdd(emitter->builder, old, lane(emitter, added, i), ""), place);
+        olds = send->lanes > 1
+                   ? LLVMBuildInsertElement(emitter->builder, olds, old, constant32(emitter, i), "")
+                   : old;
+    }
+    finish_path(send, (LLVMValueRef[MAX_ROWS]){olds});
 }
 
 static void emit_block(struct send *send, LLVMBasicBlockRef outside)
@@ -502,13 +593,15 @@ static void emit_outside_window(struct send *send)
 
     if (!in_memory)
         store(emitter, send->addresses, register_address(emitter, address_region(send).offset));
-    for (unsigned row = 0; send->access.writes && !in_memory && row < send->row_count; row++)
-        store(emitter, send->rows[row], register_address(emitter, row_region(send, row).offset));
+    for (unsigned row = 0; send->access.data_registers && !in_memory && row < send->row_count;
+         row++)
+        store(emitter, send->rows[row],
+              register_address(emitter, row_region(send, row, true).offset));
     call_send(send, true);
-    for (unsigned row = 0; !send->access.writes && row < send->row_count; row++)
+    for (unsigned row = 0; send->access.response_registers && row < send->row_count; row++)
         rows[row] =
             load(emitter, lanes_type(emitter, 8 * access_slot_size(&send->access), send->lanes),
-                 register_address(emitter, row_region(send, row).offset));
+                 register_address(emitter, row_region(send, row, false).offset));
     finish_path(send, rows);
 }
 
@@ -525,8 +618,8 @@ static void emit_with_short_cuts(struct send *send)
 
     struct ir_region region = address_region(send);
     send->addresses = registers_read(emitter, &region, is_block(send) ? 8 : send->lanes, NULL);
-    for (unsigned row = 0; access->writes && row < send->row_count; row++) {
-        region = row_region(send, row);
+    for (unsigned row = 0; access->data_registers && row < send->row_count; row++) {
+        region = row_region(send, row, true);
         send->rows[row] = registers_read(emitter, &region, send->lanes, NULL);
     }
 
@@ -534,17 +627,22 @@ static void emit_with_short_cuts(struct send *send)
     send->done = new_block(emitter);
     send->enabled = truths_of(emitter, send->channels, send->lanes);
     load_window(send);
-    (is_block(send) ? emit_block : emit_scattered)(send, outside);
+    if (is_block(send))
+        emit_block(send, outside);
+    else if (access->kind == ACCESS_ATOMIC)
+        emit_local_additions(send, outside);
+    else
+        emit_scattered(send, outside);
     go_on_in(emitter, outside);
     emit_outside_window(send);
     go_on_in(emitter, send->done);
 
-    for (unsigned row = 0; !access->writes && row < send->row_count; row++) {
+    for (unsigned row = 0; access->response_registers && row < send->row_count; row++) {
         send->rows[row] = LLVMBuildPhi(emitter->builder, LLVMTypeOf(send->results[row][0]), "");
         LLVMAddIncoming(send->rows[row], send->results[row], send->paths, send->path_count);
     }
-    for (unsigned row = 0; !access->writes && row < send->row_count; row++) {
-        region = row_region(send, row);
+    for (unsigned row = 0; access->response_registers && row < send->row_count; row++) {
+        region = row_region(send, row, false);
         registers_write(emitter, &region, send->rows[row],
                         send->isa->predicate && !is_block(send) ? send->channels : NULL, NULL);
     }
