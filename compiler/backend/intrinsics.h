@@ -72,11 +72,11 @@ enum gen_reduction {
 #define GEN_INTRINSICS(X)                                                                          \
     /* T (#offset): any scalar but i1, naturally aligned in the cross-thread payload */            \
     X(PAYLOAD, payload, PURE)                                                                      \
-    X(LOCAL_ID, local_id, PURE)     /* i32 (#dimension) */                                         \
-    X(FIRST_LOCAL_ID, first_local_id, PURE) /* the same for lane 0, active or not: uniform */ \
-    X(GROUP_ID, group_id, PURE)     /* i32 (#dimension) */                                         \
-    X(LANE_ID, lane_id, PURE)       /* i32 (): the sub-group local id */                           \
-    X(SIMD_WIDTH, simd_width, PURE) /* i32 (): becomes a constant */                               \
+    X(LOCAL_ID, local_id, PURE)             /* i32 (#dimension) */                                 \
+    X(FIRST_LOCAL_ID, first_local_id, PURE) /* the same for lane 0, active or not: uniform */      \
+    X(GROUP_ID, group_id, PURE)             /* i32 (#dimension) */                                 \
+    X(LANE_ID, lane_id, PURE)               /* i32 (): the sub-group local id */                   \
+    X(SIMD_WIDTH, simd_width, PURE)         /* i32 (): becomes a constant */                       \
     /* float (float), or half: the math unit, at its own accuracy */                               \
     X(INV, inv, PURE)                                                                              \
     X(SQRT, sqrt, PURE)                                                                            \

@@ -160,6 +160,8 @@ struct ir_operand import_float_comparison(struct importer *importer, LLVMRealPre
                         import_float_comparison(importer, LLVMRealPredicateTrue - predicate, a, b));
     if (predicate == LLVMRealPredicateFalse)
         return ir_immediate(IR_BOOL, 0);
+    if (predicate == LLVMRealONE && ir_is_constant(b, ir_infinity(b.type).bits))
+        return ir_compare(builder, IR_LESS, a, b);
     if (predicate == LLVMRealONE) {
         struct ir_operand less = ir_compare(builder, IR_LESS, a, b);
         return ir_binary(builder, IR_OR, less, ir_compare(builder, IR_GREATER, a, b));

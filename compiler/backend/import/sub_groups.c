@@ -55,16 +55,14 @@ static const struct {
 
 static uint64_t identity_bits(enum ir_opcode opcode, enum ir_type type)
 {
-    static const uint64_t ones[] = {0x3c00, 0x3f800000, 0x3ff0000000000000};
-    static const uint64_t infinities[] = {0x7c00, 0x7f800000, 0x7ff0000000000000};
     uint64_t sign = ir_mask(type) / 2 + 1;
     switch (opcode) {
     case IR_MULTIPLY:
-        return ir_is_float(type) ? ones[type - IR_F16] : 1;
+        return ir_one(type).bits;
     case IR_MINIMUM:
-        return ir_is_float(type) ? infinities[type - IR_F16] : ir_mask(type) >> ir_is_signed(type);
+        return ir_is_float(type) ? ir_infinity(type).bits : ir_mask(type) >> ir_is_signed(type);
     case IR_MAXIMUM:
-        return ir_is_float(type) ? infinities[type - IR_F16] | sign : ir_is_signed(type) ? sign : 0;
+        return ir_is_float(type) ? ir_infinity(type).bits | sign : ir_is_signed(type) ? sign : 0;
     case IR_AND:
         return ir_mask(type);
     default:

@@ -99,7 +99,8 @@ static void select_simple(struct selector *selector, struct ir_instruction *inst
 static void select_splat(struct selector *selector, struct ir_instruction *splat)
 {
     select_unmasked(selector, 8);
-    EMIT(selector, GEN_OP_MOV, machine_view(select_destination(selector, splat, 0), GEN_TYPE_DF, 0, 1),
+    EMIT(selector, GEN_OP_MOV,
+         machine_view(select_destination(selector, splat, 0), GEN_TYPE_DF, 0, 1),
          select_source(selector, splat->sources[0], 0));
 }
 

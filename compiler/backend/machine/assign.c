@@ -54,8 +54,10 @@ static unsigned bank_of(unsigned number)
 static unsigned find_next(struct file *file, unsigned count, uint32_t at)
 {
     const unsigned *conflicts = file->conflicts;
-    unsigned least = MIN(MIN(conflicts[0], conflicts[1]), MIN(conflicts[2], conflicts[3])), best = 0;
-    for (unsigned i = 0; i < GEN_REGISTER_COUNT && (!best || conflicts[bank_of(best)] > least); i++) {
+    unsigned least = MIN(MIN(conflicts[0], conflicts[1]), MIN(conflicts[2], conflicts[3])),
+             best = 0;
+    for (unsigned i = 0; i < GEN_REGISTER_COUNT && (!best || conflicts[bank_of(best)] > least);
+         i++) {
         unsigned first = (file->cursor + i) % GEN_REGISTER_COUNT;
         if (first + count <= GEN_REGISTER_COUNT && all_free(file->registers + first, count, at) &&
             (!best || conflicts[bank_of(first)] < conflicts[bank_of(best)]))
@@ -65,7 +67,8 @@ static unsigned find_next(struct file *file, unsigned count, uint32_t at)
     return best * GEN_REGISTER_BYTES;
 }
 
-/* Either end of the shortest free run that is long enough, among those with the fewest conflicts. */
+/* Either end of the shortest free run that is long enough, among those with the fewest conflicts.
+ */
 static unsigned find_best(const struct file *file, unsigned count, uint32_t at)
 {
     unsigned best = 0, best_cost = UINT32_MAX, length = 0;
@@ -89,16 +92,17 @@ static unsigned find_best(const struct file *file, unsigned count, uint32_t at)
 
 static struct partner **find_partners(const struct machine_function *function)
 {
-    struct partner **partners = ALLOCATE(function->context, struct partner *, function->register_count);
+    struct partner **partners =
+        ALLOCATE(function->context, struct partner *, function->register_count);
     const uint8_t *depths = machine_loop_depths(function);
     MACHINE_FOR_INSTRUCTIONS (instruction, function) {
         const struct machine_operand *pair = &instruction->sources[1];
         for (unsigned i = 0; i < 2 && pair[1].file == MACHINE_VIRTUAL; i++) {
             struct partner *partner = ALLOCATE(function->context, struct partner, 1);
-            *partner = (struct partner){partners[pair[i].number], pair[!i].number,
-                                        pair[i].offset / GEN_REGISTER_BYTES,
-                                        pair[!i].offset / GEN_REGISTER_BYTES,
-                                        1 << 2 * MIN(depths[instruction - function->instructions], 4)};
+            *partner = (struct partner){
+                partners[pair[i].number], pair[!i].number, pair[i].offset / GEN_REGISTER_BYTES,
+                pair[!i].offset / GEN_REGISTER_BYTES,
+                1 << 2 * MIN(depths[instruction - function->instructions], 4)};
             partners[pair[i].number] = partner;
         }
     }
@@ -143,7 +147,8 @@ static void occupy(struct file *file, const struct machine_register *entry)
     }
 }
 
-static bool scan(struct machine_function *function, const uint32_t *order, uint32_t count, struct partner *const *partners, enum packing packing)
+static bool scan(struct machine_function *function, const uint32_t *order, uint32_t count,
+                 struct partner *const *partners, enum packing packing)
 {
     struct file file = {0};
     for (uint32_t i = 0; i < count; i++) {
@@ -158,8 +163,9 @@ static bool scan(struct machine_function *function, const uint32_t *order, uint3
             count_conflicts(&file, function, packing == TIGHT ? NULL : partners[order[i]]);
             entry->address = shares ? find_shared(&file, entry) : 0;
             if (!entry->address)
-                entry->address = shares || packing >= TIGHT_IN_BANKS ? find_best(&file, size, entry->first)
-                                                            : find_next(&file, size, entry->first);
+                entry->address = shares || packing >= TIGHT_IN_BANKS
+                                     ? find_best(&file, size, entry->first)
+                                     : find_next(&file, size, entry->first);
             if (!entry->address)
                 return false;
         }

@@ -84,10 +84,10 @@ static bool tests_previous(const struct ir_instruction *comparison)
 {
     const struct ir_instruction *logic = comparison->previous;
     struct ir_operand tested = comparison->sources[0];
-    return comparison->opcode == IR_COMPARE && comparison->type == IR_BOOL && !comparison->uniform &&
-           comparison->index <= IR_NOT_EQUAL && ir_is_constant(comparison->sources[1], 0) &&
-           tested.is_value && tested.value == logic && ir_is_logic(logic) && !logic->uniform &&
-           tested.type == IR_U32 && logic->type == IR_U32;
+    return comparison->opcode == IR_COMPARE && comparison->type == IR_BOOL &&
+           !comparison->uniform && comparison->index <= IR_NOT_EQUAL &&
+           ir_is_constant(comparison->sources[1], 0) && tested.is_value && tested.value == logic &&
+           ir_is_logic(logic) && !logic->uniform && tested.type == IR_U32 && logic->type == IR_U32;
 }
 
 void select_comparison(struct selector *selector, struct ir_instruction *comparison)
@@ -114,10 +114,12 @@ void select_comparison(struct selector *selector, struct ir_instruction *compari
         else if (!comparison->uniform)
             mask = machine_null(result_type);
         struct machine_function *function = selector->function;
-        struct machine_instruction *compare = tests_previous(comparison)
-            ? &function->instructions[function->count - selector->halves + half]
-            : EMIT(selector, GEN_OP_CMP, machine_view(mask, result_type, 0, 1),
-                 select_source(selector, sources[0], half), select_source(selector, sources[1], half));
+        struct machine_instruction *compare =
+            tests_previous(comparison)
+                ? &function->instructions[function->count - selector->halves + half]
+                : EMIT(selector, GEN_OP_CMP, machine_view(mask, result_type, 0, 1),
+                       select_source(selector, sources[0], half),
+                       select_source(selector, sources[1], half));
         compare->condition = conditions[comparison->index];
         compare->flag = flag;
         if (chained)

@@ -39,7 +39,8 @@ static bool predicate(struct machine_instruction *jump, struct machine_instructi
 {
     unsigned cycles = 0;
     for (const struct machine_instruction *at = jump + 1; at < join - 1; at++) {
-        if (at->opcode == GEN_OP_ILLEGAL || (at->opcode == MACHINE_LABEL && !labels[at->target].jumps))
+        if (at->opcode == GEN_OP_ILLEGAL ||
+            (at->opcode == MACHINE_LABEL && !labels[at->target].jumps))
             continue;
         cycles += machine_issue_cycles(at);
         if (!can_be_predicated(at) || cycles > PREDICATED_CYCLES)
@@ -58,7 +59,8 @@ static bool predicate(struct machine_instruction *jump, struct machine_instructi
 
 /* Whether every jump strictly between two instructions stays there, and every jump there is one. */
 static bool is_closed(const struct machine_function *function, const struct label *labels,
-                      const struct machine_instruction *first, const struct machine_instruction *last)
+                      const struct machine_instruction *first,
+                      const struct machine_instruction *last)
 {
     int entries = 0;
     for (const struct machine_instruction *at = first + 1; at < last; at++) {
@@ -66,7 +68,8 @@ static bool is_closed(const struct machine_function *function, const struct labe
             entries += (int)labels[at->target].jumps;
         if (!machine_has_target(at))
             continue;
-        const struct machine_instruction *target = function->instructions + labels[at->target].position;
+        const struct machine_instruction *target =
+            function->instructions + labels[at->target].position;
         if (target <= first || target >= last)
             return false;
         entries--;
@@ -83,7 +86,8 @@ static void make_choice(struct machine_function *function, struct label *labels,
     if (clear <= jump || over->opcode != GEN_OP_GOTO || !over->unconditional)
         return;
     struct machine_instruction *end = own_join(function, labels, over);
-    if (!end || !is_closed(function, labels, jump, over) || !is_closed(function, labels, join, end - 1))
+    if (!end || !is_closed(function, labels, jump, over) ||
+        !is_closed(function, labels, join, end - 1))
         return;
     uint32_t at_else = jump->target, after_else = function->label_count++;
     clear->opcode = GEN_OP_ILLEGAL;
@@ -116,8 +120,9 @@ void machine_shape_branches(struct machine_function *function)
     }
     for (uint32_t at = function->count; at--;) {
         struct machine_instruction *jump = &function->instructions[at];
-        struct machine_instruction *join =
-            jump->opcode == GEN_OP_GOTO && !jump->unconditional ? own_join(function, labels, jump) : NULL;
+        struct machine_instruction *join = jump->opcode == GEN_OP_GOTO && !jump->unconditional
+                                               ? own_join(function, labels, jump)
+                                               : NULL;
         if (join && predicate(jump, join, labels))
             labels[jump->target].jumps = 0;
         else if (join)

@@ -153,7 +153,8 @@ static bool widen_scalar_address(struct selector *selector, const struct ir_inst
 {
     struct ir_operand address = load->sources[0];
     if (load->opcode != IR_LOAD || !load->uniform || select_is_block_load(load) ||
-        address.type != IR_U32 || !address.is_value || address.offset || address.value->opcode != IR_PHI)
+        address.type != IR_U32 || !address.is_value || address.offset ||
+        address.value->opcode != IR_PHI)
         return false;
     selector->function->registers[selector->locations[address.value->number].number].bytes =
         GEN_REGISTER_BYTES;

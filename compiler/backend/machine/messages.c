@@ -66,9 +66,7 @@ struct message_part select_message_part(const struct selector *selector,
 {
     if (message->opcode >= IR_BLOCK_READ && message->opcode <= IR_MEDIA_WRITE)
         return (struct message_part){0};
-    unsigned addresses = uses_sampler(message)               ? 0 /* the header's place */
-                         : message->opcode == IR_TYPED_WRITE ? message->source_count - 4
-                                                             : 1;
+    unsigned addresses = !uses_sampler(message); /* the sampler's first part is its header */
     struct message_part result = {
         .first = part ? addresses : 0,
         .count = part ? message->source_count - addresses : addresses,

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #define WINDOW 96
+#define JUMP_LEAD 48 /* cycles by which the flag of the closing jump should be early */
 
 /* Things that instructions depend on, besides the virtual registers, which follow. */
 enum resource {
@@ -181,9 +182,14 @@ static void schedule_region(struct scheduler *scheduler)
 {
     for (uint32_t at = scheduler->first; at < scheduler->end; at++)
         add_node(scheduler, at);
+    const struct machine_instruction *jump = &scheduler->instructions[scheduler->end];
+    uint32_t decides =
+        jump->predicated ? scheduler->resources[RESOURCE_FLAG + jump->flag].writer : 0;
     for (uint32_t at = scheduler->end; at-- > scheduler->first;) {
         struct node *node = &scheduler->nodes[at];
-        node->height = scheduler->instructions[at].writes ? 0 : node->latency;
+        node->height = at + 1 == decides                    ? JUMP_LEAD
+                       : scheduler->instructions[at].writes ? 0
+                                                            : node->latency;
         for (const struct edge *edge = node->successors; edge; edge = edge->next)
             node->height = MAX(node->height, edge->latency + scheduler->nodes[edge->node].height);
     }

@@ -103,7 +103,8 @@ void select_lane_id(struct selector *selector, struct ir_instruction *instructio
 void select_shuffle(struct selector *selector, struct ir_instruction *instruction);
 void select_collective(struct selector *selector, struct ir_instruction *instruction);
 
-/* messages.c. A message's sources travel in two parts: the address or coordinates, and the data. */
+/* messages.c. A message's sources travel in two parts: the address or first coordinate, and the
+ * rest. */
 struct message_part {
     unsigned first, count; /* of the sources */
     unsigned slot_bytes;   /* from one source to the next */

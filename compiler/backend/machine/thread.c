@@ -59,10 +59,12 @@ static bool keeps_denormals(enum ir_type type, const struct backend_options *opt
     return ir_is_float(type) && !(type == IR_F32 && options->flush_denormals);
 }
 
-static bool needs_denormals(const struct ir_instruction *instruction, const struct backend_options *options)
+static bool needs_denormals(const struct ir_instruction *instruction,
+                            const struct backend_options *options)
 {
     return (ir_has(instruction, IR_MODIFIERS) || instruction->opcode >= IR_REDUCE) &&
-           (keeps_denormals(instruction->type, options) || keeps_denormals(instruction->sources[0].type, options));
+           (keeps_denormals(instruction->type, options) ||
+            keeps_denormals(instruction->sources[0].type, options));
 }
 
 void select_prologue(struct selector *selector)

@@ -74,7 +74,8 @@ static struct ir_operand build_level(struct ir_builder *builder, const struct li
     for (const struct linear_term *term = sum->terms; term < sum->terms + sum->count; term++) {
         bool uniform = ir_is_uniform(term->leaf);
         if (term_level(term, builder->block) == level)
-            parts[uniform] = add(builder, parts[uniform], build_term(builder, term, shifts[uniform]));
+            parts[uniform] =
+                add(builder, parts[uniform], build_term(builder, term, shifts[uniform]));
     }
     if (bits[1]) {
         parts[1] = add(builder, parts[1], ir_u32((int32_t)*constant >> shifts[1]));
@@ -148,7 +149,8 @@ static bool build_variable(struct ir_builder *builder, const struct linear *sum,
         struct ir_operand start = term->leaf;
         if (term_level(term, builder->block) == loop->depth) {
             struct ir_operand increase = step_of(term->leaf, loop);
-            if (ir_is_constant(increase, 0) || linear_level(term->factor, builder->block) == loop->depth)
+            if (ir_is_constant(increase, 0) ||
+                linear_level(term->factor, builder->block) == loop->depth)
                 return false;
             substitute(&step, *term, increase);
             start = term->leaf.value->sources[0];
@@ -218,6 +220,19 @@ static bool follow_leader(struct rebuilder *rebuilder, struct ir_builder *builde
     return best;
 }
 
+/* Spreading a product over a sum can make more work than it saves. */
+static bool is_worth_building(const struct linear *sum, const struct ir_block *block)
+{
+    unsigned operations = 0;
+    for (const struct linear_term *term = sum->terms; term < sum->terms + sum->count; term++) {
+        uint32_t lowest = term->coefficient & -term->coefficient;
+        if (!ir_is_uniform(term->leaf) && term_level(term, block) == ir_loop_depth(block))
+            operations += 1 + (term->factor.is_value ||
+                               (term->coefficient != lowest && term->coefficient != -lowest));
+    }
+    return operations <= sum->operations + 1;
+}
+
 static void rebuild(struct rebuilder *rebuilder, struct ir_instruction *message, const bool *needed)
 {
     struct ir_builder builder = ir_ahead_of(rebuilder->function, message);
@@ -226,7 +241,7 @@ static void rebuild(struct rebuilder *rebuilder, struct ir_instruction *message,
     linear_of_address(&sum, message, needed);
     if (follow_leader(rebuilder, &builder, &sum, ir_is_uniform(*address), address))
         return;
-    if (!build_variable(&builder, &sum, address))
+    if (!build_variable(&builder, &sum, address) && is_worth_building(&sum, message->block))
         *address = plain(&builder, build(&builder, &sum));
     rebuilder->leaders[rebuilder->leader_count++ % LEADERS] =
         (struct leader){sum, *address, message->block};

@@ -224,6 +224,23 @@ static bool compare(const struct site *site)
     return decided && become_constant(site, -ir_holds(condition, 0, limit));
 }
 
+/* `x < limit ? x : limit` and its like. The limit may be neither NaN nor zero, whose sign a minimum
+ * leaves open. */
+static bool select_extreme(const struct site *site)
+{
+    const struct ir_instruction *test = ir_match(site->instruction, site->c, IR_COMPARE);
+    if (!test || !ir_is_float(site->type) || test->index <= IR_NOT_EQUAL || site->b.is_value ||
+        !ir_same(test->sources[0], site->a) || !ir_same(test->sources[1], site->b))
+        return false;
+    uint64_t size = site->b.bits & ir_mask(site->type) / 2;
+    if (!size || size > ir_infinity(site->type).bits)
+        return false;
+    bool less = test->index == IR_LESS || test->index == IR_LESS_EQUAL;
+    ir_rewrite(site->function, site->instruction, less ? IR_MINIMUM : IR_MAXIMUM,
+               IR_SOURCES(site->a, site->b));
+    return true;
+}
+
 static bool select_one(const struct site *site)
 {
     if (!site->c.is_value)
@@ -234,7 +251,7 @@ static bool select_one(const struct site *site)
         return become(site, site->b);
     if (site->c.negate)
         ir_swap_sources(site->instruction);
-    return site->c.negate;
+    return site->c.negate || select_extreme(site);
 }
 
 static bool atomic(const struct site *site)
@@ -250,18 +267,12 @@ static bool atomic(const struct site *site)
     return true;
 }
 
-static bool is_float_one(struct ir_operand operand)
-{
-    static const uint64_t ones[] = {0x3c00, 0x3f800000, 0x3ff0000000000000};
-    return ir_is_constant(operand, ones[operand.type - IR_F16]);
-}
-
 static bool float_rules(const struct site *site)
 {
     struct ir_instruction *instruction = site->instruction;
-    if (instruction->opcode == IR_DIVIDE && is_float_one(site->a))
+    if (instruction->opcode == IR_DIVIDE && ir_same(site->a, ir_one(site->type)))
         return become_unary(site, IR_INVERSE, site->b);
-    if (instruction->opcode != IR_MINIMUM || !is_float_one(site->b))
+    if (instruction->opcode != IR_MINIMUM || !ir_same(site->b, ir_one(site->type)))
         return false;
     const struct ir_instruction *floor = ir_match_constant(instruction, site->a, IR_MAXIMUM);
     if (!floor || floor->sources[1].bits)

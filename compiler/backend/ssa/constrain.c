@@ -109,7 +109,7 @@ static void constrain_packed(const struct site *site)
             ir_rewrite(site->function, source->value, IR_SPLAT, 1, source->value->sources);
         } else {
             need_scalar_or_layout(site, source, ir_size(source->type));
-}
+        }
     }
 }
 

@@ -49,7 +49,7 @@ static struct ir_operand signed_quotient(struct ir_builder *builder, struct ir_o
                         log2_of(divisor));
     }
     unsigned shift;
-    uint64_t reciprocal = find_reciprocal(divisor, 1u << 31, 32, &shift);
+    uint64_t reciprocal = find_reciprocal(divisor, INT32_MAX, 32, &shift);
     struct ir_operand high = ir_binary(builder, IR_MULTIPLY_HIGH, a, ir_u32(reciprocal));
     if (reciprocal > INT32_MAX)
         high = ir_binary(builder, IR_ADD, high, a);

@@ -195,7 +195,8 @@ static void fuse_into_sum(const struct ir_instruction *sum, struct ir_operand *s
     if (!move || source->absolute)
         return;
     struct ir_operand inner = move->sources[0];
-    if ((inner.type == IR_S32 && inner.absolute) || (ir_size(inner.type) == 1 && !ir_is_modified(inner)))
+    if ((inner.type == IR_S32 && inner.absolute) ||
+        (ir_size(inner.type) == 1 && !ir_is_modified(inner)))
         *source = source->negate ? ir_negate(inner) : inner;
 }
 

@@ -9,7 +9,7 @@ struct expansion {
     struct linear *sum;
     const struct ir_instruction *user;
     const bool *needed;
-    unsigned steps;
+    unsigned steps, operations;
 };
 
 bool linear_has_address(const struct ir_instruction *instruction)
@@ -102,8 +102,8 @@ bool linear_add_term(struct linear *sum, struct linear_term term)
 
 static bool expand(struct expansion *expansion, struct linear_term term);
 
-static bool expand_part(struct expansion *expansion, struct linear_term term, struct ir_operand part,
-                        uint32_t scale)
+static bool expand_part(struct expansion *expansion, struct linear_term term,
+                        struct ir_operand part, uint32_t scale)
 {
     return expand(expansion, (struct linear_term){part, term.factor, term.coefficient * scale});
 }
@@ -118,8 +118,8 @@ static bool expand_product(struct expansion *expansion, struct linear_term term,
         return expand_part(expansion, term, a, b.bits);
     if (term.factor.is_value)
         return linear_add_term(expansion->sum, term);
-    bool by_first = ir_is_uniform(a) &&
-                    (!ir_is_uniform(b) || linear_level(a, block) <= linear_level(b, block));
+    bool by_first =
+        ir_is_uniform(a) && (!ir_is_uniform(b) || linear_level(a, block) <= linear_level(b, block));
     term.leaf = by_first ? b : a;
     term.factor = by_first ? a : b;
 
@@ -152,13 +152,15 @@ static bool expand(struct expansion *expansion, struct linear_term term)
         expansion->sum->constant += term.coefficient;
         return true;
     }
-    const struct ir_instruction *value = ir_match(expansion->user, term.leaf, term.leaf.value->opcode);
+    const struct ir_instruction *value =
+        ir_match(expansion->user, term.leaf, term.leaf.value->opcode);
     if (!value || !is_linear(value) || ++expansion->steps > MAX_STEPS)
         return linear_add_term(expansion->sum, term);
     const struct ir_operand *sources = value->sources;
     bool adds_constant = is_sum(value) && !sources[1].is_value;
     if (expansion->needed && expansion->needed[value->number] && !adds_constant)
         return linear_add_term(expansion->sum, term);
+    expansion->operations += !value->uniform;
     switch (value->opcode) {
     case IR_MULTIPLY:
         return expand_product(expansion, term, value);
@@ -177,7 +179,10 @@ void linear_of_address(struct linear *sum, const struct ir_instruction *message,
 {
     struct linear_term whole = {message->sources[0], ir_u32(1), 1};
     sum->count = sum->constant = 0;
-    if (expand(&(struct expansion){sum, message, needed, 0}, whole))
+    struct expansion expansion = {.sum = sum, .user = message, .needed = needed};
+    bool fits = expand(&expansion, whole);
+    sum->operations = expansion.operations;
+    if (fits)
         return;
     sum->count = sum->constant = 0;
     linear_add_term(sum, whole);

@@ -16,6 +16,7 @@ struct linear {
     struct linear_term terms[LINEAR_TERMS]; /* in a canonical order */
     unsigned count;
     uint32_t constant;
+    unsigned operations; /* those per lane that it was read from */
 };
 
 /* Whether the instruction is a message whose first source is such an address. */
@@ -23,7 +24,8 @@ bool linear_has_address(const struct ir_instruction *instruction);
 /* For each value, whether something other than an address needs it. */
 bool *linear_find_needed(const struct ir_function *function);
 /* Values that are `needed` anyway, if that is given, stay whole. */
-void linear_of_address(struct linear *sum, const struct ir_instruction *message, const bool *needed);
+void linear_of_address(struct linear *sum, const struct ir_instruction *message,
+                       const bool *needed);
 /* False if there is no room. */
 bool linear_add_term(struct linear *sum, struct linear_term term);
 bool linear_same_term(const struct linear_term *a, const struct linear_term *b);

@@ -30,9 +30,7 @@ static bool retract(struct ir_function *function, unsigned sweep)
             if (!(phi->zeros & bits))
                 continue;
             bits |= ~phi->zeros;
-            phi->zeros = sweep < PATIENCE       ? ~bits
-                         : sweep < 2 * PATIENCE ? ~(bits | -bits)
-                                                : 0;
+            phi->zeros = sweep < PATIENCE ? ~bits : sweep < 2 * PATIENCE ? ~(bits | -bits) : 0;
             changed = true;
         }
     }

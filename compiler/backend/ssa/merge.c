@@ -25,7 +25,7 @@ struct pending {
 
 struct merger {
     struct ir_function *function;
-    struct ir_operand *moved; /* by value: where a load's first component now is */
+    struct ir_operand *moved;           /* by value: where a load's first component now is */
     struct pending loads[2], stores[2]; /* of surfaces, and of local memory */
 };
 
@@ -44,7 +44,8 @@ static struct ir_instruction *joined(struct merger *merger, const struct access 
     struct ir_builder builder = ir_ahead_of(merger->function, model);
     struct ir_operand address =
         ir_binary(&builder, IR_ADD, model->sources[0], ir_u32(run->offset - anchor->offset));
-    struct ir_instruction *message = ir_create(&builder, model->opcode, model->type, 1 + data, NULL);
+    struct ir_instruction *message =
+        ir_create(&builder, model->opcode, model->type, 1 + data, NULL);
     message->sources[0] = address;
     message->uniform = model->uniform;
     message->space = model->space;
@@ -66,7 +67,8 @@ static void join_loads(struct merger *merger, const struct access *run, unsigned
     load->invariant = true;
     for (unsigned i = 0; i < count; i++) {
         load->invariant &= run[i].message->invariant;
-        merger->moved[run[i].message->number] = ir_component(load, (run[i].offset - run->offset) / 4);
+        merger->moved[run[i].message->number] =
+            ir_component(load, (run[i].offset - run->offset) / 4);
     }
 }
 
@@ -116,7 +118,8 @@ static void flush(struct merger *merger, struct pending *pending)
     for (struct access *run = pending->accesses; run < end;) {
         unsigned dwords = 0, count = find_run(run, end, &dwords);
         if (count > 1)
-            (run->message->opcode == IR_LOAD ? join_loads : join_stores)(merger, run, count, dwords);
+            (run->message->opcode == IR_LOAD ? join_loads : join_stores)(merger, run, count,
+                                                                         dwords);
         run += count;
     }
     pending->count = pending->family_count = 0;
@@ -140,9 +143,11 @@ static bool same_family(const struct pending *pending, const struct access *othe
 /* A store may pass only stores that certainly do not touch its bytes. */
 static bool may_overlap(const struct pending *pending, const struct access *store)
 {
-    for (const struct access *at = pending->accesses; at < pending->accesses + pending->count; at++) {
+    for (const struct access *at = pending->accesses; at < pending->accesses + pending->count;
+         at++) {
         uint32_t distance = (uint32_t)store->offset - at->offset;
-        if (at->family != store->family || distance < 4 * at->dwords || -distance < 4 * store->dwords)
+        if (at->family != store->family || distance < 4 * at->dwords ||
+            -distance < 4 * store->dwords)
             return true;
     }
     return false;
@@ -203,7 +208,8 @@ void ir_merge_accesses(struct ir_function *function)
     struct merger *merger = obstack_alloc(&function->context->arena, sizeof *merger);
     merger->function = function;
     merger->moved = ALLOCATE(function->context, struct ir_operand, count);
-    struct pending *lists[] = {merger->loads, merger->loads + 1, merger->stores, merger->stores + 1};
+    struct pending *lists[] = {merger->loads, merger->loads + 1, merger->stores,
+                               merger->stores + 1};
     for (unsigned i = 0; i < 4; i++)
         lists[i]->count = lists[i]->family_count = 0;
     IR_FOR_BLOCKS (block, function) {

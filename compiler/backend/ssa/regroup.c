@@ -57,10 +57,12 @@ static void regroup(struct ir_function *function, struct ir_instruction *root, b
             sums[0] = ir_binary(&builder, root->opcode, sums[0], sums[1]);
             started[1] = false;
         }
-        sums[apart] = started[apart] ? ir_binary(&builder, root->opcode, sums[apart], operand) : operand;
+        sums[apart] =
+            started[apart] ? ir_binary(&builder, root->opcode, sums[apart], operand) : operand;
         started[apart] = true;
     }
-    ir_become(function, root, started[1] ? ir_binary(&builder, root->opcode, sums[0], sums[1]) : sums[0]);
+    ir_become(function, root,
+              started[1] ? ir_binary(&builder, root->opcode, sums[0], sums[1]) : sums[0]);
 }
 
 void ir_regroup(struct ir_function *function)
@@ -69,8 +71,8 @@ void ir_regroup(struct ir_function *function)
     IR_FOR_BLOCKS (block, function) {
         for (struct ir_instruction *root = block->last, *previous; root; root = previous) {
             previous = root->previous;
-            if (root->type == IR_U32 && !root->uniform && !root->saturate && !absorbed[root->number] &&
-                (root->opcode == IR_ADD || root->opcode == IR_XOR))
+            if (root->type == IR_U32 && !root->uniform && !root->saturate &&
+                !absorbed[root->number] && (root->opcode == IR_ADD || root->opcode == IR_XOR))
                 regroup(function, root, absorbed);
         }
     }

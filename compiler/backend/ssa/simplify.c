@@ -19,7 +19,9 @@ static bool takes_modifiers(const struct ir_instruction *user, struct ir_operand
         return true;
     if (ir_is_float(inner.type))
         return ir_has(user, IR_MODIFIERS);
-    return user->opcode == IR_ADD && !user->saturate && !inner.absolute;
+    /* A narrow source is extended before it is negated, so it would not wrap. */
+    return user->opcode == IR_ADD && !user->saturate && !inner.absolute &&
+           ir_size(inner.type) == ir_size(user->type);
 }
 
 /* Applies the modifiers of `outer` to `inner`. */

@@ -26,7 +26,8 @@ static void note_use(struct ir_block **needed_in, struct ir_operand source, stru
 
 static void sink_into_branches(struct ir_function *function)
 {
-    struct ir_block **needed_in = ALLOCATE(function->context, struct ir_block *, function->value_count);
+    struct ir_block **needed_in =
+        ALLOCATE(function->context, struct ir_block *, function->value_count);
     IR_FOR_BLOCKS (block, function) {
         IR_FOR_PHIS (phi, block) {
             IR_FOR_SOURCES (source, phi)
@@ -41,7 +42,8 @@ static void sink_into_branches(struct ir_function *function)
             struct ir_block *target = ir_has(at, IR_PURE) ? needed_in[at->number] : NULL;
             while (target && target != block && target->loop != block->loop)
                 target = target->dominator;
-            if (target && target != block && (at->type == IR_BOOL || is_conditional(block, target))) {
+            if (target && target != block &&
+                (at->type == IR_BOOL || is_conditional(block, target))) {
                 struct ir_builder builder = {function, target, target->first, NULL};
                 while (builder.before && builder.before->opcode == IR_PHI)
                     builder.before = builder.before->next;
@@ -58,7 +60,8 @@ static void sink_step(struct ir_function *function, struct ir_instruction *phi)
 {
     struct ir_block *latch = phi->block->loop->latch;
     struct ir_instruction *step = phi->sources[1].is_value ? phi->sources[1].value : NULL;
-    if (!step || step->use_count != 1 || !ir_has(step, IR_PURE) || step->block->loop != latch->loop ||
+    if (!step || step->use_count != 1 || !ir_has(step, IR_PURE) ||
+        step->block->loop != latch->loop ||
         (step->previous && ir_is_low_half(step, step->previous)))
         return;
     IR_FOR_SOURCES (source, step) {
