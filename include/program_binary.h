@@ -164,6 +164,7 @@ enum program_kernel_flag {
     PROGRAM_KERNEL_ARGUMENT_INFO = 1 << 3,  /* built with -cl-kernel-arg-info */
     PROGRAM_KERNEL_INDIRECT = 1 << 4,       /* follows global pointers of unknown origin */
     PROGRAM_KERNEL_FLUSH_DENORMALS = 1 << 5,
+    PROGRAM_KERNEL_EXACT = 1 << 6, /* known fields cannot change its results */
 };
 
 /*

@@ -47,22 +47,8 @@ static LLVMValueRef copy_structure(struct kernel *kernel, LLVMTypeRef type, unsi
     return copy;
 }
 
-/* Folding constants into these would round otherwise than the GPU does. */
-static bool rounds_freely(LLVMValueRef instruction)
-{
-    const LLVMFastMathFlags freedoms = LLVMFastMathAllowReassoc | LLVMFastMathAllowContract;
-    return LLVMGetInstructionOpcode(instruction) == LLVMFDiv ||
-           (LLVMCanValueUseFastMathFlags(instruction) &&
-            LLVMGetFastMathFlags(instruction) & freedoms);
-}
-
 void lower_arguments(struct kernel *kernel)
 {
-    if (kernel->settings->known_count)
-        FOR_EACH_INSTRUCTION (instruction, kernel->function)
-            if (rounds_freely(instruction))
-                kernel_fail(kernel, "specialising it could change its results");
-
     ir_before(&kernel->ir, ir_first(kernel->function));
     for (unsigned i = 0; i < kernel->argument_count; i++) {
         LLVMValueRef parameter = LLVMGetParam(kernel->function, i);

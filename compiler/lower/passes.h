@@ -7,6 +7,7 @@ void lower_signature(struct kernel *kernel);
 void lower_effects(struct kernel *kernel);
 void lower_sharing(struct kernel *kernel);
 void lower_calls(struct kernel *kernel);
+void lower_exactness(struct kernel *kernel);
 void lower_arguments(struct kernel *kernel);
 void lower_work_items(struct kernel *kernel);
 void lower_images(struct kernel *kernel);

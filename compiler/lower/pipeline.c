@@ -28,6 +28,7 @@ static const struct step steps[] = {
     LOWER(effects),
     LOWER(sharing),
     LOWER(calls),
+    LOWER(exactness),
     LOWER(arguments),
     LOWER(work_items),
     LOWER(effects),
