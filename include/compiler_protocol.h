@@ -78,7 +78,7 @@ struct compiler_specialization {
 
 /*
  * A promise that a variant may fold in: this payload field will always hold `value`. Such a variant
- * keeps the SIMD width, and fails to build if folding could change a floating-point result.
+ * keeps the SIMD width, and its results too if the kernel is PROGRAM_KERNEL_EXACT.
  */
 struct compiler_known_field {
     uint16_t kind, index, source, size; /* as in struct program_field; size is at most 8 */
