@@ -193,6 +193,20 @@ static pid_t start_worker(unsigned seed, volatile uint32_t *steps)
     }
 }
 
+/* Keeps reclaim busy, in a VM small enough for that to take little time. */
+static pid_t start_hog(void)
+{
+    pid_t child = start_child();
+    if (child)
+        return child;
+    size_t size = (size_t)sysconf(_SC_PHYS_PAGES) * PAGE;
+    if (size > 1024 * MIB)
+        pause();
+    volatile char *pages = map_anonymous(size);
+    for (size_t offset = 0;; offset = (offset + PAGE) % size)
+        pages[offset]++;
+}
+
 static unsigned setting(const char *name, unsigned otherwise)
 {
     const char *value = getenv(name);
@@ -207,6 +221,7 @@ static void survives_random_clients(void **state)
     volatile uint32_t *steps = observer.results;
     pid_t workers[WORKERS];
     enable_swap();
+    pid_t hog = start_hog();
     set_parameter("preempt_timeout_ms", "1500");
     for (int i = 0; i < WORKERS; i++)
         workers[i] = start_worker(below(&seed, RAND_MAX), steps);
@@ -223,6 +238,7 @@ static void survives_random_clients(void **state)
     }
     for (int i = 0; i < WORKERS; i++)
         kill_child(workers[i]);
+    kill_child(hog);
     print_message("%u steps\n", *steps);
     AWAIT(usage(&observer, "cruller-device-locked") <= locked);
     assert_int_equal(run(&observer), 0);
