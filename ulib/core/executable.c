@@ -9,7 +9,7 @@ cl_int executable_create(cl_context context, struct program_header *binary,
                          struct executable **result)
 {
     struct executable *executable =
-        calloc(1, sizeof *executable + program_kernel_count(binary) * sizeof *executable->routines);
+        calloc(1, sizeof *executable + program_kernel_count(binary) * sizeof *executable->kernels);
     if (!executable)
         return OUT_OF_MEMORY();
     object_init(&executable->object, OBJECT_DEAD);
@@ -25,6 +25,7 @@ static void free_routine(struct executable *executable, struct routine *routine)
     context_free(executable->context, &routine->code);
     if (routine->binary != executable->binary)
         free(routine->binary);
+    free(routine->known);
     free(routine);
 }
 
@@ -33,10 +34,12 @@ void executable_release(struct executable *executable)
     if (!object_drop(executable))
         return;
     for (uint32_t i = 0; i < program_kernel_count(executable->binary); i++) {
-        for (struct routine *routine = executable->routines[i], *next; routine; routine = next) {
+        for (struct routine *routine = executable->kernels[i].routines, *next; routine;
+             routine = next) {
             next = routine->next;
             free_routine(executable, routine);
         }
+        free(executable->kernels[i].history);
     }
     context_free(executable->context, &executable->data);
     pthread_mutex_destroy(&executable->lock);
@@ -83,6 +86,9 @@ static cl_int compile_variant(const struct executable *executable, struct routin
         COMPILER_VARIANT, executable->context->device->gpu.found.pci_id, routine->variant, NULL);
     compiler_message_add(&request, COMPILER_BINARY, binary, binary->size);
     compiler_message_add(&request, COMPILER_KERNEL, name, strlen(name));
+    for (uint32_t i = 0; routine->known && i < routine->known->count; i++)
+        compiler_message_add(&request, COMPILER_KNOWN_FIELD, &routine->known->fields[i],
+                             sizeof *routine->known->fields);
     struct compilation result;
     cl_int error = compiler_run(&request, &result);
     if (result.binary) {
@@ -97,39 +103,82 @@ static cl_int compile_variant(const struct executable *executable, struct routin
     return error;
 }
 
-static cl_int add_routine(struct executable *executable, uint32_t kernel, uint32_t variant,
-                          const struct routine **result)
+static struct routine *create_routine(const struct executable *executable, uint32_t kernel,
+                                      uint32_t variant)
 {
-    struct routine *routine = malloc(sizeof *routine);
-    if (!routine)
-        return OUT_OF_MEMORY();
-    *routine = (struct routine){
-        .next = executable->routines[kernel],
-        .variant = variant,
-        .binary = executable->binary,
-        .kernel = &program_kernels(executable->binary)[kernel],
-    };
+    struct routine *routine = calloc(1, sizeof *routine);
+    if (routine) {
+        routine->variant = variant;
+        routine->binary = executable->binary;
+        routine->kernel = &program_kernels(executable->binary)[kernel];
+    }
+    return routine;
+}
+
+/* Under the lock. Uploads the routine and adds it to its kernel's list. */
+static cl_int publish(struct executable *executable, uint32_t kernel, struct routine *routine)
+{
     cl_int error = load_data(executable);
-    if (!error && variant)
-        error = compile_variant(executable, routine);
     if (!error)
         error = upload(executable->context, HEAP_READ_ONLY, routine->binary, routine->kernel->code,
                        (size_t)routine->kernel->code.size + GEN9_KERNEL_PADDING, &routine->code);
-    if (error) {
-        free_routine(executable, routine);
+    if (error)
         return error;
-    }
     if (profile_path)
         profile_routine(routine, executable->source);
-    *result = executable->routines[kernel] = routine;
+    routine->next = executable->kernels[kernel].routines;
+    executable->kernels[kernel].routines = routine;
     return CL_SUCCESS;
+}
+
+static cl_int add_routine(struct executable *executable, uint32_t kernel, uint32_t variant,
+                          const struct routine **result)
+{
+    struct routine *routine = create_routine(executable, kernel, variant);
+    if (!routine)
+        return OUT_OF_MEMORY();
+    cl_int error = variant ? compile_variant(executable, routine) : CL_SUCCESS;
+    if (!error)
+        error = publish(executable, kernel, routine);
+    if (error)
+        free_routine(executable, routine);
+    else
+        *result = routine;
+    return error;
+}
+
+/* Applications may rely on the width and the local memory that they were told of. */
+static bool can_stand_in(const struct program_kernel *special, const struct program_kernel *general)
+{
+    return special->simd_width == general->simd_width &&
+           special->local_size == general->local_size && special->spill_size <= general->spill_size;
+}
+
+bool executable_specialize(struct executable *executable, uint32_t kernel,
+                           const struct known_fields *known)
+{
+    struct routine *routine = create_routine(executable, kernel, 0);
+    if (!routine)
+        return false;
+    const struct program_kernel *general = routine->kernel;
+    routine->known = malloc(sizeof *known);
+    if (routine->known)
+        *routine->known = *known;
+    bool usable = routine->known && compile_variant(executable, routine) == CL_SUCCESS &&
+                  can_stand_in(routine->kernel, general);
+    pthread_mutex_lock(&executable->lock);
+    usable = usable && publish(executable, kernel, routine) == CL_SUCCESS;
+    pthread_mutex_unlock(&executable->lock);
+    if (!usable)
+        free_routine(executable, routine);
+    return usable;
 }
 
 static const struct routine *find_routine(struct executable *executable, uint32_t kernel,
                                           uint32_t variant)
 {
-    const struct routine *routine = executable->routines[kernel];
-    while (routine && routine->variant != variant)
+    const struct routine *routine = executable->kernels[kernel].routines;
+    while (routine && (routine->variant != variant || routine->known))
         routine = routine->next;
     return routine;
 }

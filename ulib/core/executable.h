@@ -7,13 +7,26 @@
 #include "ulib/core/compiler.h"
 #include "ulib/core/context.h"
 
+#define MOST_KNOWN_FIELDS 48
+
+struct known_fields {
+    uint32_t count;
+    struct compiler_known_field fields[MOST_KNOWN_FIELDS];
+};
+
 /* One compiled form of a kernel. Immutable, and alive as long as its executable. */
 struct routine {
     struct routine *next;
-    uint32_t variant; /* enum compiler_variant */
+    uint32_t variant;           /* enum compiler_variant */
+    struct known_fields *known; /* what a specialized routine takes for granted, else null */
     struct program_header *binary;
     const struct program_kernel *kernel;
     struct allocation code;
+};
+
+struct loaded_kernel {
+    struct routine *_Atomic routines;
+    struct history *history; /* the specializer's, under the lock */
 };
 
 struct executable {
@@ -24,7 +37,7 @@ struct executable {
 
     pthread_mutex_t lock; /* held while adding a routine, and guards `data` until then */
     struct allocation data;
-    struct routine *_Atomic routines[]; /* a list for each kernel */
+    struct loaded_kernel kernels[];
 };
 
 /* Takes over the binary if it succeeds. */
@@ -34,3 +47,6 @@ void executable_release(struct executable *executable);
 
 cl_int executable_routine(struct executable *executable, uint32_t kernel, uint32_t variant,
                           const struct routine **result);
+/* Adds a routine for launches with these values, or returns false. Takes as long as a build. */
+bool executable_specialize(struct executable *executable, uint32_t kernel,
+                           const struct known_fields *known);

@@ -9,6 +9,7 @@
 #include "ulib/core/printf.h"
 #include "ulib/core/profile.h"
 #include "ulib/core/scheduler.h"
+#include "ulib/core/specializer.h"
 #include "ulib/core/svm.h"
 #include "ulib/gpu/dispatch.h"
 
@@ -92,7 +93,7 @@ static uint32_t choose_variant(cl_kernel kernel, const struct range *range)
     cl_context context = kernel->executable->context;
     uint32_t variant = 0, paged = 0;
     if ((context->device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) && !kernel->avoids_system_memory)
-        paged = COMPILER_VARIANT_PAGED | COMPILER_VARIANT_WIDE;
+        paged = COMPILER_VARIANT_PAGED;
     if (kernel->compiled->flags & PROGRAM_KERNEL_INDIRECT)
         variant |= paged;
     for (int axis = 0; axis < 3; axis++)
@@ -195,6 +196,40 @@ static void write_payload(const struct launch *launch, cl_kernel kernel)
         else
             set_field(launch->payload, field, field_value(launch, kernel, field));
     }
+}
+
+/* A launch as far as it is known before its routine is chosen. */
+struct proposal {
+    cl_kernel kernel;
+    struct launch launch;
+};
+
+static bool read_field(const void *data, const struct program_field *field, uint64_t *value)
+{
+    const struct proposal *proposal = data;
+    const struct range *range = &proposal->launch.range;
+    *value = 0;
+    if (field->kind == PROGRAM_FIELD_VALUE)
+        memcpy(value, kernel_value(proposal->kernel, field->index) + field->source, field->size);
+    else
+        *value = field_value(&proposal->launch, proposal->kernel, field);
+    return field->kind != PROGRAM_FIELD_LOCAL_SIZE ||
+           range->global[field->index] % range->local[field->index] == 0;
+}
+
+static cl_int choose_routine(cl_kernel kernel, const struct range *range,
+                             const struct routine **routine)
+{
+    struct executable *executable = kernel->executable;
+    cl_int error =
+        executable_routine(executable, kernel->index, choose_variant(kernel, range), routine);
+    if (error || range->transfer_size)
+        return error;
+    struct proposal proposal = {kernel, {executable, *routine, .range = *range}};
+    struct launch_values values = {read_field, &proposal,
+                                   range->global[0] * range->global[1] * range->global[2]};
+    *routine = specializer_choose(executable, kernel->index, *routine, &values);
+    return CL_SUCCESS;
 }
 
 static void write_surface(struct surface_state *state, cl_kernel kernel,
@@ -335,8 +370,7 @@ cl_int enqueue_launch(const struct enqueue *enqueue, cl_kernel kernel, const str
         .encode = encode, .finish = finish, .describe = describe, .release = release};
     struct executable *executable = kernel->executable;
     const struct routine *routine;
-    cl_int error =
-        executable_routine(executable, kernel->index, choose_variant(kernel, range), &routine);
+    cl_int error = choose_routine(kernel, range, &routine);
     if (error)
         return error;
     const struct program_kernel *compiled = routine->kernel;
