@@ -142,6 +142,20 @@ static void host_pointers_at_any_alignment(void **state)
     free(pages);
 }
 
+static void commands_write_host_memory_that_kernels_may_only_read(void **state)
+{
+    const size_t size = 4 << 20;
+    uint32_t *pages = aligned_alloc(4096, size), last;
+    memset(pages, 0, size);
+    cl_mem buffer =
+        clCreateBuffer(opencl.context, CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, size, pages, NULL);
+    assert_cl(clEnqueueFillBuffer(opencl.queue, buffer, &(uint32_t){77}, 4, 0, size, NO_EVENTS));
+    assert_cl(clEnqueueReadBuffer(opencl.queue, buffer, CL_TRUE, size - 4, 4, &last, NO_EVENTS));
+    assert_int_equal(last, 77);
+    assert_cl(clReleaseMemObject(buffer));
+    free(pages);
+}
+
 static void images_of_every_type(void **state)
 {
     static const struct {
@@ -220,6 +234,7 @@ int main(void)
         cmocka_unit_test(copies_and_fills_between_kernels),
         cmocka_unit_test(large_copies_and_fills),
         cmocka_unit_test(host_pointers_at_any_alignment),
+        cmocka_unit_test(commands_write_host_memory_that_kernels_may_only_read),
         cmocka_unit_test(images_of_every_type),
         cmocka_unit_test(new_buffers_show_nothing_of_another_context),
         cmocka_unit_test(live_buffers_never_share_bytes),

@@ -36,7 +36,8 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info
     cl_int error = check_argument_index(kernel, arg_indx);
     if (error)
         return error;
-    if (!(kernel->compiled->flags & PROGRAM_KERNEL_ARGUMENT_INFO))
+    if (kernel->program->origin != PROGRAM_FROM_SOURCE &&
+        !(kernel->compiled->flags & PROGRAM_KERNEL_ARGUMENT_INFO))
         return FAIL(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "build with -cl-kernel-arg-info");
     struct query query = {param_value_size, param_value, param_value_size_ret};
     const struct program_argument *parameter = &kernel->parameters[arg_indx];

@@ -126,6 +126,13 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
         free(binary);
     else
         program->binary = binary;
+    /* Some applications create kernels from an executable without building it again. */
+    if (!error && binary->kind == PROGRAM_EXECUTABLE)
+        error = executable_create(context, binary, &program->executable);
+    if (error && program) {
+        program_release(program);
+        program = NULL;
+    }
     set_status(errcode_ret, error);
     return program;
 }

@@ -34,6 +34,13 @@ static bool is_reachable(cl_mem buffer, struct view view)
            buffer->size <= COMPILER_MAX_SURFACE_SIZE;
 }
 
+/* Commands may write a buffer that kernels may not, and such host memory is mapped read-only. */
+static bool is_writable(cl_mem buffer, struct view view)
+{
+    return is_reachable(buffer, view) &&
+           !(buffer->storage.block->memory.flags & BACKEND_MEMORY_READ_ONLY);
+}
+
 static bool pays(const struct enqueue *enqueue, size_t size)
 {
     if (!size || size % sizeof(uint32_t) ||
@@ -101,7 +108,7 @@ cl_int enqueue_buffer_copy(const struct enqueue *enqueue, const struct transfer 
     /* Two arguments in one buffer would need a variant, and so the compiler. */
     bool related = source->storage.address < target->storage.address + target->size &&
                    target->storage.address < source->storage.address + source->size;
-    if (related || !is_reachable(source, transfer->from) || !is_reachable(target, transfer->to) ||
+    if (related || !is_reachable(source, transfer->from) || !is_writable(target, transfer->to) ||
         !pays(enqueue, transfer->extent.bytes))
         return enqueue_copy(enqueue, transfer);
     cl_kernel kernel;
@@ -116,7 +123,7 @@ cl_int enqueue_buffer_copy(const struct enqueue *enqueue, const struct transfer 
 cl_int enqueue_buffer_fill(const struct enqueue *enqueue, const struct transfer *transfer,
                            const void *pattern, size_t pattern_size)
 {
-    if (pattern_size > BYTES_PER_ITEM || !is_reachable(transfer->held[0], transfer->to) ||
+    if (pattern_size > BYTES_PER_ITEM || !is_writable(transfer->held[0], transfer->to) ||
         !pays(enqueue, transfer->extent.bytes))
         return enqueue_fill(enqueue, transfer, pattern, pattern_size);
     cl_kernel kernel;
