@@ -41,7 +41,6 @@ PURE float __gen_cos(float x);
 PURE uint __gen_lane_id(void);
 PURE uint __gen_simd_width(void);
 PURE uint __gen_ballot(int predicate);
-PURE uint __gen_first_lane(uint value);
 EFFECT void __gen_fence(int flags);
 
 uint __work_group_size(void);

@@ -2,6 +2,7 @@
 #include "library.h"
 
 PURE uint __gen_local_id(int dimension);
+PURE uint __gen_first_local_id(int dimension);
 PURE uint __gen_group_id(int dimension);
 PURE ulong __lower_global_id(int dimension);
 PURE ulong __lower_global_offset(int dimension);
@@ -42,10 +43,14 @@ BUILTIN size_t get_global_linear_id(void)
     return id * get_global_size(0) + (get_global_id(0) - get_global_offset(0));
 }
 
+INTERNAL uint linear_id(uint x, uint y, uint z)
+{
+    return (z * (uint)get_local_size(1) + y) * (uint)get_local_size(0) + x;
+}
+
 BUILTIN size_t get_local_linear_id(void)
 {
-    uint row = __gen_local_id(2) * (uint)get_local_size(1) + __gen_local_id(1);
-    return row * (uint)get_local_size(0) + __gen_local_id(0);
+    return linear_id(__gen_local_id(0), __gen_local_id(1), __gen_local_id(2));
 }
 
 HELPER uint __work_group_size(void)
@@ -65,15 +70,15 @@ BUILTIN uint get_sub_group_local_id(void)
     return __gen_lane_id();
 }
 
-/* The shift is the logarithm of 8, 16 or 32, in a form that folds once the width is known. */
 INTERNAL uint whole_sub_groups(uint work_items)
 {
-    return work_items >> (3 + __gen_simd_width() / 16);
+    return work_items >> __builtin_ctz(__gen_simd_width());
 }
 
 BUILTIN uint get_sub_group_id(void)
 {
-    return whole_sub_groups(__gen_first_lane((uint)get_local_linear_id()));
+    return whole_sub_groups(
+        linear_id(__gen_first_local_id(0), __gen_first_local_id(1), __gen_first_local_id(2)));
 }
 
 BUILTIN uint get_sub_group_size(void)
