@@ -37,10 +37,10 @@ static const struct step steps[] = {
     LOWER(aliases),
     LLVM("memory and loops",
          "function(sroa,early-cse," IR_COMBINE ",simplifycfg,"
-         "loop-mssa(loop-rotate,licm<allowspeculation>),loop(indvars,loop-deletion,loop-unroll-"
-         "full),"
-         "loop-unroll<O2;no-runtime;no-partial;no-peeling>,sroa,early-cse<memssa>," IR_COMBINE
-         ",simplifycfg),globaldce"),
+         "loop-mssa(loop-rotate,licm<allowspeculation>),"
+         "loop(indvars,loop-deletion,loop-unroll-full),"
+         "loop-unroll<O2;no-runtime;no-partial;no-peeling>,sroa,early-cse<memssa>," IR_COMBINE ","
+         "simplifycfg,loop-unroll<O2;runtime;partial;no-peeling>),globaldce"),
     LOWER(copies),
     LOWER(arrays),
     LOWER(vectors),
@@ -49,9 +49,8 @@ static const struct step steps[] = {
     LOWER(aggregates),
     LOWER(aliases),
     LOWER(pointers),
-    LLVM("scalars",
-         "function(early-cse," IR_COMBINE ",reassociate,loop-mssa(licm<allowspeculation>),"
-         "early-cse<memssa>," IR_COMBINE ",adce,simplifycfg,lower-switch)"),
+    LLVM("scalars", "function(early-cse," IR_COMBINE ",loop-mssa(licm<allowspeculation>),"
+                    "early-cse<memssa>,adce,simplifycfg,lower-switch)"),
     LOWER(choices),
     LOWER(vectors),
     LOWER(operations),
@@ -70,7 +69,10 @@ void pipeline_initialize(void)
         "-replexitval=never", /* closed forms of loops need 65-bit products */
         "-indvars-widen-indvars=false",
         "-disable-lftr",
-        "-unroll-threshold=600",
+        "-unroll-threshold=1500",
+        "-unroll-partial-threshold=120",
+        "-unroll-max-count=4",
+        "-unroll-runtime-epilog",
         "-pragma-unroll-threshold=65536",
         "-phi-node-folding-threshold=4",
         "-two-entry-phi-node-folding-threshold=8",
