@@ -25,8 +25,10 @@ def home(tmp_path_factory):
 @pytest.mark.parametrize("mode, algorithm", [(0, "md5"), (100, "sha1"), (1400, "sha256")])
 def test_hashcat_passes_its_self_test_and_finds_a_word(mode, algorithm, home):
     digest = hashlib.new(algorithm, b"gen9").hexdigest()
+    # Scalar code, because Intel's compiler computes only the first element of `v << 7 | v >> 25`.
     output = run(["hashcat", "-m", str(mode), "-a", "3", "-O", "--force", "--potfile-disable",
-                  "--hwmon-disable", "-n", "1", "-u", "32", "-T", "16", digest, "?l?l?l?d"], home)
+                  "--hwmon-disable", "--backend-vector-width", "1",
+                  "-n", "1", "-u", "32", "-T", "16", digest, "?l?l?l?d"], home)
     assert "self-test failed" not in output
     assert f"{digest}:gen9" in output
 
