@@ -58,9 +58,9 @@ INTERPOSED void *malloc(size_t size)
     return memory_fails(__builtin_return_address(0)) ? NULL : counted(NEXT(malloc)(size));
 }
 
-INTERPOSED void *calloc(size_t count, size_t size)
+INTERPOSED void *calloc(size_t nmemb, size_t size)
 {
-    return memory_fails(__builtin_return_address(0)) ? NULL : counted(NEXT(calloc)(count, size));
+    return memory_fails(__builtin_return_address(0)) ? NULL : counted(NEXT(calloc)(nmemb, size));
 }
 
 INTERPOSED void *aligned_alloc(size_t alignment, size_t size)
@@ -76,31 +76,31 @@ EARLY static void *resize(const void *caller, void *block, size_t size)
     return block ? resized : counted(resized);
 }
 
-INTERPOSED void *realloc(void *block, size_t size)
+INTERPOSED void *realloc(void *ptr, size_t size)
 {
-    return resize(__builtin_return_address(0), block, size);
+    return resize(__builtin_return_address(0), ptr, size);
 }
 
-INTERPOSED void *reallocarray(void *block, size_t count, size_t size)
+INTERPOSED void *reallocarray(void *ptr, size_t nmemb, size_t size)
 {
-    return resize(__builtin_return_address(0), block, count * size);
+    return resize(__builtin_return_address(0), ptr, nmemb * size);
 }
 
-INTERPOSED void free(void *block)
+INTERPOSED void free(void *ptr)
 {
-    live_blocks -= block != NULL;
+    live_blocks -= ptr != NULL;
     if (next_free)
-        next_free(block);
+        next_free(ptr);
 }
 
-INTERPOSED void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)
+INTERPOSED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     return memory_fails(__builtin_return_address(0))
                ? MAP_FAILED
-               : NEXT(mmap)(address, size, protection, flags, file, offset);
+               : NEXT(mmap)(addr, len, prot, flags, fd, offset);
 }
 
-INTERPOSED int ioctl(int file, unsigned long request, ...)
+INTERPOSED int ioctl(int fd, unsigned long request, ...)
 {
     va_list arguments;
     va_start(arguments, request);
@@ -114,7 +114,7 @@ INTERPOSED int ioctl(int file, unsigned long request, ...)
         dropped = true;
     }
     if (!ioctl_error || !is_due())
-        return NEXT(ioctl)(file, request, argument);
+        return NEXT(ioctl)(fd, request, argument);
     errno = ioctl_error;
     return -1;
 }
