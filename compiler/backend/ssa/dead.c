@@ -41,13 +41,11 @@ void ir_remove_dead(struct ir_function *function)
     }
     context_release(function->context, stack);
 
-    function->value_count = 0;
     IR_FOR_BLOCKS (block, function) {
         IR_FOR_INSTRUCTIONS (instruction, block) {
-            if (instruction->use_count || is_root(instruction))
-                instruction->number = function->value_count++;
-            else
+            if (!instruction->use_count && !is_root(instruction))
                 ir_remove(instruction);
         }
     }
+    ir_renumber(function);
 }

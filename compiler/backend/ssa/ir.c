@@ -47,6 +47,15 @@ void ir_remove(struct ir_instruction *instruction)
     *(instruction->next ? &instruction->next->previous : &block->last) = instruction->previous;
 }
 
+void ir_renumber(struct ir_function *function)
+{
+    function->value_count = 0;
+    IR_FOR_BLOCKS (block, function) {
+        IR_FOR_INSTRUCTIONS (instruction, block)
+            instruction->number = function->value_count++;
+    }
+}
+
 void ir_move(struct ir_builder *builder, struct ir_instruction *instruction)
 {
     ir_remove(instruction);

@@ -468,6 +468,8 @@ void ir_rewrite(struct ir_function *function, struct ir_instruction *instruction
 /* Makes an instruction a plain move, which ir_simplify then removes. */
 void ir_become(struct ir_function *function, struct ir_instruction *instruction,
                struct ir_operand operand);
+/* Numbers the values in the order of the code. */
+void ir_renumber(struct ir_function *function);
 void ir_remove(struct ir_instruction *instruction);
 void ir_move(struct ir_builder *builder, struct ir_instruction *instruction);
 

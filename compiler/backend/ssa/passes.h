@@ -19,6 +19,12 @@ void ir_sink(struct ir_function *function);
 void ir_hoist(struct ir_function *function);
 void ir_fuse(struct ir_function *function);
 void ir_constrain(struct ir_function *function);
+void ir_delay(struct ir_function *function);
+
+/* width.c. The 128 registers, less r0 and room for payloads and gaps. */
+#define IR_REGISTER_BYTES (122 * 32)
+/* The most bytes live at once, by the ranges of machine/ranges.c. Needs ordered numbers. */
+unsigned ir_pressure(const struct ir_function *function, unsigned width);
 unsigned ir_choose_width(struct ir_function *function);
 
 /* fold.c */

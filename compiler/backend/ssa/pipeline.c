@@ -26,6 +26,7 @@ static const struct {
     {"hoist", ir_hoist, true},
     {"share", ir_share, false},
     {"dead", ir_remove_dead, false},
+    {"delay", ir_delay, true},
 };
 
 static void after_pass(const struct ir_function *function, const char *name)

@@ -2,17 +2,13 @@
  * once per thread is shared by more lanes, and the halves of SIMD32 hide each other's latency. */
 #include "compiler/backend/ssa/passes.h"
 
-/* The 128 registers, less r0 and room for payloads, copies and gaps. */
-#define USABLE_BYTES (116 * 32)
-
-/* The most bytes that are live at once at SIMD8, 16 and 32, by the ranges of machine/ranges.c. */
-static void estimate_pressure(struct ir_function *function, unsigned peaks[3])
+unsigned ir_pressure(const struct ir_function *function, unsigned width)
 {
     struct context *context = function->context;
     unsigned count = function->value_count;
     unsigned *lasts = ALLOCATE(context, unsigned, count);
     unsigned *ends = ALLOCATE(context, unsigned, function->block_count);
-    int(*changes)[2] = context_allocate(context, (count + 2) * sizeof *changes);
+    unsigned *changes = ALLOCATE(context, unsigned, count + 1);
     IR_FOR_BLOCKS (block, function)
         ends[block->index] = block->last    ? block->last->number
                              : block->index ? ends[block->index - 1]
@@ -36,18 +32,18 @@ static void estimate_pressure(struct ir_function *function, unsigned peaks[3])
             if (!value->use_count)
                 continue;
             bool per_lane = !value->uniform && value->type != IR_BOOL;
-            int bytes = value->components * value->lane_bytes;
-            changes[ir_has(value, IR_PRELOADED) ? 0 : value->number][per_lane] += bytes;
-            changes[lasts[value->number] + 1][per_lane] -= bytes;
+            unsigned bytes = value->components * value->lane_bytes * (per_lane ? width : 1);
+            changes[ir_has(value, IR_PRELOADED) ? 0 : value->number] += bytes;
+            changes[lasts[value->number] + 1] -= bytes;
         }
     }
-    for (unsigned at = 0, uniform = 0, per_lane = 0; at < count; at++) {
-        uniform += changes[at][0];
-        per_lane += changes[at][1];
-        for (unsigned i = 0; i < 3; i++)
-            peaks[i] = MAX(peaks[i], uniform + (per_lane * 8 << i));
+    unsigned peak = 0;
+    for (unsigned at = 0, live = 0; at < count; at++) {
+        live += changes[at];
+        peak = MAX(peak, live);
     }
     context_release(context, lasts);
+    return peak;
 }
 
 unsigned ir_choose_width(struct ir_function *function)
@@ -55,12 +51,10 @@ unsigned ir_choose_width(struct ir_function *function)
     const struct backend_options *options = function->context->options;
     if (options->simd_width)
         return options->simd_width;
-    unsigned peaks[3] = {0};
-    estimate_pressure(function, peaks);
     unsigned items = options->local_size[0] * options->local_size[1] * options->local_size[2];
     /* Code that uses sub-groups is mostly written for 8 or 16, and shuffles are slower at 32. */
     unsigned width = function->uses_sub_groups ? 16 : 32;
-    while (width > 8 && (peaks[log2_of(width / 8)] > USABLE_BYTES ||
+    while (width > 8 && (ir_pressure(function, width) > IR_REGISTER_BYTES ||
                          (items && 4 * roundup(items, width / 2) <= 3 * roundup(items, width))))
         width /= 2;
     return width;
