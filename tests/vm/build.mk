@@ -23,13 +23,13 @@ kernels: $(KERNEL_SERIES:%=$(KERNELS)/%/release)
 I915_TEST := $(filter %i915_test,$(call opencl-tests-in,tests/vm))
 $(I915_TEST): LIBS += -ldrm
 
-# Each kernel gets another machine: a Kaby Lake, and a Gemini Lake behind an IOMMU.
-GPU.6.1 := 0x5912
-GPU.6.12 := 0x3185
-MACHINE.6.12 := --iommu
+# The machine is a Kaby Lake with no IOMMU, except as follows.
+VM_GPU := 0x5912
+vm-cruller-6.12 vm-warm-low-power: VM_GPU := 0x3185
+vm-cruller-6.12 vm-i915-6.12: VM_MACHINE := --iommu
 
 VM_CACHE := $(abspath $(BUILD))/vm-cache
-VM_SETTINGS = CRULLER_SIM_PCI_ID=$(GPU.$*) TEST_BUFFER_MIB=4 TEST_LAUNCHES=2000 TEST_HANGS=1 \
+VM_SETTINGS = CRULLER_SIM_PCI_ID=$(VM_GPU) TEST_BUFFER_MIB=4 TEST_LAUNCHES=2000 TEST_HANGS=1 \
               XDG_CACHE_HOME=$(VM_CACHE) cl_cache_dir=$(VM_CACHE)/intel
 VM_SUITE = $(DEVICE_TESTS) $(DRIVER_TESTS)
 INTEL_ICD := --icd /etc/OpenCL/vendors/intel.icd
@@ -38,17 +38,20 @@ under = --under '$(strip $(BIN)/cruller run $(1)) --'
 # $(call in-vm,OPTIONS,SHELL COMMANDS). One of the API's tests hangs the GPU on purpose.
 define in-vm
 echo '== $@'
-env $(VM_SETTINGS) BUILD=$(BUILD) scripts/vm --kernel $* $(MACHINE.$*) $(1) \
+env $(VM_SETTINGS) BUILD=$(BUILD) scripts/vm --kernel $* $(VM_MACHINE) $(1) \
     --allow 'offset 0: the instruction is illegal' -- env $(VM_SETTINGS) sh -ec "make run; $(2)"
 endef
 
 # Clang is far slower in the VM, so the host first runs the same tests as the same GPU, to fill the
 # compile caches. Whether they pass there is for other checks to say.
 .SECONDEXPANSION:
-vm-warm-%: all $$(VM_SUITE)
+VM_WARMERS := vm-warm vm-warm-low-power vm-warm-intel
+.PHONY: $(VM_WARMERS)
+WARMED = $(call under,--strict) $(VM_SUITE)
+vm-warm-intel: WARMED = $(call under,--strict --fake-i915 $(INTEL_ICD)) $(KERNEL_TESTS)
+$(VM_WARMERS): all $$(VM_SUITE)
 	mkdir -p $(VM_CACHE)/intel
-	env $(VM_SETTINGS) $(RUN_TESTS) $(call under,--strict) $(VM_SUITE) \
-	    $(call under,--strict --fake-i915 $(INTEL_ICD)) $(KERNEL_TESTS) > /dev/null || true
+	env $(VM_SETTINGS) $(RUN_TESTS) $(WARMED) > /dev/null || true
 
 vm-i915-%: all $$(VM_SUITE) $(I915_TEST) $(BUILD)/examples/mandelbrot
 	$(call in-vm,--driver i915 --allow 0xdeadbeef, \
@@ -67,7 +70,6 @@ vm-script: all kernels
 	$(RUN_TESTS) tests/vm/script_test.py
 
 # Some tests measure shares of time, so the VMs run one after another.
-check-vm: $(KERNEL_SERIES:%=vm-warm-%) $(KERNEL_SERIES:%=$(BUILD)/kmod/%/cruller.ko) \
-          $(I915_TEST) $$(KMOD_TESTS)
+check-vm: $(VM_WARMERS) $(KERNEL_SERIES:%=$(BUILD)/kmod/%/cruller.ko) $(I915_TEST) $$(KMOD_TESTS)
 	$(MAKE) --no-print-directory --jobs=1 --keep-going vm-script \
 	    $(KERNEL_SERIES:%=vm-i915-%) $(KERNEL_SERIES:%=vm-cruller-%)

@@ -4,6 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
+
 VM = Path(__file__).resolve().parents[2] / "scripts/vm"
 AWKWARD = "it's \"a\" $HOME `b`;\n*,é"
 
@@ -43,3 +45,17 @@ def test_a_simulator_report_fails_the_run():
     result = vm("true", options=("--driver", "i915", "--console"))
     assert result.returncode == 125
     assert "firmware-console" in result.stderr
+
+
+@pytest.mark.parametrize("kernel, pci_id, name, engines", [
+    ("6.1", "0x3185", "UHD Graphics 600", "bcs0 rcs0 vcs0 vecs0"),
+    ("6.12", "0x1926", "Graphics 540", "bcs0 rcs0 vcs0 vcs1 vecs0"),
+])
+def test_i915_drives_other_gpus_and_the_doctor_agrees(kernel, pci_id, name, engines):
+    result = vm("sh", "-ec", 'ls /sys/class/drm/card0/engine | xargs; "$0" run -- "$0" doctor',
+                Path(os.environ["BUILD"], "bin/cruller"),
+                options=("--driver", "i915", "--kernel", kernel),
+                env=dict(os.environ, CRULLER_SIM_PCI_ID=pci_id))
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.startswith(engines + "\n")
+    assert f"{name}, driver" in result.stdout
