@@ -21,7 +21,6 @@
 #define GEN9_DMA_BITS 39
 #define GEN9_CONFIG_GRAPHICS_CONTROL 0x50                 /* 16 bits */
 #define GEN9_GGTT_SIZE_CODE(control) ((control) >> 6 & 3) /* the table is 2^code MiB; 0 is none */
-#define GEN9_STOLEN_SIZE_CODE(control) ((control) >> 8 & 0xff)
 #define GEN9_CONFIG_STOLEN_BASE 0x5c
 
 /* Forcewake: a masked request and its acknowledgement for each power domain. */
@@ -43,8 +42,6 @@
 #define GEN9_CLOCK_LIMITS_LP 0x138170 /* slowest, efficient, fastest */
 #define GEN9_RC_CONTROL 0xa090
 #define GEN9_RC_CONTROL_RC6 (1u << 18)
-#define GEN9_RC_CONTROL_BY_TIMEOUT (1u << 27)
-#define GEN9_RC_CONTROL_HARDWARE (1u << 31)
 #define GEN9_RC_STATE 0xa094
 #define GEN9_RC6_WAKE_RATE_LIMIT 0xa09c
 #define GEN9_RC_EVALUATION_INTERVAL 0xa0a8
@@ -54,7 +51,6 @@
 #define GEN9_POWER_GATING 0xa210
 #define GEN9_RC6_LOCATION 0xd40 /* bit 0: the firmware has set memory aside for RC6 */
 #define GEN9_RC6_CONTEXT_BASE 0xd48
-#define GEN9_RC6_RESIDENCY 0x138108
 #define GEN9_CORE_STATUS 0x138060 /* low three bits: 0 awake, 3 in RC6 */
 #define GEN9_PCODE_MAILBOX 0x138124
 #define GEN9_PCODE_BUSY (1u << 31)
@@ -97,13 +93,9 @@
 #define GEN9_GGTT_FLUSH 0x101008 /* write 1 after changing GGTT entries */
 #define GEN9_PAT_LOW 0x40e0      /* eight entries of a byte each */
 #define GEN9_PAT_HIGH 0x40e4
-#define GEN9_PAT_UNCACHED 0u
-#define GEN9_PAT_WRITE_COMBINING 1u
-#define GEN9_PAT_WRITE_THROUGH 2u
 #define GEN9_PAT_WRITE_BACK 3u
 #define GEN9_PAT_LLC (1u << 2)
 #define GEN9_PAT_LLC_AND_EDRAM (2u << 2)
-#define GEN9_PAT_AGE(age) ((age) << 4)
 #define GEN9_PAT_SNOOP (1u << 6) /* Gen9LP, which has no other field */
 #define GEN9_MOCS_ENTRIES 64
 #define GEN9_RENDER_MOCS(index) (0xc800 + 4 * (index))
@@ -170,7 +162,6 @@
 #define GEN9_RESET_REQUEST (1u << 0)
 #define GEN9_RESET_READY (1u << 1)
 #define GEN9_ENGINE_BATCH_STATE 0x110
-#define GEN9_BATCH_STATE_PPGTT (1u << 5)
 #define GEN9_ENGINE_SECOND_BATCH_ADDRESS 0x114
 #define GEN9_ENGINE_SECOND_BATCH_STATE 0x118
 #define GEN9_ENGINE_SECOND_BATCH_ADDRESS_HIGH 0x11c
@@ -207,9 +198,7 @@
 #define GEN9_PREEMPTION_CONTROL 0x20e0 /* masked */
 #define GEN9_PREEMPTION_PER_CONTEXT (1u << 14)
 #define GEN9_PREEMPTION_LEVEL 0x2580 /* masked */
-#define GEN9_PREEMPT_MID_THREAD (0u << 1)
 #define GEN9_PREEMPT_WORK_GROUP (1u << 1)
-#define GEN9_PREEMPT_COMMAND (2u << 1)
 #define GEN9_PREEMPT_LEVEL_MASK (3u << 1)
 
 /* Workarounds that are saved with a context; all masked. */
@@ -246,7 +235,6 @@
 #define GEN9_DESCRIPTOR_VALID (1u << 0)
 #define GEN9_DESCRIPTOR_FORCE_DIRECTORY_RESTORE (1u << 1)
 #define GEN9_DESCRIPTOR_FORCE_RESTORE (1u << 2)
-#define GEN9_DESCRIPTOR_ADDRESSING (3u << 3)
 #define GEN9_DESCRIPTOR_48_BIT (3u << 3)
 #define GEN9_DESCRIPTOR_FAULT_MODE (3u << 6) /* 0, fault and hang, is all that Gen9 supports */
 #define GEN9_DESCRIPTOR_PPGTT (1u << 8)

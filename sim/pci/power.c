@@ -15,13 +15,13 @@
 #define CORE_IN_RC6 3u
 #define RC6_CONTEXT_INFO 0x8504 /* zero would mean that the saved power context is corrupt */
 
-/* In units of 50 MHz. */
+/* In units of 50 MHz, and on Gen9LP of 50/3 MHz. */
 enum {
     SLOWEST = 7,
     EFFICIENT = 7,
     FASTEST = 22,
-    SLOWEST_LP = 2,
-    FASTEST_LP = 15
+    SLOWEST_LP = 6,
+    FASTEST_LP = 45
 };
 
 enum domain {
