@@ -84,6 +84,25 @@ static void ids_past_32_bits_and_null_buffers(void **state)
     assert_cl(clReleaseMemObject(out) | clReleaseKernel(kernel));
 }
 
+/* Only the simulator leaves untouched pages unallocated; elsewhere this takes 5 GiB of memory. */
+static void a_buffer_past_4_gib(void **state)
+{
+    const size_t size = 5ull << 30;
+    cl_ulong largest;
+    assert_cl(clGetDeviceInfo(opencl.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest,
+                              NULL));
+    if (largest < size || !is_simulated())
+        skip();
+    cl_kernel kernel = build_kernel(
+        SOURCE(kernel void k(global uint * a, uint digit) { a[(5ul << 28) - 1] = digit; }), NULL);
+    cl_mem buffer = make_buffer(size, NULL);
+    cl_uint last;
+    assert_cl(clReleaseEvent(append(opencl.queue, kernel, buffer, 9, NULL)));
+    assert_cl(clEnqueueReadBuffer(opencl.queue, buffer, CL_TRUE, size - 4, 4, &last, NO_EVENTS));
+    assert_int_equal(last, 9);
+    assert_cl(clReleaseMemObject(buffer) | clReleaseKernel(kernel));
+}
+
 static void scratch_and_local_memory_grow_within_a_batch(void **state)
 {
     const char *source = SOURCE(kernel void k(global uint * value, uint digit) {
@@ -168,6 +187,7 @@ int main(void)
         cmocka_unit_test(thousands_of_launches_keep_their_own_arguments),
         cmocka_unit_test(one_buffer_as_two_arguments),
         cmocka_unit_test(ids_past_32_bits_and_null_buffers),
+        cmocka_unit_test(a_buffer_past_4_gib),
         cmocka_unit_test(scratch_and_local_memory_grow_within_a_batch),
         cmocka_unit_test(the_sampler_sees_what_the_last_kernel_wrote),
         cmocka_unit_test(a_clone_has_its_own_arguments),

@@ -250,10 +250,8 @@ static void each_allocation(void **state)
 
 static void each_ioctl(void **state)
 {
-    char name[128];
-    assert_cl(clGetDeviceInfo(opencl.device, CL_DEVICE_NAME, sizeof name, name, NULL));
     ioctl_error = ENOMEM;
-    assert_int_equal(fail_each_call() > 0, !strstr(name, "(simulated)"));
+    assert_int_equal(fail_each_call() > 0, !is_simulated());
     ioctl_error = EINTR;
     assert_int_equal(fail_each_call(), 0);
     ioctl_error = EAGAIN;

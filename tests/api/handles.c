@@ -30,6 +30,13 @@ cl_program make_program(const char *source)
     return program;
 }
 
+bool is_simulated(void)
+{
+    char name[128];
+    assert_cl(clGetDeviceInfo(opencl.device, CL_DEVICE_NAME, sizeof name, name, NULL));
+    return strstr(name, "(simulated)");
+}
+
 cl_int status_of(cl_event event)
 {
     cl_int status;

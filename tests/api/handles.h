@@ -21,6 +21,8 @@
 cl_command_queue make_queue(cl_command_queue_properties flags, cl_queue_priority_khr priority);
 cl_event make_user_event(void);
 cl_program make_program(const char *source);
+/* Whether the device is the simulator in this process. */
+bool is_simulated(void);
 cl_int status_of(cl_event event);
 /* The log is valid until the next call. */
 const char *build_log(cl_program program);

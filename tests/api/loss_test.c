@@ -38,11 +38,9 @@ static void *wait_for(void *event)
 /* A real GPU, which may be driving the desktop, is hung only on request. */
 static bool may_hang(void)
 {
-    char name[128];
     const char *preloaded = getenv("LD_PRELOAD");
-    assert_cl(clGetDeviceInfo(opencl.device, CL_DEVICE_NAME, sizeof name, name, NULL));
-    return getenv("TEST_HANGS") || strstr(name, "(simulated)") ||
-           (preloaded && strstr(preloaded, "fake-i915"));
+
+    return getenv("TEST_HANGS") || is_simulated() || (preloaded && strstr(preloaded, "fake-i915"));
 }
 
 static void a_hang_loses_its_own_context_alone(void **state)
