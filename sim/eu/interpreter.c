@@ -325,7 +325,6 @@ INLINE enum eu_pause run_block(const struct flow *flow, const struct step *step,
 {
     const struct flow_block *block = &flow->blocks[*index];
     uint8_t *base = (uint8_t *)thread;
-    enum eu_pause pause;
 
     for (;; step++) {
         step = compute(step, thread);
@@ -345,8 +344,8 @@ INLINE enum eu_pause run_block(const struct flow *flow, const struct step *step,
                 eu_report(thread, step->instruction, step->immediate);
             break;
         case IR_POLL:
-            if (!SCALAR(step->a) && (pause = eu_poll(thread)) != EU_PAUSE_NONE)
-                return pause;
+            if (!SCALAR(step->a))
+                return eu_poll(thread);
             break;
         case IR_FAIL:
             if (step->a && !SCALAR(step->a))

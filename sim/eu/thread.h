@@ -24,7 +24,7 @@ enum eu_pause {
     EU_PAUSE_YIELD,
     EU_PAUSE_STOPPED,
     EU_PAUSE_FAULTED,
-    EU_PAUSE_NONE, /* from eu_poll: go on */
+    EU_PAUSE_NONE,
 };
 
 /*
@@ -105,7 +105,7 @@ static inline unsigned eu_payload_registers(const struct eu_dispatch *dispatch)
 
 /* Sends an instruction's message from the thread's registers in memory. False after a fault. */
 bool eu_send(struct eu_thread *thread, uint32_t instruction, uint32_t channels);
-/* Returns EU_PAUSE_STOPPED, EU_PAUSE_YIELD if the group has other threads, or EU_PAUSE_NONE. */
+/* Returns EU_PAUSE_STOPPED, or else EU_PAUSE_YIELD, which translated code need not heed. */
 enum eu_pause eu_poll(struct eu_thread *thread);
 void eu_report(struct eu_thread *thread, uint32_t instruction, enum isa_rule rule);
 /* Checks a send whose descriptor is known only now. */

@@ -22,6 +22,9 @@ struct word_pattern {
 struct translation_request {
     uint32_t dispatch_mask; /* of every thread; 0 if it has to be read from the thread */
     uint32_t payload_registers;
+    /* Unless 0, the code takes over from the interpreter a thread that has this value of `resume`.
+     */
+    uint32_t takes_over_at;
     struct lift_mode mode;
     bool shares_group;                                  /* there are other threads in the group */
     bool has_avx512;                                    /* the code may use it */

@@ -14,8 +14,9 @@
 /* Costs, in the instructions that could be interpreted in the same time. */
 enum {
     SEARCH_COST = 10000,
-    TRANSLATION_COST = 2000000,
-    TRANSLATION_COST_PER_INSTRUCTION = 20000
+    TRANSLATION_COST = 1000000,
+    COST_PER_INSTRUCTION = 4000,
+    COST_PER_SEND = 50000
 };
 
 /* Well below the 640 ms in which i915 expects a context to yield. */
@@ -111,24 +112,22 @@ static struct translation_request request_for(const struct eu_launch *launch)
     return request;
 }
 
-static struct eu_variant *find_variant(const struct eu_launch *launch)
+static struct eu_variant *find_variant(const struct eu_kernel *kernel,
+                                       struct translation_request request)
 {
-    struct eu_variant *variant = launch->kernel->variants;
-    if (!variant)
-        return NULL;
-    struct translation_request request = request_for(launch);
+    struct eu_variant *variant = kernel->variants;
     while (variant && memcmp(&variant->request, &request, sizeof request) != 0)
         variant = variant->next;
     return variant;
 }
 
-static struct eu_variant *add_variant(const struct eu_launch *launch)
+static struct eu_variant *add_variant(struct eu_kernel *kernel, struct translation_request request)
 {
     struct eu_variant *variant = calloc(1, sizeof *variant);
     if (variant) {
-        variant->request = request_for(launch);
-        variant->next = launch->kernel->variants;
-        launch->kernel->variants = variant;
+        variant->request = request;
+        variant->next = kernel->variants;
+        kernel->variants = variant;
     }
     return variant;
 }
@@ -236,16 +235,18 @@ static bool is_settled(const struct eu_variant *variant)
     return variant->code || variant->refused;
 }
 
-static void advance(struct eu_launch *launch, bool translate, int milliseconds)
+/* Takes the next step towards having the code. Gives NULL if memory runs out. */
+static struct eu_variant *advance(const struct eu_launch *launch,
+                                  struct translation_request request, bool translate,
+                                  int milliseconds)
 {
     struct translations *translations = &launch->kernels->translations;
     const struct flow *flow = &launch->kernel->flow;
     struct translator *translator = find_translator(translations);
-    struct eu_variant *variant = find_variant(launch);
-    if (!translator || (!variant && !(variant = add_variant(launch))))
-        return;
+    struct eu_variant *variant = find_variant(launch->kernel, request);
+    if (!translator || (!variant && !(variant = add_variant(launch->kernel, request))))
+        return NULL;
 
-    launch->variant = variant;
     if (!variant->searched)
         search_disk(translator, variant, flow);
     if (translate && !is_settled(variant) && translations->pending)
@@ -255,6 +256,7 @@ static void advance(struct eu_launch *launch, bool translate, int milliseconds)
         if (translations->pending)
             collect(translations, milliseconds);
     }
+    return variant;
 }
 
 bool translations_begin(struct eu_launch *launch)
@@ -262,13 +264,26 @@ bool translations_begin(struct eu_launch *launch)
     struct translations *translations = &launch->kernels->translations;
     if (launch->dispatch.statistics)
         return true;
-    launch->variant = find_variant(launch);
-    if (translations->tier != TIER_TRANSLATE)
+    if (translations->tier != TIER_TRANSLATE) {
+        launch->variant =
+            launch->kernel->variants ? find_variant(launch->kernel, request_for(launch)) : NULL;
         return true;
+    }
     pthread_mutex_lock(&translations->lock);
-    advance(launch, true, -1);
+    launch->variant = advance(launch, request_for(launch), true, -1);
     pthread_mutex_unlock(&translations->lock);
     return translations_code(launch);
+}
+
+static bool goes_by_heat(const struct eu_launch *launch)
+{
+    return launch->kernels->translations.tier == TIER_BY_HEAT && !launch->dispatch.statistics;
+}
+
+static uint64_t translation_cost(const struct flow *flow)
+{
+    return TRANSLATION_COST + (uint64_t)COST_PER_INSTRUCTION * flow->instruction_count +
+           (uint64_t)COST_PER_SEND * flow->site_count;
 }
 
 void translations_consider(struct eu_launch *launch, uint64_t expected, bool patient)
@@ -276,15 +291,35 @@ void translations_consider(struct eu_launch *launch, uint64_t expected, bool pat
     struct translations *translations = &launch->kernels->translations;
     struct eu_variant *variant = launch->variant;
     uint64_t cost = launch->kernel->heat + expected;
-    bool translate = cost >= TRANSLATION_COST + (uint64_t)TRANSLATION_COST_PER_INSTRUCTION *
-                                                    launch->kernel->flow.instruction_count;
+    bool translate = cost >= translation_cost(&launch->kernel->flow);
 
-    if (translations->tier != TIER_BY_HEAT || launch->dispatch.statistics || cost < SEARCH_COST ||
+    if (!goes_by_heat(launch) || cost < SEARCH_COST ||
         (variant && (is_settled(variant) || !translate)))
         return;
     /* While one worker waits for the translator, the others interpret. */
     if (pthread_mutex_trylock(&translations->lock))
         return;
-    advance(launch, translate, patient ? PATIENCE_MILLISECONDS : 0);
+    launch->variant =
+        advance(launch, request_for(launch), translate, patient ? PATIENCE_MILLISECONDS : 0);
     pthread_mutex_unlock(&translations->lock);
+}
+
+translated_kernel *translations_take_over(const struct eu_launch *launch, uint32_t resume,
+                                          uint64_t spent)
+{
+    struct translations *translations = &launch->kernels->translations;
+    if (!goes_by_heat(launch) || spent < SEARCH_COST || pthread_mutex_trylock(&translations->lock))
+        return NULL;
+
+    /* Each loop needs code of its own, and each has to have been paid for. */
+    uint64_t cost = translation_cost(&launch->kernel->flow), paid = cost;
+    for (const struct eu_variant *other = launch->kernel->variants; other; other = other->next)
+        paid += other->request.takes_over_at && other->code ? cost : 0;
+    struct translation_request request = request_for(launch);
+    memset(request.patterns, 0, sizeof request.patterns);
+    request.takes_over_at = resume;
+
+    struct eu_variant *variant = advance(launch, request, spent >= paid, PATIENCE_MILLISECONDS);
+    pthread_mutex_unlock(&translations->lock);
+    return variant ? variant->code : NULL;
 }

@@ -45,6 +45,13 @@ bool translations_begin(struct eu_launch *launch);
  */
 void translations_consider(struct eu_launch *launch, uint64_t expected, bool patient);
 
+/*
+ * Code that goes on with a thread which the interpreter has paused in a loop, or NULL. Its group
+ * has taken `spent` instructions so far.
+ */
+translated_kernel *translations_take_over(const struct eu_launch *launch, uint32_t resume,
+                                          uint64_t spent);
+
 static inline translated_kernel *translations_code(struct eu_launch *launch)
 {
     struct eu_variant *variant = atomic_load_explicit(&launch->variant, memory_order_acquire);

@@ -86,7 +86,7 @@ enum eu_pause eu_poll(struct eu_thread *thread)
     if (atomic_load_explicit(worker->dispatch->stop, memory_order_relaxed))
         return EU_PAUSE_STOPPED;
     eu_follow_generation(worker);
-    return worker->dispatch->threads > 1 ? EU_PAUSE_YIELD : EU_PAUSE_NONE;
+    return EU_PAUSE_YIELD;
 }
 
 /* Translated code has these same starting values built in. */
@@ -151,6 +151,10 @@ static enum eu_result finish_group(struct eu_worker *worker, translated_kernel *
                                    uint64_t runnable, uint64_t waiting)
 {
     uint64_t all = UINT64_MAX >> (64 - worker->dispatch->threads);
+    translated_kernel *codes[EU_MAX_GROUP_THREADS];
+    for (unsigned i = 0; i < worker->dispatch->threads; i++)
+        codes[i] = code;
+
     while (runnable | waiting) {
         if (!runnable && waiting != all) {
             eu_fail(
@@ -158,10 +162,17 @@ static enum eu_result finish_group(struct eu_worker *worker, translated_kernel *
                 "a barrier would hang: some threads of the group have ended without reaching it");
             return EU_FAULTED;
         }
-        uint64_t turn = runnable ? runnable : waiting;
+        uint64_t turn = runnable ? runnable : waiting, looping = runnable;
         waiting &= ~turn;
         for (runnable = 0; turn; turn &= turn - 1) {
-            enum eu_pause pause = run_thread(worker, &worker->threads[__builtin_ctzll(turn)], code);
+            unsigned i = __builtin_ctzll(turn);
+            struct eu_thread *thread = &worker->threads[i];
+            if (!codes[i] && looping &&
+                (codes[i] =
+                     translations_take_over(worker->launch, thread->resume, worker->interpreted)))
+                thread->resume = 0;
+
+            enum eu_pause pause = run_thread(worker, thread, codes[i]);
             if (pause == EU_PAUSE_BARRIER)
                 waiting |= turn & -turn;
             else if (pause == EU_PAUSE_YIELD)

@@ -96,7 +96,7 @@ static struct eu_kernels *kernels_of(const char *tier)
 {
     static struct eu_kernels *kernels[COUNT(rig_tiers)];
     unsigned index = 0;
-    while (rig_tiers[index + 1] && strcmp(rig_tiers[index], tier) != 0)
+    while (rig_tiers[index] && strcmp(rig_tiers[index], tier) != 0)
         index++;
     setenv("CRULLER_CACHE", "0", true);
     setenv("CRULLER_SIM_TIER", tier, true);

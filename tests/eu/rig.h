@@ -38,7 +38,7 @@ struct rig {
     char error[256];
 };
 
-/* Values of CRULLER_SIM_TIER, up to a NULL. */
+/* Values of CRULLER_SIM_TIER, up to a NULL. Any other name lets the heat decide. */
 extern const char *const rig_tiers[];
 
 /* One strict SIMD16 thread, with a barrier, 1 KiB of local memory and 1 KiB of scratch. */

@@ -114,6 +114,21 @@ static void a_spinning_thread_lets_the_others_run(void **state)
     }
 }
 
+/* Too long to interpret: the translator takes over within a call, within a branch. */
+static void a_long_loop_changes_tier_midway(void **state)
+{
+    static const char program[] =
+        ODD "(f0.0) if (16) L3 L3; call (16) r11 L1; L3: endif (16) L4; L4: " BARRIER
+            "add (16) r20:d r20:d r1:uw; (W) jmpi L9; "
+            "L1: (W) mov (1) r12:d 3000000:d; L2: add (16) r20:d r20:d 3:w; (W) add (1) (ne)f1.0 "
+            "r12:d r12:d -1:w; (W&f1.0) jmpi L2; ret (16) r11; L9:";
+    struct rig *rig = rig_reset();
+    rig->dispatch.threads = 2;
+    rig_run_cleanly(rig, "by-heat", program);
+    for (unsigned i = 0; i < 16; i++)
+        assert_int_equal(rig->outputs[i / 8][i % 8], i % 2 * 9000000 + 16 + i);
+}
+
 static void *stop_soon(void *rig)
 {
     usleep(50000);
@@ -140,6 +155,7 @@ int main(void)
         cmocka_unit_test(barriers_order_a_group),
         cmocka_unit_test(a_barrier_that_some_threads_miss_is_an_error),
         cmocka_unit_test(a_spinning_thread_lets_the_others_run),
+        cmocka_unit_test(a_long_loop_changes_tier_midway),
         cmocka_unit_test(an_endless_loop_can_be_stopped),
     };
     return cmocka_run_group_tests_name("threads", tests, NULL, NULL);

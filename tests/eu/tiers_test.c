@@ -70,11 +70,12 @@ static void message(struct generator *generator)
             PICK(generator, "", "", "(f0.0)"));
     if (below(generator, 2))
         fprintf(generator->text, "send (16) r%u r14 %s\n", data,
-                PICK(generator, "0xc 0x04205e00", "0xc 0x04405c00", "0xa 0x04210100",
-                     "0xc 0x0420a500", "0xa 0x04210500", "0xc 0x0420a5fe"));
+                PICK(generator, "0xc 0x04205e00", "0xc 0x04405c00", "0xc 0x04605800",
+                     "0xa 0x04210100", "0xc 0x0420a500", "0xa 0x04210500", "0xc 0x0420a5fe"));
     else
         fprintf(generator->text, "sends (16) null r14 r%u %s\n", data,
-                PICK(generator, "0x8c 0x04025e00", "0x10c 0x04025c00", "0x8a 0x04030500"));
+                PICK(generator, "0x8c 0x04025e00", "0x10c 0x04025c00", "0x20c 0x04025000",
+                     "0x8a 0x04030500"));
 }
 
 /* r32 and r34 stay functions of the local id for as long as the operations allow. */

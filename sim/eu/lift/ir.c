@@ -93,6 +93,10 @@ ir_value ir_float_like(struct ir *ir, ir_value model, double number)
 
 ir_value ir_with(struct ir *ir, enum ir_code code, ir_value a, uint64_t bits)
 {
+    /* Most shift counts are immediates that need no masking. */
+    if (code == IR_AND && ir->operations[a].code == IR_CONSTANT &&
+        !(ir->operations[a].immediate & ~bits))
+        return a;
     return ir_binary(ir, code, a, ir_like(ir, a, bits));
 }
 

@@ -6,6 +6,11 @@
 
 #include "sim/eu/translator/graph.h"
 
+/* The start of the thread's temporaries, for whatever needs a place in memory for a moment. */
+enum {
+    SPARE_BYTES = 64
+};
+
 struct emitter {
     struct graph *graph;
     LLVMContextRef context;

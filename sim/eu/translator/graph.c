@@ -248,6 +248,12 @@ static void find_waiting(struct graph *graph)
         (*node)->may_wait = allocate(words, sizeof *after);
         (*node)->still_waiting = allocate(words, sizeof *after);
     }
+    /* Of a thread that is taken over nothing is known, not even which calls it has to return from.
+     */
+    FOR_EACH (node, graph->order)
+        if (graph->request.takes_over_at &&
+            (*node == graph->entry || ((*node)->block && (*node)->block->return_site)))
+            memset((*node)->may_wait, 0xff, words * sizeof *after);
     for (bool changed = true; changed;) {
         changed = false;
         FOR_EACH (node, graph->order)
@@ -331,7 +337,8 @@ void graph_build(struct graph *graph, const struct flow *flow, struct translatio
         .nodes = allocate(flow->block_count, sizeof(struct node)),
         .general_in_memory = flow->addresses_indirectly,
     };
-    APPEND(graph->entry->successors, &graph->nodes[0]);
+    APPEND(graph->entry->successors,
+           &graph->nodes[request.takes_over_at ? request.takes_over_at - 1 : 0]);
     for (uint32_t i = 0; i < flow->block_count; i++)
         add_successors(graph, i);
     put_in_order(graph);

@@ -234,6 +234,8 @@ static LLVMValueRef patterned_words(struct emitter *emitter, struct range range)
 
 static LLVMValueRef initial_value(struct emitter *emitter, struct range range)
 {
+    if (emitter->graph->request.takes_over_at)
+        return load(emitter, type_of(emitter, range), register_address(emitter, range.offset));
     LLVMValueRef words = patterned_words(emitter, range);
     if (words)
         return words;
@@ -365,9 +367,8 @@ static LLVMValueRef kept_scalar(struct emitter *emitter, struct node *node, LLVM
     while (index < emitter->kept_scalars.count &&
            (kept[index].scalar != scalar || kept[index].node != node))
         index++;
-    /* The first qword serves to set the rounding mode. */
-    size_t place = offsetof(struct eu_thread, temporaries) + 8 * (index + 1);
-    if (8 * (index + 1) >= EU_TEMPORARY_BYTES)
+    size_t place = offsetof(struct eu_thread, temporaries) + SPARE_BYTES + 8 * index;
+    if (SPARE_BYTES + 8 * index >= EU_TEMPORARY_BYTES)
         return NULL;
     if (index == emitter->kept_scalars.count) {
         APPEND(emitter->kept_scalars, ((struct kept_scalar){scalar, node}));
@@ -385,7 +386,7 @@ static LLVMValueRef remake(struct emitter *emitter, struct node *node, struct ra
     enum origin origin = find_origin(emitter->graph, &node, range, true);
     const struct write *write = origin == FROM_WRITE ? last_write(node, range) : NULL;
     struct affine affine;
-    if (origin == FROM_ENTRY)
+    if (origin == FROM_ENTRY && !emitter->graph->request.takes_over_at)
         return initial_value(emitter, range);
     if (!write || write->enabled)
         return NULL;
@@ -406,7 +407,8 @@ static LLVMValueRef make_at_start(struct emitter *emitter, struct node *node, st
         APPEND(emitter->tasks, ((struct task){node, range, phi}));
         return phi;
     }
-    APPEND(emitter->tasks, ((struct task){node->dominator, range, NULL}));
+    if (origin == FROM_PAUSE)
+        APPEND(emitter->tasks, ((struct task){node->dominator, range, NULL}));
     return load(emitter, type_of(emitter, range), register_address(emitter, range.offset));
 }
 
@@ -414,7 +416,10 @@ static LLVMValueRef value_at_start(struct emitter *emitter, struct node *node, s
 {
     struct node *reader = node;
     enum origin origin = find_origin(emitter->graph, &node, range, false);
-    if (origin == FROM_ENTRY)
+    /* Where the interpreter left a register that the kernel writes, it may soon be overwritten. */
+    bool endangered = emitter->graph->request.takes_over_at &&
+                      graph_touches(emitter->graph->ever_written, range.offset, range.size);
+    if (origin == FROM_ENTRY && !endangered)
         return initial_value(emitter, range);
     if (origin == FROM_WRITE)
         return value_at_end(emitter, node, range);
@@ -577,7 +582,8 @@ void registers_write(struct emitter *emitter, const struct ir_region *region, LL
 void registers_begin(struct emitter *emitter)
 {
     for (uint32_t offset = 0; lives_in_memory(emitter, offset); offset += GEN_REGISTER_BYTES)
-        if (is_payload(emitter, offset) || emitter->graph->request.mode.strict)
+        if (!emitter->graph->request.takes_over_at &&
+            (is_payload(emitter, offset) || emitter->graph->request.mode.strict))
             store(emitter, initial_value(emitter, (struct range){offset, GEN_REGISTER_BYTES, 4}),
                   register_address(emitter, offset));
 }

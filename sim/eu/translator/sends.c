@@ -327,6 +327,11 @@ static unsigned channel_span(const struct access *access)
     return access->element_offsets[access->element_count - 1] + access->element_size;
 }
 
+static bool is_dense(const struct access *access)
+{
+    return channel_span(access) == access->element_size * access->element_count;
+}
+
 static LLVMValueRef stored_row(struct send *send, unsigned row)
 {
     return resize(send->emitter, send->rows[row], 8 * send->access.element_size, false);
@@ -442,6 +447,44 @@ static void emit_single(struct send *send, struct sum sum, LLVMBasicBlockRef oth
     finish_path(send, rows);
 }
 
+/* One access for all of a lane's elements beats a gather or scatter for each. */
+static void emit_lane_by_lane(struct send *send, LLVMValueRef host, LLVMValueRef offsets)
+{
+    struct emitter *emitter = send->emitter;
+    unsigned count = send->row_count;
+    LLVMValueRef spare = thread_field(emitter, offsetof(struct eu_thread, temporaries)),
+                 parts[16] = {0}, rows[MAX_ROWS] = {0};
+    LLVMValueRef places = choose(emitter, send->enabled, offset_by(emitter, host, offsets),
+                                 splat(emitter, spare, send->lanes));
+    LLVMValueRef whole = send->access.writes ? interleave_rows(send) : NULL;
+    int picks[16 * MAX_ROWS];
+
+    for (unsigned i = 0; i < send->lanes; i++) {
+        LLVMValueRef place =
+            LLVMBuildExtractElement(emitter->builder, places, constant32(emitter, i), "");
+        for (unsigned row = 0; row < count; row++)
+            picks[row] = i * count + row;
+        if (whole)
+            store(emitter, shuffle(emitter, whole, NULL, picks, count), place);
+        else
+            parts[i] =
+                load(emitter, lanes_type(emitter, 8 * send->access.element_size, count), place);
+    }
+    if (!whole) {
+        for (unsigned i = 0; i < send->lanes * count; i++)
+            picks[i] = i;
+        for (unsigned step = 1; step < send->lanes; step *= 2)
+            for (unsigned i = 0; i < send->lanes; i += 2 * step)
+                parts[i] = shuffle(emitter, parts[i], parts[i + step], picks, 2 * step * count);
+        for (unsigned row = 0; row < count; row++) {
+            for (unsigned i = 0; i < send->lanes; i++)
+                picks[i] = i * count + row;
+            rows[row] = shuffle(emitter, parts[0], NULL, picks, send->lanes);
+        }
+    }
+    finish_path(send, rows);
+}
+
 /* Narrow elements are read as dwords, which the host can gather. */
 static void emit_gather(struct send *send, LLVMValueRef addresses, LLVMBasicBlockRef outside)
 {
@@ -465,6 +508,11 @@ static void emit_gather(struct send *send, LLVMValueRef addresses, LLVMBasicBloc
     if (bits == 32) { /* the host takes 32-bit offsets as signed */
         host = offset_by(emitter, host, LLVMConstInt(emitter->i64, 1u << 31, false));
         offsets = binary(send, LLVMXor, offsets, 1u << 31);
+    }
+
+    if (send->row_count > 1 && is_dense(access)) {
+        emit_lane_by_lane(send, host, offsets);
+        return;
     }
 
     LLVMValueRef rows[MAX_ROWS] = {0}, one = constant32(emitter, 1);
@@ -505,7 +553,7 @@ static void emit_scattered(struct send *send, LLVMBasicBlockRef outside)
     LLVMBasicBlockRef otherwise = new_block(emitter);
     if (is_known && !access->writes && is_compact(send, &known))
         emit_stretch(send, known.scalar, known.offsets, otherwise);
-    else if (sum.vector && channel_span(access) == access->element_size * access->element_count)
+    else if (sum.vector && is_dense(access))
         emit_adjacent(send, sum, otherwise);
     else
         LLVMBuildBr(emitter->builder, otherwise);
