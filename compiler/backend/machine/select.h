@@ -77,8 +77,8 @@ uint32_t *select_coalesce(struct ir_function *function);
 
 /* booleans.c */
 void select_boolean(struct selector *selector, struct ir_instruction *instruction);
-void select_comparison(struct selector *selector, struct ir_instruction *instruction);
-void select_ballot(struct selector *selector, struct ir_instruction *instruction);
+void select_comparison(struct selector *selector, struct ir_instruction *comparison);
+void select_ballot(struct selector *selector, struct ir_instruction *ballot);
 struct predicate {
     unsigned flag;
     bool inverted;
@@ -100,7 +100,7 @@ struct machine_instruction *select_operation(struct selector *selector, enum ir_
 
 /* lanes.c */
 void select_lane_id(struct selector *selector, struct ir_instruction *instruction);
-void select_shuffle(struct selector *selector, struct ir_instruction *instruction);
+void select_shuffle(struct selector *selector, struct ir_instruction *shuffle);
 void select_collective(struct selector *selector, struct ir_instruction *instruction);
 
 /* messages.c. A message's sources travel in two parts: the address or first coordinate, and the

@@ -14,6 +14,7 @@ void ir_find_uniform(struct ir_function *function);
 void ir_find_loop_bits(struct ir_function *function);
 void ir_merge_accesses(struct ir_function *function);
 void ir_rebuild_addresses(struct ir_function *function);
+void ir_combine_atomics(struct ir_function *function);
 void ir_regroup(struct ir_function *function);
 void ir_sink(struct ir_function *function);
 void ir_hoist(struct ir_function *function);

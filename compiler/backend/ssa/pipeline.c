@@ -15,6 +15,7 @@ static const struct {
     {"dead", ir_remove_dead, false},
     {"merge", ir_merge_accesses, true},
     {"addresses", ir_rebuild_addresses, true},
+    {"atomics", ir_combine_atomics, true},
     {"simplify", ir_simplify, false},
     {"dead", ir_remove_dead, false},
     {"regroup", ir_regroup, true},

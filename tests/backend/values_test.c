@@ -1,0 +1,100 @@
+/* The arithmetic that the back end rewrites, and kernels with more values than registers. */
+#include "tests/backend/compare.h"
+
+#define DIVIDE(type, by) sum = sum * 33 + (ulong)((type)x / (by)) + 7 * (ulong)((type)y % (by))
+
+ON_HOST_AND_DEVICE(division_by_constants, {
+    ulong sum = 0;
+    DIVIDE(uint, 3u), DIVIDE(uint, 7u), DIVIDE(uint, 641u), DIVIDE(uint, 0x7fffffffu);
+    DIVIDE(int, 2), DIVIDE(int, 6), DIVIDE(int, 7), DIVIDE(int, -3), DIVIDE(int, -16);
+    DIVIDE(ushort, 7), DIVIDE(short, -10), DIVIDE(uchar, 255), DIVIDE(int, 1000000007);
+    return sum;
+})
+
+ON_HOST_AND_DEVICE(halves_of_wide_integers, {
+    uint count = y & 63;
+    ulong sum =
+        (x << count) + (x >> count) * 3 + (ulong)((long)x >> count) * 5 - (x << 32 | y >> 32);
+    sum ^= (x << 13 | x >> 51) + (y << 45 | y >> 19) + (ulong)((long)(int)x * (int)y) + x * y;
+    return sum + (x < y) + 2 * ((long)x <= (long)y) + 4 * (x == y + n) - (y - x) * n;
+})
+
+ON_HOST_AND_DEVICE(parts_of_dwords, {
+    uint a = x, b = y;
+    uint packed =
+        (a << 7 | b >> 25) + (a >> 5 & 0x7ff) + (uint)(signed char)(a >> 8) - (uchar)(b >> 16);
+    packed ^= (ushort)a * b + (uint)((short)(b >> 16) * -300) + (~a & b);
+    packed += (uchar)-a + (ushort)-b;
+    return packed + ((ulong)(ushort)((ushort)a + (ushort)(b << 3)) << 32) + ((short)a < (uchar)b);
+})
+
+#define FOUR(X, i) X(i##0) X(i##1) X(i##2) X(i##3)
+#define SIXTEEN(X, i) FOUR(X, i##0) FOUR(X, i##1) FOUR(X, i##2) FOUR(X, i##3)
+#define MANY(X) SIXTEEN(X, 1) SIXTEEN(X, 2) SIXTEEN(X, 3) SIXTEEN(X, 4) SIXTEEN(X, 5)
+#define DECLARE(i) ulong v##i = x += y ^ (i);
+#define MIX(i) y += v##i ^= y >> 7;
+#define TOTAL(i) y = y * 3 + v##i;
+
+/* Eighty 64-bit values do not fit even at SIMD8, and are written while some lanes are off. */
+ON_HOST_AND_DEVICE(spills_under_divergence, {
+    MANY(DECLARE)
+    for (uint i = 0; i < (x & 3) + n; i++) {
+        if (y & 64) {
+            MANY(MIX)
+        }
+        y += i;
+    }
+    MANY(TOTAL)
+    return y;
+})
+
+ON_HOST_AND_DEVICE(addresses_that_advance, {
+    uint table[96], sum = 0;
+    for (uint i = 0; i < 96 - n; i++)
+        table[i + n] = x + i * y;
+    for (uint i = 0; i < n; i++)
+        table[n - 1 - i] = i;
+    for (uint row = 0; row < 3; row++) {
+        for (uint i = x & 3; i < 5 + n / 2; i += 2)
+            sum = sum * 3 + table[row * n + i * (n / 2 + 1)] - table[95 - i - (y & 7)];
+    }
+    return sum;
+})
+
+/* Neighbouring accesses may be joined only where nothing between them can touch the same bytes. */
+static void aliased_neighbours_keep_their_order(void **state)
+{
+    (void)state;
+    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global uint * all, uint other) {
+                                        global uint *mine = all + 8 * get_global_id(0);
+                                        uint first = mine[0];
+                                        mine[other] = 50;
+                                        mine[4] = first + mine[1];
+                                        mine[other + 3] = 60;
+                                        mine[5] = mine[other + 4];
+                                        mine[6] = mine[4];
+                                    }),
+                                    "");
+    uint numbers[ITEMS][8];
+    for (uint i = 0; i < ITEMS * 8; i++)
+        numbers[i / 8][i % 8] = i;
+    RUN(kernel, RANGE(ITEMS, GROUP), INOUT(numbers), VALUE(cl_uint, 1));
+    for (uint i = 0; i < ITEMS; i++) {
+        uint expected[8] = {8 * i, 50, 8 * i + 2, 8 * i + 3, 60, 8 * i + 5, 60, 8 * i + 7};
+        assert_memory_equal(numbers[i], expected, sizeof expected);
+    }
+    assert_cl(clReleaseKernel(kernel));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(division_by_constants),
+        cmocka_unit_test(halves_of_wide_integers),
+        cmocka_unit_test(parts_of_dwords),
+        cmocka_unit_test(spills_under_divergence),
+        cmocka_unit_test(addresses_that_advance),
+        cmocka_unit_test(aliased_neighbours_keep_their_order),
+    };
+    return RUN_OPENCL_TESTS(tests);
+}
