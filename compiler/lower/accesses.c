@@ -28,7 +28,7 @@ struct group {
     LLVMValueRef alias_class;
     bool stores, invariant;
     unsigned position;
-    int64_t dirty_start, dirty_end; /* stored since a group of loads began */
+    int64_t dirty_start, dirty_end; /* what may be stored after a group of loads begins */
     unsigned count;
     struct member members[MAX_MEMBERS];
 };
@@ -283,6 +283,15 @@ static bool overlaps_members(const struct group *group, const struct member *mem
     return false;
 }
 
+static void note_store(struct group *group, const struct member *member)
+{
+    bool clean = group->dirty_start == group->dirty_end;
+    if (clean || member->start < group->dirty_start)
+        group->dirty_start = member->start;
+    if (clean || member->end > group->dirty_end)
+        group->dirty_end = member->end;
+}
+
 /* Can the group stay open past the one access in `next`? If so, notes what that stores. */
 static bool survives(struct group *group, const struct group *next)
 {
@@ -297,11 +306,7 @@ static bool survives(struct group *group, const struct group *next)
         return false;
     if (group->stores)
         return !overlaps_members(group, member);
-    bool clean = group->dirty_start == group->dirty_end;
-    if (clean || member->start < group->dirty_start)
-        group->dirty_start = member->start;
-    if (clean || member->end > group->dirty_end)
-        group->dirty_end = member->end;
+    note_store(group, member);
     return true;
 }
 
@@ -342,6 +347,10 @@ static void add_access(struct accesses *pass, LLVMValueRef access, unsigned posi
             group->alias_class == next.alias_class &&
             address_shares_terms(&group->address, &next.address))
             home = group;
+        /* A store that is still waiting may come to lie below this load. */
+        if (group->stores && !next.stores && address_shares_terms(&group->address, &next.address))
+            for (unsigned i = 0; i < group->count; i++)
+                note_store(&next, &group->members[i]);
         if (spare->count && (!group->count || group->position < spare->position))
             spare = group;
     }

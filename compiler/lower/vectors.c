@@ -196,9 +196,31 @@ static void resolve_extraction(const struct ir *ir, LLVMValueRef extraction)
     }
 }
 
+/* LLVM leaves a bitcast of a constant vector unfolded when it changes the number of elements. */
+static LLVMValueRef fold(const struct ir *ir, LLVMValueRef constant)
+{
+    LLVMOpcode opcode = LLVMIsAConstantExpr(constant) ? ir_opcode(constant) : 0;
+    if (opcode == LLVMExtractElement)
+        return LLVMConstExtractElement(fold(ir, LLVMGetOperand(constant, 0)),
+                                       LLVMGetOperand(constant, 1));
+    if (opcode != LLVMBitCast)
+        return constant;
+    LLVMTypeRef type = LLVMTypeOf(constant);
+    LLVMValueRef source = fold(ir, LLVMGetOperand(constant, 0)), whole = LLVMGetUndef(type);
+    for (unsigned i = 0; i < ir_member_count(type); i++)
+        whole = LLVMConstInsertElement(whole, cast_bits(ir, source, element_type(type), i),
+                                       ir_i32(ir, i));
+    return is_vector(constant) ? whole : cast_bits(ir, source, type, 0);
+}
+
 void lower_vectors(struct kernel *kernel)
 {
     const struct ir *ir = &kernel->ir;
+    FOR_EACH_INSTRUCTION (instruction, kernel->function)
+        for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+            if (LLVMIsAConstantExpr(LLVMGetOperand(instruction, i)))
+                LLVMSetOperand(instruction, i, fold(ir, LLVMGetOperand(instruction, i)));
+
     FOR_EACH_INSTRUCTION (instruction, kernel->function)
         if (needs_splitting(instruction))
             split(ir, instruction);

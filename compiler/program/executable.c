@@ -6,6 +6,7 @@
 #include "compiler/program/executable.h"
 
 #include "compiler/builtins/link.h"
+#include "compiler/lower/switches.h"
 #include "compiler/program/bitcode.h"
 #include "compiler/program/check.h"
 #include "compiler/program/kernels.h"
@@ -35,6 +36,7 @@ static bool complete(struct request *request, const struct ir *ir, unsigned flag
         LLVMStripModuleDebugInfo(ir->module);
     ir_run(ir, "globaldce,function(lower-expect,lower-constant-intrinsics,sroa,early-cse,"
                "simplifycfg),globaldce");
+    switches_flatten(ir);
     if (!builtins_link(request->builtins, ir->module,
                        (flags & BUILD_RELAXED_MATH ? BUILTINS_RELAXED_MATH : 0) |
                            (flags & BUILD_EXACT_DIVIDE_SQRT ? BUILTINS_EXACT_SQRT : 0))) {

@@ -2,3 +2,16 @@ FRONTEND_TESTS := $(call opencl-tests-in,tests/frontend)
 PACKAGES.check += spirv-tools
 TESTS += $(filter %.py,$(FRONTEND_TESTS))
 DRIVER_TESTS += $(filter-out %.py,$(FRONTEND_TESTS))
+
+# `make fuzz-options FUZZ_SECONDS=N`
+PACKAGES.fuzz-options += $(PACKAGES.fuzz-streamer)
+$(BUILD)/fuzz/fuzz-options: tests/frontend/fuzz/options.c compiler/frontend/options.c \
+                            compiler/lower/collections.c
+	$(call say,FUZZ)
+	clang-$(LLVM_VERSION) $(C_FLAGS) $(LLVM_CPPFLAGS) -O1 -g -fsanitize=fuzzer,address,undefined \
+	    -fno-sanitize-recover=all -o $@ $^
+
+.PHONY: fuzz-options
+fuzz-options: $(BUILD)/fuzz/fuzz-options
+	cd $(<D) && ./fuzz-options -seed=1 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
+	    -max_total_time=$(FUZZ_SECONDS)

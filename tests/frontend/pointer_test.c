@@ -164,6 +164,22 @@ static void merged_accesses_keep_their_order(void **state)
     clReleaseKernel(kernel);
 }
 
+static void a_load_never_rises_above_a_store_that_sinks(void **state)
+{
+    (void)state;
+    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global int *p) {
+                                        ((global short *)p)[0] = 0x1234;
+                                        ((global short *)p)[1] = 0;
+                                        p[1] += 1;
+                                        p[4] = p[0];
+                                    }),
+                                    NULL);
+    cl_int p[5] = {0, 5};
+    RUN(kernel, RANGE(1, 1), INOUT(p));
+    assert_memory_equal(p, ((cl_int[]){0x1234, 6, 0, 0, 0x1234}), sizeof p);
+    clReleaseKernel(kernel);
+}
+
 static void variables_may_point_to_each_other(void **state)
 {
     (void)state;
@@ -191,6 +207,7 @@ int main(void)
         cmocka_unit_test(restrict_does_not_hide_a_barrier),
         cmocka_unit_test(packed_structures_move_whole),
         cmocka_unit_test(merged_accesses_keep_their_order),
+        cmocka_unit_test(a_load_never_rises_above_a_store_that_sinks),
         cmocka_unit_test(variables_may_point_to_each_other),
     };
     return RUN_OPENCL_TESTS(tests);

@@ -82,6 +82,32 @@ static void integers_of_odd_widths(void **state)
     clReleaseKernel(kernel);
 }
 
+static void small_switches_become_selects(void **state)
+{
+    (void)state;
+    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global int *out) {
+                                        int id = get_global_id(0), value = 7;
+                                        switch (id) {
+                                        case 0:
+                                            value = id + 100;
+                                            break;
+                                        case 2:
+                                            break;
+                                        case 3:
+                                            value = id << 4;
+                                            break;
+                                        default:
+                                            value = -id;
+                                        }
+                                        out[id] = value;
+                                    }),
+                                    NULL);
+    cl_int out[5];
+    RUN(kernel, RANGE(5, 0), OUT(out));
+    assert_memory_equal(out, ((cl_int[]){100, -1, 7, 48, -4}), sizeof out);
+    clReleaseKernel(kernel);
+}
+
 static uint32_t stir(uint32_t x, uint32_t key)
 {
     for (int i = 0; i < 256; i++)
@@ -147,6 +173,7 @@ int main(void)
         cmocka_unit_test(structures_pass_by_value),
         cmocka_unit_test(long_division_by_constants),
         cmocka_unit_test(integers_of_odd_widths),
+        cmocka_unit_test(small_switches_become_selects),
         cmocka_unit_test(shared_calls_return_to_their_sites),
         cmocka_unit_test(printf_takes_every_kind_of_argument),
     };
