@@ -96,6 +96,31 @@ ON_HOST_AND_DEVICE(choices_within_choices, {
     return (ulong)a << 32 | b;
 })
 
+/* With every lane gone, the thread passes two joins, of which the second was predicated away. */
+static void no_lane_means_no_uniform_store(void **state)
+{
+    (void)state;
+    cl_kernel kernel =
+        build_kernel(SOURCE(kernel void k(global uint * numbers, global uint * seen) {
+                         uint i = get_global_id(0), x = numbers[i];
+                         if (x < 5) {
+                             numbers[i] = 1000 / (x + 1);
+                             if (x < 2)
+                                 return;
+                             numbers[i + 1] /= x;
+                         }
+                         if (x == 9)
+                             numbers[i] = x;
+                         *seen = 1;
+                     }),
+                     "");
+    cl_uint numbers[ITEMS] = {0}, seen[1] = {0};
+    RUN(kernel, RANGE(ITEMS, GROUP), INOUT(numbers), INOUT(seen));
+    assert_int_equal(numbers[ITEMS - 1], 1000);
+    assert_int_equal(seen[0], 0);
+    assert_cl(clReleaseKernel(kernel));
+}
+
 /* Each lane adds to the same counters, and must still get a range of its own. */
 static void lanes_share_an_atomic(void **state)
 {
@@ -133,6 +158,7 @@ int main(void)
         cmocka_unit_test(jump_into_a_loop),
         cmocka_unit_test(variables_trade_places),
         cmocka_unit_test(choices_within_choices),
+        cmocka_unit_test(no_lane_means_no_uniform_store),
         cmocka_unit_test(lanes_share_an_atomic),
     };
     return RUN_OPENCL_TESTS(tests);

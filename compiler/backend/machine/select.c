@@ -241,15 +241,26 @@ static void select_instruction(struct selector *selector, struct ir_instruction 
     }
 }
 
-static void select_block(struct selector *selector, struct ir_block *block, uint32_t join)
+/* The first join, from `join` on, where lanes may be waiting once block `index` has ended. */
+static uint32_t first_waiting(const struct ir_function *function, const uint32_t *joins,
+                              uint32_t join, unsigned index)
+{
+    while (join != MACHINE_NEXT && function->blocks[join]->waits_from > index)
+        join = joins[join];
+    return join;
+}
+
+static void select_block(struct selector *selector, struct ir_block *block, const uint32_t *joins)
 {
     struct machine_function *function = selector->function;
+    uint32_t join = joins[block->index];
     bool after_while =
         function->count && function->instructions[function->count - 1].opcode == GEN_OP_WHILE;
     memset(selector->flags, 0, sizeof selector->flags);
     EMIT(selector, MACHINE_LABEL, MACHINE_NOTHING)->target = block->index;
     if (block->is_join && !after_while)
-        emit_jump(selector, GEN_OP_JOIN, 0, join);
+        emit_jump(selector, GEN_OP_JOIN, 0,
+                  first_waiting(selector->source, joins, join, block->index - 1));
     if (!block->index)
         select_prologue(selector);
     IR_FOR_INSTRUCTIONS (instruction, block)
@@ -268,9 +279,7 @@ static uint32_t *find_joins(const struct ir_function *function)
     uint32_t *joins = ALLOCATE(function->context, uint32_t, function->block_count);
     uint32_t join = MACHINE_NEXT;
     for (unsigned i = function->block_count; i--;) {
-        while (join != MACHINE_NEXT && function->blocks[join]->waits_from > i)
-            join = joins[join];
-        joins[i] = join;
+        join = joins[i] = first_waiting(function, joins, join, i);
         if (function->blocks[i]->is_join)
             join = i;
     }
@@ -294,6 +303,6 @@ struct machine_function *machine_select(struct ir_function *source)
     select_locations(&selector);
     const uint32_t *joins = find_joins(source);
     IR_FOR_BLOCKS (block, source)
-        select_block(&selector, block, joins[block->index]);
+        select_block(&selector, block, joins);
     return function;
 }

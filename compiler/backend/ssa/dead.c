@@ -14,6 +14,12 @@ static bool can_shrink(const struct ir_instruction *instruction)
             instruction->opcode == IR_FETCH);
 }
 
+/* More than four are a block, whose size is a power of two. */
+static unsigned components_for(const struct ir_instruction *value, unsigned last)
+{
+    return last < 4 || !can_shrink(value) ? last + 1 : 2u << log2_of(last);
+}
+
 void ir_remove_dead(struct ir_function *function)
 {
     struct ir_instruction **stack =
@@ -34,7 +40,7 @@ void ir_remove_dead(struct ir_function *function)
             if (!source->is_value)
                 continue;
             struct ir_instruction *value = source->value;
-            value->components = MAX(value->components, source->component + 1);
+            value->components = MAX(value->components, components_for(value, source->component));
             if (!value->use_count++ && !is_root(value))
                 stack[depth++] = value;
         }
