@@ -377,7 +377,9 @@ INLINE enum eu_pause run(struct interpreter *interpreter, struct eu_thread *thre
     while (pause == EU_PAUSE_NONE) {
         const struct step *steps =
             atomic_load_explicit(&interpreter->blocks[index], memory_order_acquire);
-        if (!steps && !(steps = find_steps(interpreter, index))) {
+        if (!steps)
+            steps = find_steps(interpreter, index);
+        if (!steps) {
             eu_fail(thread, interpreter->flow->blocks[index].first, "the host is out of memory");
             return EU_PAUSE_FAULTED;
         }

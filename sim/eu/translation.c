@@ -137,7 +137,9 @@ static struct translator *find_translator(struct translations *translations)
     if (translations->translator)
         return translations->translator;
     struct translator *translator = calloc(1, sizeof *translator);
-    if (!translator || !(translator->path = helper_sibling_path("cruller-translator"))) {
+    if (translator)
+        translator->path = helper_sibling_path("cruller-translator");
+    if (!translator || !translator->path) {
         free(translator);
         return NULL;
     }
@@ -244,7 +246,9 @@ static struct eu_variant *advance(const struct eu_launch *launch,
     const struct flow *flow = &launch->kernel->flow;
     struct translator *translator = find_translator(translations);
     struct eu_variant *variant = find_variant(launch->kernel, request);
-    if (!translator || (!variant && !(variant = add_variant(launch->kernel, request))))
+    if (!variant)
+        variant = add_variant(launch->kernel, request);
+    if (!translator || !variant)
         return NULL;
 
     if (!variant->searched)

@@ -167,10 +167,11 @@ static enum eu_result finish_group(struct eu_worker *worker, translated_kernel *
         for (runnable = 0; turn; turn &= turn - 1) {
             unsigned i = __builtin_ctzll(turn);
             struct eu_thread *thread = &worker->threads[i];
-            if (!codes[i] && looping &&
-                (codes[i] =
-                     translations_take_over(worker->launch, thread->resume, worker->interpreted)))
-                thread->resume = 0;
+            if (!codes[i] && looping) {
+                codes[i] =
+                    translations_take_over(worker->launch, thread->resume, worker->interpreted);
+                thread->resume = codes[i] ? 0 : thread->resume;
+            }
 
             enum eu_pause pause = run_thread(worker, thread, codes[i]);
             if (pause == EU_PAUSE_BARRIER)

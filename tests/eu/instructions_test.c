@@ -144,9 +144,9 @@ static const struct example {
     {"mov (4) r20:d 0:w; (W) mov (1) a0.2:uw r4:uw; mov (2) r[a0.2,-4]:d r3:d",
      {{5, 6}, {648}},
      {0, 5, 6, 0}},
-    {"mov (4) r20:d 0:w; (W) mov (1) a0.0:uw 640:uw; smov (4) r[a0.0]:d r3<0;1,0>:d 4:uw",
-     {{5}},
-     {0, 0, 5, 0}},
+    {"mov (4) r20:d 0:w; (W) mov (1) a0.0:uw 640:uw; smov (4) r[a0.0]:d r3<0;1,0>:w 4:uw",
+     {{0xfffb}},
+     {0, 0, -5, 0}},
 };
 
 static void each_gives_its_result(void **state)

@@ -195,16 +195,19 @@ static void lift_move(struct lifter *lifter)
         retire(lifter, sources[0]);
 }
 
-/* smov is a raw move for just the channels that its second source names. */
+/* smov is a move for just the channels that its second source names. */
 static void lift_scattered_move(struct lifter *lifter)
 {
     const struct isa_instruction *isa = lifter->isa;
     const struct isa_operand *source = &isa->sources[0];
-    if (isa->sources[1].file != GEN_FILE_IMMEDIATE || isa->predicate ||
-        gen_type_size(source->type) != gen_type_size(isa->destination.type))
-        lifter->error = "an smov that converts, is predicated or has no immediate is not modelled";
-    ir_value named = ir_constant(lifter->ir, 1, false, isa->sources[1].immediate);
-    write_operand(lifter, &isa->destination, read_operand(lifter, source), named);
+    if (isa->sources[1].file != GEN_FILE_IMMEDIATE || isa->predicate || has_modifiers(isa))
+        lifter->error = "an smov with modifiers, a predicate or no immediate is not modelled";
+    ir_value bits = read_operand(lifter, source);
+    if (source->type != isa->destination.type)
+        bits = bits_of_number(lifter, number_of_bits(lifter, bits, source->type),
+                              isa->destination.type, isa->saturate);
+    write_operand(lifter, &isa->destination, bits,
+                  ir_constant(lifter->ir, 1, false, isa->sources[1].immediate));
 }
 
 static void lift_conditional_select(struct lifter *lifter)

@@ -42,7 +42,7 @@ ir_value float_source(struct lifter *lifter, const struct isa_operand *source, b
 struct number number_of_bits(struct lifter *lifter, ir_value bits, enum gen_type type);
 ir_value bits_of_number(struct lifter *lifter, struct number number, enum gen_type type,
                         bool saturate);
-ir_value widen(struct lifter *lifter, struct number integer);
+ir_value widen(struct lifter *lifter, struct number number);
 
 /* arithmetic.c */
 void lift_arithmetic(struct lifter *lifter);

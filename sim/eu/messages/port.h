@@ -23,7 +23,7 @@ bool port_execute(struct port_message *message);
  * of a piece. NULL if reads of those give zero and writes are dropped. Moves the message's window.
  */
 uint8_t *port_locate(struct port_message *message, uint64_t address, uint64_t *available);
-/* Notes the cache lines of an access for the statistics. */
-void port_touch(void *worker, uint64_t address, unsigned size);
+/* Notes the cache lines of an access for the statistics of `counter`, a worker. */
+void port_touch(void *counter, uint64_t address, unsigned size);
 /* The GPU address of a message's address. */
 uint64_t port_gpu_address(const struct port_message *message, uint64_t address);

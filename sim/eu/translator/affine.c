@@ -26,7 +26,8 @@ bool affine_of(LLVMValueRef value, struct affine *affine)
     if (affine->lanes < 2 || affine->lanes > 32 ||
         LLVMGetTypeKind(LLVMGetElementType(LLVMTypeOf(value))) != LLVMIntegerTypeKind)
         return false;
-    if ((affine->scalar = splat_source(value)))
+    affine->scalar = splat_source(value);
+    if (affine->scalar)
         return true;
     if (LLVMIsConstant(value)) {
         affine->scalar = LLVMConstNull(LLVMGetElementType(LLVMTypeOf(value)));

@@ -68,7 +68,8 @@ bool graph_descriptor(const struct flow *flow, uint32_t send, uint32_t *descript
     if (isa->send.extended_in_register || !isa->send.descriptor_in_register)
         return !isa->send.extended_in_register;
 
-    while (send-- && !(isa = &flow->instructions[send].isa)->jip) {
+    for (; send && !flow->instructions[send - 1].isa.jip; send--) {
+        isa = &flow->instructions[send - 1].isa;
         if (!isa->has_destination || !isa_is_arf(&isa->destination, GEN_ARF_ADDRESS) ||
             isa->destination.subregister >= 4)
             continue;

@@ -9,16 +9,7 @@
  * disabled channels. Later instructions under the same or a narrower mask never do, so
  * temporaries cost no merging.
  */
-#include "sim/eu/translator/emitter.h"
-
-enum {
-    MAX_BYTES = 256
-};
-
-struct range {
-    uint32_t offset;
-    unsigned size, element; /* the latter only suggests a type */
-};
+#include "sim/eu/translator/pieces.h"
 
 struct write {
     struct ir_region region;
@@ -58,22 +49,12 @@ enum interest {
     DISABLED_LANES
 };
 
-struct source {
-    LLVMValueRef value;
-    unsigned byte;
-};
-
 static LLVMValueRef resolve(struct emitter *emitter, struct node *node, unsigned before,
                             const struct ir_region *region, unsigned lanes, enum interest interest);
 
 static struct history *history_of(struct node *node)
 {
     return node->history ? node->history : (node->history = allocate(1, sizeof *node->history));
-}
-
-static LLVMTypeRef type_of(struct emitter *emitter, struct range range)
-{
-    return lanes_type(emitter, 8 * range.element, range.size / range.element);
 }
 
 static struct known_range *find(known_ranges *list, struct range range)
@@ -89,169 +70,7 @@ static bool lives_in_memory(const struct emitter *emitter, uint32_t offset)
     return emitter->graph->general_in_memory && offset < EU_GENERAL_BYTES;
 }
 
-/* ---- Piecing values together ---- */
-
-static unsigned bytes_of(LLVMValueRef value)
-{
-    return lanes_of(value) * element_bits(value) / 8;
-}
-
-static bool moves_whole(const struct source *sources, unsigned count, unsigned piece)
-{
-    for (unsigned i = 0; i < count; i++) {
-        const struct source *first = &sources[i - i % piece];
-        if (sources[i].value != first->value || sources[i].byte != first->byte + i % piece ||
-            first->byte % piece || bytes_of(first->value) % piece)
-            return false;
-    }
-    return true;
-}
-
-static LLVMValueRef in_pieces(struct emitter *emitter, LLVMValueRef value, unsigned piece)
-{
-    return cast(emitter, value, lanes_type(emitter, 8 * piece, bytes_of(value) / piece));
-}
-
-/* Lanes of `size` bytes, from a source for each byte. */
-static LLVMValueRef compose(struct emitter *emitter, struct source *sources, unsigned size,
-                            unsigned lanes)
-{
-    bool uniform = true;
-    for (unsigned i = size; i < size * lanes; i++)
-        uniform &= sources[i].value == sources[i % size].value &&
-                   sources[i].byte == sources[i % size].byte;
-    if (uniform && lanes > 1)
-        return splat(emitter, compose(emitter, sources, size, 1), lanes);
-
-    unsigned piece = size;
-    while (!moves_whole(sources, size * lanes, piece))
-        piece /= 2;
-    unsigned count = size * lanes / piece;
-    if (count == 1)
-        return lane(emitter, in_pieces(emitter, sources[0].value, piece), sources[0].byte / piece);
-
-    LLVMValueRef result = NULL;
-    int picks[MAX_BYTES], blend[MAX_BYTES];
-    for (unsigned first = 0; first < count; first++) {
-        LLVMValueRef value = sources[first * piece].value;
-        if (!value)
-            continue;
-        for (unsigned i = 0; i < count; i++) {
-            bool taken = sources[i * piece].value == value;
-            picks[i] = taken ? (int)(sources[i * piece].byte / piece) : -1;
-            blend[i] = taken ? count + i : i;
-            if (taken)
-                sources[i * piece].value = NULL;
-        }
-        value = in_pieces(emitter, value, piece);
-        LLVMValueRef affine = affine_pick(emitter, value, picks, count);
-        value = affine ? affine : shuffle(emitter, value, NULL, picks, count);
-        result = result ? shuffle(emitter, result, value, blend, count) : value;
-    }
-    return cast(emitter, result, lanes_type(emitter, 8 * size, lanes));
-}
-
-static uint32_t byte_offset(const struct ir_region *region, unsigned byte)
-{
-    return region->offset + region->places[byte / region->size] + byte % region->size;
-}
-
-/* A range of a convenient size that holds the bytes which have no source yet; empty if none. */
-static struct range missing_range(const struct ir_region *region, unsigned lanes,
-                                  const struct source *sources)
-{
-    uint32_t low = UINT32_MAX, high = 0;
-    for (unsigned i = 0; i < lanes * region->size; i++) {
-        uint32_t offset = byte_offset(region, i);
-        low = !sources[i].value && offset < low ? offset : low;
-        high = !sources[i].value && offset >= high ? offset + 1 : high;
-    }
-    if (!high)
-        return (struct range){0};
-    unsigned size = 1;
-    while (size < high - low)
-        size *= 2;
-    uint32_t aligned = low - low % (size < GEN_REGISTER_BYTES ? size : GEN_REGISTER_BYTES);
-    unsigned element = size <= 4 ? size : size / region->size > 32 ? 8 : region->size;
-    return (struct range){aligned + size >= high ? aligned : low, size, element};
-}
-
-static void take_missing(const struct ir_region *region, unsigned lanes, struct source *sources,
-                         struct range range, LLVMValueRef value)
-{
-    for (unsigned i = 0; i < lanes * region->size; i++)
-        if (!sources[i].value)
-            sources[i] = (struct source){value, byte_offset(region, i) - range.offset};
-}
-
 /* ---- Values that reach a node from elsewhere ---- */
-
-static LLVMValueRef initial_dword(struct emitter *emitter, uint32_t offset)
-{
-    uint32_t dispatch_mask = emitter->graph->request.dispatch_mask;
-    size_t field;
-    if (offset == EU_REGISTER(state[2]) || offset == EU_REGISTER(state[3]) ||
-        offset == EU_REGISTER(active))
-        field = dispatch_mask ? 0 : offsetof(struct eu_thread, dispatch_mask);
-    else if (offset == EU_REGISTER(state[0]))
-        field = offsetof(struct eu_thread, seat_state);
-    else if (offset == EU_REGISTER(barrier))
-        field = offsetof(struct eu_thread, payload[8]);
-    else
-        return constant32(emitter, offset < EU_REGISTER(control[0]) ? EU_POISON * 0x01010101u : 0);
-    return field ? load_constant(emitter, emitter->i32, thread_field(emitter, field))
-                 : constant32(emitter, dispatch_mask);
-}
-
-static bool is_payload(const struct emitter *emitter, uint32_t offset)
-{
-    return offset < emitter->graph->request.payload_registers * GEN_REGISTER_BYTES;
-}
-
-static LLVMValueRef payload_at(struct emitter *emitter, uint32_t offset, LLVMTypeRef type)
-{
-    return load_constant(emitter, type,
-                         thread_field(emitter, offsetof(struct eu_thread, payload) + offset));
-}
-
-/* Words of the payload that the request has a pattern for; NULL for any other range. */
-static LLVMValueRef patterned_words(struct emitter *emitter, struct range range)
-{
-    unsigned index = range.offset / GEN_REGISTER_BYTES - 1,
-             first = range.offset % GEN_REGISTER_BYTES / 2;
-    struct affine words = {.lanes = range.size / 2};
-    if (index >= TRANSLATION_PATTERNS || range.element != 2 || range.offset % 2 ||
-        first + words.lanes > emitter->graph->request.patterns[index].words)
-        return NULL;
-    const struct word_pattern *pattern = &emitter->graph->request.patterns[index];
-    words.scalar = payload_at(emitter, range.offset - 2 * first, lanes_type(emitter, 16, 1));
-    words.scalar = LLVMBuildAnd(emitter->builder, words.scalar,
-                                constant_like(words.scalar, UINT64_MAX << pattern->zero_bits), "");
-    for (unsigned i = 0; i < words.lanes; i++)
-        words.offsets[i] = pattern->offsets[first + i];
-    return affine_value(emitter, &words);
-}
-
-static LLVMValueRef initial_value(struct emitter *emitter, struct range range)
-{
-    if (emitter->graph->request.takes_over_at)
-        return load(emitter, type_of(emitter, range), register_address(emitter, range.offset));
-    LLVMValueRef words = patterned_words(emitter, range);
-    if (words)
-        return words;
-    if (is_payload(emitter, range.offset))
-        return payload_at(emitter, range.offset, type_of(emitter, range));
-    if (range.offset + range.size <= EU_REGISTER(control[0]))
-        return constant_like(LLVMGetPoison(type_of(emitter, range)),
-                             EU_POISON * 0x0101010101010101);
-
-    struct source sources[MAX_BYTES] = {{0}};
-    for (uint32_t i = 0, offset = range.offset; i < range.size; i++, offset++)
-        sources[i] = (struct source){i && offset % 4 ? sources[i - 1].value
-                                                     : initial_dword(emitter, offset & ~3u),
-                                     offset % 4};
-    return compose(emitter, sources, range.element, range.size / range.element);
-}
 
 static void move_to_end(struct emitter *emitter, struct node *node)
 {
@@ -392,10 +211,9 @@ static LLVMValueRef remake(struct emitter *emitter, struct node *node, struct ra
         return NULL;
     if (write->lanes == 1)
         return kept_scalar(emitter, node, write->value);
-    if (!affine_of(write->value, &affine) ||
-        !(affine.scalar = kept_scalar(emitter, node, affine.scalar)))
-        return NULL;
-    return affine_value(emitter, &affine);
+    affine.scalar =
+        affine_of(write->value, &affine) ? kept_scalar(emitter, node, affine.scalar) : NULL;
+    return affine.scalar ? affine_value(emitter, &affine) : NULL;
 }
 
 static LLVMValueRef make_at_start(struct emitter *emitter, struct node *node, struct range range,
