@@ -9,6 +9,7 @@
 
 /* Heap that is kept between builds, so that small ones never wait for new pages. */
 #define RETAINED_HEAP (16 << 20)
+#define LARGE_BUILD (128 << 10) /* bytes of request and result */
 
 static bool serve_request(const struct builtins *builtins, int builtins_error)
 {
@@ -36,6 +37,8 @@ static bool serve_request(const struct builtins *builtins, int builtins_error)
 
     /* Cleaning up comes after the reply, on time that the application does not wait for. */
     LLVMContextDispose(request.context);
+    if (size + request.results.size > LARGE_BUILD)
+        malloc_trim(RETAINED_HEAP);
     free(request.results.bytes);
     free(reply.bytes);
     free(items);

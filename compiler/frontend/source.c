@@ -15,9 +15,10 @@
 #include <xxhash.h>
 
 #define MAX_SOURCE_SIZE (64u << 20)
-#define MAIN_FILE 2 /* in the list of files: after the built-in headers, before the request's */
+#define MAIN_FILE 3 /* in the list of files: after the built-in headers, before the request's */
 #define SOURCE_PATH "<source>"
 #define BASE_HEADER_PATH "/<built-in>/opencl-c-base.h"
+#define PRAGMA_HEADER_PATH "/<built-in>/extensions.h"
 #define INTEL_HEADER_PATH "/<built-in>/intel_sub_groups.h"
 
 /* Headers are built in, so that the installed compiler needs no development package. */
@@ -26,6 +27,10 @@
     extern const char name[] __attribute__((visibility("hidden")))
 EMBED(base_header, CLANG_BASE_HEADER);
 EMBED(intel_header, "compiler/frontend/intel_sub_groups.cl");
+
+/* `begin` makes Clang accept the pragma of an extension that it does not know. */
+#define DECLARE_EXTENSION(name, ...) "#pragma OPENCL EXTENSION " #name " : begin\n"
+static const char pragma_header[] = OPENCL_LANGUAGE_EXTENSIONS(DECLARE_EXTENSION);
 
 #define ENABLE_EXTENSION(name, ...) ",+" #name
 #define DEFINE_EXTENSION(name, ...) "-D" #name "=1",
@@ -40,14 +45,12 @@ static const char *const fixed_arguments[] = {
     "-disable-lifetime-markers",
     "-discard-value-names",
     "-relaxed-aliasing",
-    "-fgnu89-inline", /* kernels say `inline` and expect a definition */
     "-nostdsysteminc",
     "-nobuiltininc",
     "-ferror-limit",
     "50",
     "-fbracket-depth",
     "512",
-    "-Wno-ignored-pragmas", /* Clang knows no pragma for the newer extensions */
     "-Wno-invalid-source-encoding",
     "-Wno-nan-infinity-disabled",
     "-ffp-contract=on",
@@ -64,6 +67,8 @@ static const char *const fixed_arguments[] = {
     "-DFP_FAST_FMA_HALF=1",
     "-include",
     BASE_HEADER_PATH,
+    "-include",
+    PRAGMA_HEADER_PATH,
 };
 
 #define DEFINE_FEATURE(name) "-D" #name "=1",
@@ -136,6 +141,7 @@ static struct clang_file *list_files(const struct request *request, size_t *coun
         resize(NULL, request_count(request, COMPILER_HEADER_NAME) + MAIN_FILE + 1, sizeof *files);
     files[0] = (struct clang_file){BASE_HEADER_PATH, base_header, strlen(base_header)};
     files[1] = (struct clang_file){INTEL_HEADER_PATH, intel_header, strlen(intel_header)};
+    files[2] = (struct clang_file){PRAGMA_HEADER_PATH, pragma_header, strlen(pragma_header)};
     files[MAIN_FILE] = clean_file(*path ? path : SOURCE_PATH, source);
     *count = MAIN_FILE + 1;
     for (const struct compiler_item *name = NULL, *text;

@@ -15,3 +15,10 @@ $(BUILD)/fuzz/fuzz-options: tests/frontend/fuzz/options.c compiler/frontend/opti
 fuzz-options: $(BUILD)/fuzz/fuzz-options
 	cd $(<D) && ./fuzz-options -seed=1 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
 	    -max_total_time=$(FUZZ_SECONDS)
+
+# piglit on our own driver. `make check-piglit-cruller PIGLIT_EVERY=1` runs all of it.
+.PHONY: check-piglit-cruller
+check-witness: check-piglit-cruller
+check-piglit-cruller: all
+	$(PYTHON) tests/witness/piglit.py --expect tests/frontend/piglit.txt --every $(PIGLIT_EVERY) \
+	    -- $(BIN)/cruller run --strict --

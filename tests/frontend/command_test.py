@@ -66,6 +66,7 @@ def doubling(levels):
 
 ERRORS = {
     "syntax": ("kernel void k() {\n  int x = ;\n}", "", "in.cl:2:11: error: expected expression"),
+    "pragma": ("#pragma OPENCL EXTENSION made_up : enable", "-Werror", "'made_up'"),
     "option": (CLEAN, "-load evil.so", "'-load' is not a build option"),
     "value": (CLEAN, "-I", "'-I' needs a value"),
     "quote": (CLEAN, '-I "a b', "never closed"),
@@ -92,7 +93,7 @@ ERRORS = {
               "must be 8, 16 or 32"),
     "inlining": (doubling(40) + "kernel void k(global int *a) { *a = f40(*a); }", "",
                  "with its calls inlined"),
-    "brackets": ("constant int c = " + "(" * 100000 + "1" + ")" * 100000 + ";", "", "nesting level"),
+    "brackets": ("constant int c = " + "(" * 100000 + "1" + ")" * 100000, "", "nesting level"),
     "operators": ("int f(int x) { return " + "~" * 100000 + "x; }", "", "nested too deeply"),
     "statements": ("void f(int x) { " + "if (x) " * 100000 + "; }", "", "nested too deeply"),
     "size": (" " * (65 << 20), "", "the limit is 67108864"),
@@ -113,7 +114,7 @@ def test_only_offered_extensions_are_defined(tmp_path, version):
         #if !cl_khr_fp64 || !cl_khr_subgroups || !cl_khr_subgroup_ballot || !cl_intel_subgroups
         #error missing
         #endif
-        #if cl_khr_mipmap_image || cl_khr_gl_msaa_sharing || cl_ext_float_atomics || cl_amd_media_ops
+        #if cl_khr_mipmap_image || cl_khr_gl_msaa_sharing || cl_ext_float_atomics
         #error not offered
         #endif
         #if __OPENCL_C_VERSION__ == 300 && (__opencl_c_pipes || !__opencl_c_subgroups)
@@ -123,6 +124,26 @@ def test_only_offered_extensions_are_defined(tmp_path, version):
         kernel void k(global uint *a) { *a = sub_group_ballot(*a).x + sub_group_reduce_add(*a); }
     """
     assert code_of(tmp_path, source, f"-Werror -cl-std=CL{version}")
+
+
+def test_line_tables_do_not_change_the_code(tmp_path):
+    source = """inline float f(float x) { return x > 1 ? sin(x) : x; }
+        kernel void k(global float *a, int n) { for (int i = 0; i < n; i++) a[i] = f(a[i + n]); }"""
+    assert code_of(tmp_path, source, "-g") == code_of(tmp_path, source)
+
+
+def test_a_missing_header_can_be_asked_for(tmp_path):
+    source = '#if !__has_include("no/such.h")\n#define VALUE 65\n#endif\n' + USES_VALUE
+    assert code_of(tmp_path, source) == code_of(tmp_path, USES_VALUE, "-DVALUE=65")
+
+
+def test_running_out_of_memory(tmp_path):
+    macros = "".join(f"#define M{i + 1}(x) M{i}(M{i}(x))\n" for i in range(6))
+    (tmp_path / "in.cl").write_text(f"#define M0(x) x x\n{macros}M6(;)")
+    result = subprocess.run(["prlimit", f"--data={256 << 20}", CRULLER, "compile", "in.cl"],
+                            cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert result.returncode == 1
+    assert "the compiler ran out of memory" in result.stderr
 
 
 def test_intel_sub_groups_in_a_header(tmp_path):

@@ -143,11 +143,13 @@ class Generator:
             operator = self.pick("<<", ">>")
             subject = kind.unsigned if operator == "<<" else kind
             count = self.pick(sub(subject), f"({subject}){self.random.randrange(kind.bits)}")
-            return convert(f"{sub(subject)} {operator} ({count} & ({subject}){kind.bits - 1})", kind)
+            mask = f"({subject}){kind.bits - 1}"
+            return convert(f"{sub(subject)} {operator} ({count} & {mask})", kind)
 
         def compared():
             other = self.type(kind.count)
-            return convert(f"{sub(other)} {self.pick('<', '<=', '==', '!=', '>')} {sub(other)}", kind)
+            left = sub(other)
+            return convert(f"{left} {self.pick('<', '<=', '==', '!=', '>')} {sub(other)}", kind)
 
         def reinterpreted():
             size = kind.bits * kind.count
@@ -303,7 +305,8 @@ class Generator:
         self.in_kernel, self.places = True, [(lambda: "seed", UINT)]
         lines = ["uint id = get_global_id(0), lid = get_local_id(0), seed = in[id], hash = 0;",
                  f"global uint *mine = out + id * {OUTPUT_WORDS};",
-                 f"local uint shared[{GROUP_SIZE}];", f"struct record{self.seed} records[2] = {{0}};"]
+                 f"local uint shared[{GROUP_SIZE}];",
+                 f"struct record{self.seed} records[2] = {{0}};"]
         count = self.pick(2, 4, 8, 8, 16, 60)  # the last does not fit the registers
         lines += [self.declare(lambda kind: self.pick(self.read_input, self.read_input,
                                                       self.leaf)(kind)) for _ in range(count)]
