@@ -13,6 +13,7 @@ import gzip
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,8 @@ from xml.etree import ElementTree
 
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 TIME_LIMIT = 600
+
+read_expectations = runpy.run_path(f"{Path(__file__).parent}/../run.py")["read_expectations"]
 
 
 def read_profile():
@@ -33,11 +36,6 @@ def read_profile():
                                                              options["filename"]]
             tests[test.get("name")] = [str(PIGLIT / "bin" / program), *arguments]
     return tests
-
-
-def read_expectations(path):
-    lines = [line for line in path.read_text().splitlines() if line and not line.startswith("#")]
-    return dict(line.split(": ", 1) for line in lines)
 
 
 def run_test(command):
