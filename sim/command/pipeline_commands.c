@@ -131,7 +131,7 @@ static enum streamer_result flush_media_state(struct streamer *streamer, const u
     return COMMAND_DONE;
 }
 
-/* For state that only 3D work and mid-thread preemption use. */
+/* For state that only 3D work, mid-thread preemption and pools of EUs use. */
 static enum streamer_result ignore(struct streamer *streamer, const uint32_t *command)
 {
     (void)streamer, (void)command;
@@ -155,6 +155,7 @@ const struct command *find_pipeline_command(uint32_t header)
         COMMAND(MEDIA_VFE_STATE, set_front_end),
         COMMAND(STATE_BASE_ADDRESS, set_base_addresses),
         COMMAND(PIPELINE_SELECT, select_pipeline),
+        COMMAND(MEDIA_POOL_STATE, ignore),
         COMMAND(STATE_SIP, ignore),
         COMMAND(GPGPU_CSR_BASE_ADDRESS, ignore),
         COMMAND(3DPRIMITIVE, draw),
