@@ -18,7 +18,7 @@ struct uses {
 struct delayer {
     struct ir_function *function;
     struct uses *uses;
-    struct ir_instruction **order, **stack;
+    struct ir_instruction **order, **stack, **rest;
     struct ir_block **homes; /* where each instruction was */
     uint32_t *effects;       /* by position: how many instructions with effects lie before it */
     uint32_t *ends;          /* by block: the position after its last instruction */
@@ -158,12 +158,20 @@ static void place(struct delayer *delayer, struct ir_block *block)
             !delayer->uses[at->number].is_waiting)
             place_inputs(delayer, at);
     }
-    /* The rest is needed only in later blocks, or by the branch. */
-    for (struct ir_instruction *at = block->last; at; at = at->previous) {
-        if (delayer->uses[at->number].is_waiting) {
-            delayer->uses[at->number].is_waiting = false;
-            place_inputs(delayer, at);
-        }
+    /* The rest is needed only in later blocks, or by the branch: users first, each at the end. */
+    unsigned count = 0;
+    IR_FOR_INSTRUCTIONS (at, block) {
+        if (delayer->uses[at->number].is_waiting)
+            delayer->rest[count++] = at;
+    }
+    while (count--) {
+        struct ir_instruction *value = delayer->rest[count];
+        if (!delayer->uses[value->number].is_waiting)
+            continue;
+        struct ir_builder builder = ir_at_end(delayer->function, block);
+        delayer->uses[value->number].is_waiting = false;
+        ir_move(&builder, value);
+        place_inputs(delayer, value);
     }
 }
 
@@ -177,6 +185,7 @@ void ir_delay(struct ir_function *function)
     delayer.uses = ALLOCATE(context, struct uses, count);
     delayer.order = ALLOCATE(context, struct ir_instruction *, count);
     delayer.stack = ALLOCATE(context, struct ir_instruction *, count);
+    delayer.rest = ALLOCATE(context, struct ir_instruction *, count);
     delayer.homes = ALLOCATE(context, struct ir_block *, count);
     delayer.effects = ALLOCATE(context, uint32_t, count + 1);
     delayer.ends = ALLOCATE(context, uint32_t, function->block_count);
