@@ -164,22 +164,49 @@ static void a_load_does_not_pass_a_store_to_another_surface(void **state)
                      "    %4:u32 = load.surface0 %3\n");
 }
 
-/* Compiles a function that holds `count` dwords per lane at once. */
-static void compile_holding(int count)
+/* Compiles a function that holds `count` dwords per lane at once, between `first` and `rest`. */
+static void compile_holding_between(const char *first, int count, const char *rest)
 {
     char *body;
     size_t size;
     FILE *stream = open_memstream(&body, &size);
+    fputs(first, stream);
     fputs("%p = inttoptr i32 %id to ptr addrspace(256)\n", stream);
     for (int i = 0; i < count; i++)
         fprintf(stream, "%%v%d = load volatile i32, ptr addrspace(256) %%p\n", i);
     for (int i = 0; i < count; i++)
         fprintf(stream, "store volatile i32 %%v%d, ptr addrspace(256) %%p\n", i);
-    fputs("%out = add i32 %id, 1", stream);
+    fputs(rest, stream);
     fclose(stream);
     free(result.code);
-    assert_true(backend_compile(parse(body), &options, &result));
+    if (!backend_compile(parse(body), &options, &result))
+        fail_msg("%s", result.error);
     free(body);
+}
+
+static void compile_holding(int count)
+{
+    compile_holding_between("", count, "%out = add i32 %id, 1");
+}
+
+/* Both products are put off to the end of their block, and the validator checks their order. */
+static void delayed_values_follow_the_input_that_they_share(void **state)
+{
+    (void)state;
+    compile_holding_between("%shared = xor i32 %id, %n\n"
+                            "%a = mul i32 %shared, 3\n"
+                            "%b = mul i32 %shared, 5\n",
+                            40,
+                            "br label %loop\n"
+                            "loop:\n"
+                            "%x = phi i32 [%a, %entry], [%out, %loop]\n"
+                            "%y = phi i32 [%b, %entry], [%x, %loop]\n"
+                            "%sum = add i32 %x, %y\n"
+                            "%out = add i32 %sum, %id\n"
+                            "%more = icmp ult i32 %out, %n\n"
+                            "br i1 %more, label %loop, label %done\n"
+                            "done:");
+    assert_int_equal(result.simd_width, 16);
 }
 
 static void the_width_narrows_before_anything_spills(void **state)
@@ -234,6 +261,7 @@ int main(void)
         TEST(an_address_becomes_a_variable_of_its_loop),
         TEST(neighbouring_loads_are_joined),
         TEST(a_load_does_not_pass_a_store_to_another_surface),
+        TEST(delayed_values_follow_the_input_that_they_share),
         TEST(the_width_narrows_before_anything_spills),
         TEST(a_required_width_spills),
         TEST(a_small_work_group_gets_a_narrow_thread),

@@ -48,21 +48,6 @@ ON_HOST_AND_DEVICE(spills_under_divergence, {
     return y;
 })
 
-/* Under pressure, results that only a later block needs are put off, along with what they share. */
-ON_HOST_AND_DEVICE(delayed_values_share_an_input, {
-    SIXTEEN(DECLARE, 1)
-    SIXTEEN(DECLARE, 2)
-    for (uint i = 0; i <= n; i++) {
-        ulong least = x < y * 5 ? x : y * 5;
-        for (uint j = 0; j < (y & 3); j++)
-            least = least * 3 + j;
-        x = least;
-        SIXTEEN(MIX, 1)
-        SIXTEEN(MIX, 2)
-    }
-    return x ^ y;
-})
-
 ON_HOST_AND_DEVICE(addresses_that_advance, {
     uint table[96], sum = 0;
     for (uint i = 0; i < 96 - n; i++)
@@ -108,7 +93,6 @@ int main(void)
         cmocka_unit_test(halves_of_wide_integers),
         cmocka_unit_test(parts_of_dwords),
         cmocka_unit_test(spills_under_divergence),
-        cmocka_unit_test(delayed_values_share_an_input),
         cmocka_unit_test(addresses_that_advance),
         cmocka_unit_test(aliased_neighbours_keep_their_order),
     };
