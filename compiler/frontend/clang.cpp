@@ -113,14 +113,19 @@ LLVMModuleRef clang_compile(struct clang_job *job)
     std::string text;
     llvm::raw_string_ostream log(text);
     clang::CompilerInstance compiler;
-    auto *printer = new clang::TextDiagnosticPrinter(log, &compiler.getDiagnosticOpts());
-    clang::DiagnosticsEngine early(new clang::DiagnosticIDs, new clang::DiagnosticOptions, printer,
-                                   false);
-    bool parsed = clang::CompilerInvocation::CreateFromArgs(
-        compiler.getInvocation(), {job->arguments, job->argument_count}, early);
-    compiler.createDiagnostics(printer);
-    compiler.setVerboseOutputStream(log);
+#if LLVM_VERSION_MAJOR >= 22
+    compiler.setVirtualFileSystem(file_system(*job));
+    compiler.createFileManager();
+    auto *printer = new clang::TextDiagnosticPrinter(log, compiler.getDiagnosticOpts());
+#else
     compiler.createFileManager(file_system(*job));
+    auto *printer = new clang::TextDiagnosticPrinter(log, &compiler.getDiagnosticOpts());
+#endif
+    compiler.createDiagnostics(printer, false);
+    bool parsed = clang::CompilerInvocation::CreateFromArgs(
+        compiler.getInvocation(), {job->arguments, job->argument_count}, compiler.getDiagnostics());
+    compiler.createDiagnostics(printer); /* again, for the options about warnings */
+    compiler.setVerboseOutputStream(log);
 
     Action action(llvm::unwrap(job->context), *job);
     bool compiled = parsed && compiler.ExecuteAction(action);
