@@ -32,11 +32,12 @@ fuzz-runtime: $(TRANSFER_BINARY)
 	    -print_funcs=0 -print_final_stats=1 -max_total_time=$(FUZZ_SECONDS) $$target-corpus || exit; done
 
 # `make check-sanitizers` builds the library, the simulator and these tests again for each
-# sanitizer. The compiler's process is the ordinary one. failure_test replaces malloc, which
-# ThreadSanitizer cannot bear.
-SANITIZED_TESTS = $(filter-out $(UNSANITIZED),$(API_TESTS) $(KERNEL_TESTS))
+# sanitizer. The compiler's process is the ordinary one. sub_buffer_test is too large for
+# either. ThreadSanitizer cannot bear failure_test's malloc, and would report kernels' own races.
+SANITIZED_TESTS = $(filter-out %/sub_buffer_test $(UNSANITIZED),$(API_TESTS) $(KERNEL_TESTS))
 SANITIZE.address := CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
-SANITIZE.thread := CFLAGS='-O1 -g -fsanitize=thread -Wno-tsan' UNSANITIZED=%/failure_test
+SANITIZE.thread := CFLAGS='-O1 -g -fsanitize=thread -Wno-tsan' \
+    UNSANITIZED='%/failure_test $(BUILD)/thread/tests/kernels/%'
 PACKAGES.check-sanitizers += $(PACKAGES.check)
 
 .PHONY: check-sanitizers sanitized-tests
@@ -50,6 +51,6 @@ sanitize-%: all
 # Sanitizers of this age need the addresses that Linux gave before it randomised more bits.
 .SECONDEXPANSION:
 sanitized-tests: $(BUILD)/cruller.icd $$(SANITIZED_TESTS)
-	ASAN_OPTIONS=verify_asan_link_order=0 TEST_BUFFER_MIB=1 setarch -R env $(RUN_TESTS) \
+	ASAN_OPTIONS=verify_asan_link_order=0 LSAN_OPTIONS=suppressions=$(abspath tests/api/reachable.txt) \ TEST_BUFFER_MIB=1 setarch -R env $(RUN_TESTS) \
 	    --under 'env CRULLER_DEVICE=sim $(CRULLER) run --icd $(BUILD)/cruller.icd --' $(SANITIZED_TESTS) \
 	    --under '$(CRULLER) run --fake-i915 --icd $(BUILD)/cruller.icd --' $(SANITIZED_TESTS)

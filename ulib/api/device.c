@@ -4,7 +4,7 @@
 #include "ulib/api/extensions.h"
 #include "ulib/api/query.h"
 
-#include "ulib/backend/thread.h"
+#include "host/thread.h"
 
 #define FLOATING_POINT                                                             \
     (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | \

@@ -17,7 +17,7 @@
 #include <xf86drm.h>
 
 #include "gen9/commands.h"
-#include "ulib/backend/thread.h"
+#include "host/thread.h"
 
 /* Batch n signals fence n % FENCES. If a later batch has taken that over, it implies batch n. */
 #define FENCES 128

@@ -17,8 +17,8 @@
 #include <unistd.h>
 #include <xf86drm.h>
 
+#include "host/thread.h"
 #include "uapi/cruller_drm.h"
-#include "ulib/backend/thread.h"
 
 #define STATUS_SIZE (DRM_CRULLER_MAX_CONTEXTS * sizeof(struct drm_cruller_status))
 

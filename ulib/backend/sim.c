@@ -13,8 +13,8 @@
 #include <time.h>
 
 #include "gen9/devices.h"
+#include "host/thread.h"
 #include "sim/sim.h"
-#include "ulib/backend/thread.h"
 
 struct space {
     struct backend_space base;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "ulib/backend/thread.h"
+#include "host/thread.h"
 #include "ulib/core/profile.h"
 
 static const struct command_class no_work;

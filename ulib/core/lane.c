@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "ulib/backend/thread.h"
+#include "host/thread.h"
 #include "ulib/core/debug.h"
 #include "ulib/gpu/dispatch.h"
 

@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-#include "ulib/backend/thread.h"
+#include "host/thread.h"
 #include "ulib/core/debug.h"
 #include "ulib/core/profile.h"
 

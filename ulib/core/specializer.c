@@ -5,7 +5,7 @@
  */
 #include "ulib/core/specializer.h"
 
-#include "ulib/backend/thread.h"
+#include "host/thread.h"
 
 /* Smaller launches are over before better code could matter. */
 #define SMALLEST_LAUNCH 1024

@@ -1,4 +1,4 @@
-/* The source of the stored program binaries, one for each version of the format. */
+/* The source of the stored program binaries, one for each version of the format, for Gen9LP. */
 
 constant uint weights[] = {1, 3, 9};
 constant uint *constant chosen = &weights[1];

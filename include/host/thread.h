@@ -1,4 +1,4 @@
-/* The library's own threads, and the clock that they go by. */
+/* Threads that a library starts inside an application, and the clock that they go by. */
 #pragma once
 
 #include <pthread.h>
