@@ -3,7 +3,6 @@
  * The life of a client. Closing takes away its contexts and bindings at once;
  * its page tables stay until the hardware has let go of the last context.
  */
-#include <linux/pci.h>
 #include <linux/seq_file.h>
 #include <linux/vmalloc.h>
 
@@ -46,6 +45,7 @@ int cruller_client_open(struct drm_device *drm, struct drm_file *file)
 		return -ENOMEM;
 	kref_init(&client->references);
 	client->device = device;
+	client->opener = current->files;
 	client->id = atomic64_inc_return(&last_id);
 	xa_init_flags(&client->contexts, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	init_waitqueue_head(&client->progress);
@@ -67,6 +67,16 @@ int cruller_client_open(struct drm_device *drm, struct drm_file *file)
 	file->driver_priv = client;
 	guard(mutex)(&device->clients_lock);
 	list_add(&client->link, &device->clients);
+	return 0;
+}
+
+/* Jobs end with their process, even if a child of it keeps the file open. */
+int cruller_client_flush(struct file *file, fl_owner_t owner)
+{
+	struct cruller_client *client = ((struct drm_file *)file->private_data)->driver_priv;
+
+	if (owner == client->opener && (current->flags & PF_EXITING))
+		cruller_scheduler_fail_client(client, -ECANCELED);
 	return 0;
 }
 

@@ -34,6 +34,7 @@ struct cruller_client {
 	struct cruller_device *device;
 	struct list_head link;		/* in device.clients, until closed */
 	u64 id;
+	fl_owner_t opener;		/* only ever compared */
 	struct xarray contexts;
 	struct drm_cruller_status *status;
 	wait_queue_head_t progress;	/* of jobs, contexts and paging */
@@ -67,6 +68,7 @@ extern const struct drm_ioctl_desc cruller_ioctls[CRULLER_IOCTL_COUNT];
 long cruller_ioctl(struct file *file, unsigned int command, unsigned long argument);
 
 int cruller_client_open(struct drm_device *drm, struct drm_file *file);
+int cruller_client_flush(struct file *file, fl_owner_t owner);
 void cruller_client_postclose(struct drm_device *drm, struct drm_file *file);
 void cruller_client_close_all(struct cruller_device *device);
 void cruller_client_put(struct cruller_client *client);

@@ -4,9 +4,6 @@
  * while the hardware may touch the image, so destroying a context never has to
  * wait for another client's work.
  */
-#include <linux/sched/signal.h>
-#include <linux/slab.h>
-
 #include "client.h"
 #include "device.h"
 

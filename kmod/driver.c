@@ -25,6 +25,7 @@ MODULE_PARM_DESC(pci_id, "PCI device id of a GPU to take on loading, such as 0x5
 static const struct file_operations file_operations = {
 	.owner = THIS_MODULE,
 	.open = drm_open,
+	.flush = cruller_client_flush,
 	.release = drm_release,
 	.unlocked_ioctl = cruller_ioctl,
 	.mmap = cruller_client_mmap,
@@ -69,19 +70,14 @@ static int claim_pci(struct cruller_device *device, struct pci_dev *pci)
 /* Whatever the firmware or another driver has left running is stopped before it can use DMA. */
 static int take_over(struct cruller_device *device)
 {
-	int error;
-
 	cruller_engine_set_interrupts(device, false);
-	error = cruller_power_init(device);
-	if (error)
-		return error;
+	if (cruller_power_init(device))
+		return -EIO;
 	cruller_engine_freeze(device);
-	error = cruller_engine_reset(device, true);
-	if (error)
-		drm_err(&device->drm, "the GPU does not reset\n");
-	else
-		pci_set_master(to_pci_dev(device->drm.dev));
-	return error;
+	if (cruller_engine_reset(device, true))
+		return dev_err_probe(device->drm.dev, -EIO, "the GPU does not reset\n");
+	pci_set_master(to_pci_dev(device->drm.dev));
+	return 0;
 }
 
 static int start(struct cruller_device *device)

@@ -67,13 +67,13 @@ bool cruller_engine_take_error(struct cruller_device *device)
 
 u64 cruller_engine_timestamp(struct cruller_device *device)
 {
-	u32 high = cruller_read(device, RENDER(TIMESTAMP) + 4);
-	u32 low = cruller_read(device, RENDER(TIMESTAMP));
-	u32 high_again = cruller_read(device, RENDER(TIMESTAMP) + 4);
+	u32 high, low;
 
-	if (high_again != high)
+	do {
+		high = cruller_read(device, RENDER(TIMESTAMP) + 4);
 		low = cruller_read(device, RENDER(TIMESTAMP));
-	return (u64)high_again << 32 | low;
+	} while (high != cruller_read(device, RENDER(TIMESTAMP) + 4));
+	return (u64)high << 32 | low;
 }
 
 int cruller_engine_invalidate_tlb(struct cruller_device *device)

@@ -7,8 +7,6 @@
  *
  * This file also writes the batch that runs during each context restore.
  */
-#include <linux/slab.h>
-
 #include <drm/drm_cache.h>
 
 #include "gen9/commands.h"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Each handler checks its arguments, looks up its objects, and delegates. */
-#include <linux/capability.h>
-
 #include <drm/drm_utils.h>
 
 #include "binding.h"

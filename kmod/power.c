@@ -198,12 +198,9 @@ static void prepare_rc6(struct cruller_device *device)
 /* Takes over from the firmware or another driver, and leaves the GPU awake. */
 int cruller_power_init(struct cruller_device *device)
 {
-	int error;
-
 	release_forcewake(device, 0xffff);
-	error = hold_forcewake(device);
-	if (error)
-		return error;
+	if (hold_forcewake(device))
+		return -EIO;
 	read_clocks(device);
 	run_at(device, device->power.fastest);
 	cruller_write(device, GEN9_CLOCK_CONTROL, CLOCK_CONTROL_BY_SOFTWARE);

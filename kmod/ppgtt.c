@@ -11,7 +11,6 @@
  * The table walker does not snoop the CPU's caches: every write is flushed.
  */
 #include <linux/moduleparam.h>
-#include <linux/sched/signal.h>
 
 #include <drm/drm_cache.h>
 

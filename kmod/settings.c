@@ -68,8 +68,8 @@ static const struct setting device_settings[] = {
 
 /* Saved with each context. */
 static const struct setting context_settings[] = {
-	MASKED(ALL, GEN9_PREEMPTION_LEVEL, GEN9_PREEMPT_LEVEL_MASK | BIT(0),
-	       GEN9_PREEMPT_WORK_GROUP),
+	MASKED(ALL, GEN9_CS_PREEMPTION, GEN9_CS_PREEMPTION_LEVEL | BIT(0),
+	       GEN9_CS_PREEMPT_WORK_GROUP),
 	ENABLE(ALL, GEN9_DATA_PORT_CHICKEN, GEN9_DATA_PORT_NON_COHERENT |
 	       GEN9_DATA_PORT_SAVE_NON_COHERENT | GEN9_DATA_PORT_NO_SAVE_OVERRIDE),
 	ENABLE(ALL, GEN9_ROW_CHICKEN, GEN9_ROW_FLOW_CONTROL | GEN9_ROW_NO_PARTIAL_SHOOTDOWN),
@@ -91,7 +91,7 @@ static const struct setting context_settings[] = {
 
 /* What a batch may write besides the registers that are always open to it. */
 static const struct setting open_registers[] = {
-	{ .families = ALL, .reg = GEN9_PREEMPTION_LEVEL },
+	{ .families = ALL, .reg = GEN9_CS_PREEMPTION },
 	{ .families = GLK, .reg = GEN9_CS_BARRIER_MODE },
 };
 

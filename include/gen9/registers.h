@@ -197,9 +197,6 @@
 /* Preemption: the level is a context's own once PER_CONTEXT is set. */
 #define GEN9_PREEMPTION_CONTROL 0x20e0 /* masked */
 #define GEN9_PREEMPTION_PER_CONTEXT (1u << 14)
-#define GEN9_PREEMPTION_LEVEL 0x2580 /* masked */
-#define GEN9_PREEMPT_WORK_GROUP (1u << 1)
-#define GEN9_PREEMPT_LEVEL_MASK (3u << 1)
 
 /* Workarounds that are saved with a context; all masked. */
 #define GEN9_DATA_PORT_CHICKEN 0x7300

@@ -197,7 +197,8 @@ struct drm_cruller_context_destroy {
  *	EFAULT: a job touched an invalid address. ETIMEDOUT: it did not yield
  *	to waiting work. ENOMEM: its memory does not fit. ESTALE: a page was
  *	replaced under a job that could not be stopped. EIO: the GPU refused a
- *	command, or failed. ENODEV: the driver was unbound.
+ *	command, or failed. ENODEV: the driver was unbound. ECANCELED: the
+ *	process that opened the file has ended.
  * @pad: zero.
  *
  * A read-only, shared mmap() at DRM_CRULLER_STATUS_OFFSET gives an array of

@@ -17,6 +17,7 @@
  * An access that may straddle pages checks its last byte too. Requests may
  * overwrite each other, which is why the loop posts again. Each is one 32-bit
  * store, so none is seen half written; the offset only serves error reports.
+ * A kernel may read one byte past the map, which is harmless.
  * All of these accesses must bypass L3: a paging job sets its stateless MOCS
  * to the uncached entry.
  */

@@ -125,6 +125,27 @@ static void killing_a_process_frees_everything(void **state)
     close_client(&observer);
 }
 
+static void jobs_end_with_their_process_though_its_child_lives_on(void **state)
+{
+    struct client observer = open_client();
+    pid_t parent = start_child();
+    if (!parent) {
+        struct client client = open_client();
+        struct loop loop = start_loop(&client, client.context, true);
+        await_rounds(&loop);
+        if (!fork()) {
+            observer.results[0] = 1;
+            observer.results[1] = (uint32_t)finish(&client, loop.context, loop.job);
+            _exit(0);
+        }
+        pause();
+    }
+    AWAIT(observer.results[0]);
+    kill_child(parent);
+    AWAIT(observer.results[1] == ECANCELED);
+    close_client(&observer);
+}
+
 static void clients_cannot_reach_each_other(void **state)
 {
     struct client owner = open_client(), other = open_client();
@@ -247,6 +268,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(so_does_an_invalid_command),
         cmocka_unit_test(so_does_keeping_others_waiting),
         cmocka_unit_test(killing_a_process_frees_everything),
+        cmocka_unit_test(jobs_end_with_their_process_though_its_child_lives_on),
         cmocka_unit_test(clients_cannot_reach_each_other),
         cmocka_unit_test(batches_are_unprivileged),
         cmocka_unit_test(the_shared_page_of_zeros_stays_zero),

@@ -65,7 +65,7 @@ static void after_fork(void)
     pthread_mutex_unlock(&spaces_lock);
 }
 
-/* A child that kept the node open would keep its parent's kernels running after a kill. */
+/* What a child does with the objects that it has inherited must not reach its parent's. */
 static void after_fork_in_child(void)
 {
     for (struct space *space = LIST_FIRST(&spaces); space; space = LIST_NEXT(space, link)) {
@@ -80,14 +80,10 @@ static void watch_forks(void)
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
-/* Keeps a mapping of the node, which holds it open too, out of children. */
 static void *map_node(int node, size_t size, int protection, uint64_t offset)
 {
     void *pages = mmap(NULL, size, protection, MAP_SHARED, node, (off_t)offset);
-    if (pages == MAP_FAILED)
-        return NULL;
-    madvise(pages, size, MADV_DONTFORK);
-    return pages;
+    return pages == MAP_FAILED ? NULL : pages;
 }
 
 static int describe(struct backend_gpu *gpu)
