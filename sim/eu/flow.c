@@ -189,6 +189,8 @@ static void link_blocks(struct flow *flow)
             flow->blocks[block->park].join = flow->join_count++;
         if (block->next != FLOW_NONE) {
             flow->blocks[i + 1].return_site = last->isa.opcode == GEN_OP_CALL;
+            /* Returns alone can make a loop. */
+            flow->blocks[i + 1].loop_head |= last->isa.opcode == GEN_OP_CALL;
             flow->blocks[i + 1].after_wait = last->isa.opcode == GEN_OP_WAIT;
         }
     }

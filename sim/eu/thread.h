@@ -1,16 +1,17 @@
 /* A hardware thread, the worker that runs a group of them, and the launch that they belong to. */
 #pragma once
 
-#include "gen9/messages.h"
 #include "sim/eu/eu.h"
 #include "sim/eu/flow.h"
 #include "sim/eu/lift/lift.h"
 #include "sim/eu/registers.h"
+#include "sim/isa/access.h"
 #include "sim/isa/rules.h"
 
 enum {
     EU_TEMPORARY_BYTES = 16 * 1024,
     EU_KEPT_MAPPINGS = 64,
+    EU_KEPT_STORES = 1024,
     EU_MAX_MESSAGE_LINES = 256,
     EU_DEFAULT_MXCSR = 0x1f80,
 };
@@ -34,7 +35,8 @@ enum eu_pause {
 struct eu_window {
     uint64_t start, size;
     uint8_t *host;
-    uint64_t descriptor; /* that it holds for */
+    uint64_t message;     /* that it holds for: the SFID and the descriptor */
+    struct access access; /* which is this, decoded */
 };
 
 /* When each register will be ready, for the cost model; in cycles since the thread began. */
@@ -51,6 +53,7 @@ struct eu_thread {
     uint8_t *local;            /* the worker's */
     uint32_t local_bytes, dispatch_mask, seat_state;
     uint32_t resume; /* 0 at the start, else one more than the block at which to go on */
+    uint32_t fences; /* sent so far */
     struct eu_scoreboard scoreboard;
     _Alignas(64) uint8_t temporaries[EU_TEMPORARY_BYTES];
     struct eu_registers registers;
@@ -59,6 +62,12 @@ struct eu_thread {
 struct eu_kept_mapping {
     struct eu_mapping mapping;
     uint32_t use; /* path, surface and direction */
+};
+
+struct eu_store {
+    uint64_t address, phase;
+    const struct eu_thread *thread;
+    uint32_t fences; /* the thread's, at the time */
 };
 
 struct eu_worker {
@@ -74,6 +83,10 @@ struct eu_worker {
     struct eu_kept_mapping mappings[EU_KEPT_MAPPINGS];
     struct eu_buffer buffers[GEN_REGISTER_COUNT * 2];
     bool buffer_known[GEN_REGISTER_COUNT * 2];
+
+    /* A phase ends with each group and at each barrier. */
+    uint64_t phase, first_phase; /* the latter of the group in hand */
+    struct eu_store stores[EU_KEPT_STORES];
 
     uint64_t interpreted; /* instructions not yet added to the kernel's heat */
     uint64_t launch_interpreted, groups_interpreted;

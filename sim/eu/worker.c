@@ -164,6 +164,7 @@ static enum eu_result finish_group(struct eu_worker *worker, translated_kernel *
         }
         uint64_t turn = runnable ? runnable : waiting, looping = runnable;
         waiting &= ~turn;
+        worker->phase += !looping;
         for (runnable = 0; turn; turn &= turn - 1) {
             unsigned i = __builtin_ctzll(turn);
             struct eu_thread *thread = &worker->threads[i];
@@ -199,6 +200,7 @@ run_group(struct eu_worker *worker, const uint32_t *id, translated_kernel *code)
     const struct eu_dispatch *dispatch = worker->dispatch;
     uint64_t runnable = 0, waiting = 0;
 
+    worker->first_phase = ++worker->phase;
     if (dispatch->local_bytes && dispatch->strict)
         memset(worker->local, EU_POISON, dispatch->local_bytes);
     for (unsigned i = 0; i < dispatch->threads; i++) {

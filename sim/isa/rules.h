@@ -66,6 +66,8 @@
       "store")                                                                                   \
     X(BARRIER_ID, "barrier-id", ISA_LOWERING,                                                    \
       "a barrier message repeats the barrier id from r0.2")                                      \
+    X(BARRIER_FENCE, "barrier-fence", "Mesa, brw_fs_nir.cpp",                                    \
+      "a store that another thread loads after a barrier is followed by a fence")                \
     X(BARRIER_ENABLE, "barrier-enable", "Mesa, gen9.xml",                                        \
       "the interface descriptor enables the barrier that a kernel waits at")                     \
     X(SCRATCH_BOUNDS, "scratch-bounds", "Mesa, gen9.xml",                                        \

@@ -14,6 +14,7 @@ enum setting {
 };
 
 #define WAIT "(W) send (1) null r21 3 0x02000004; (W) wait n0.0:ud"
+#define LOAD "send (8) r20 r3 0xc 0x02106e00"
 #define STORE "sends (8) null r3 r4 0x4c 0x02026e00"
 
 static const struct example {
@@ -64,6 +65,8 @@ static const struct example {
     {ISA_RULE_FENCE_REPLY, PLAIN, "(W) send (8) r21 r0 0xa 0x0219fe00; " STORE,
      "(W) send (8) r21 r0 0xa 0x0219fe00; mov (8) null:ud r21:ud; " STORE},
     {ISA_RULE_BARRIER_ID, PLAIN, "(W) mov (8) r21:ud 0:ud; " WAIT, BARRIER},
+    {ISA_RULE_BARRIER_FENCE, PLAIN, STORE "; " BARRIER LOAD,
+     STORE "; (W) send (8) r21 r0 0xa 0x0219e000; " BARRIER LOAD},
     {ISA_RULE_BARRIER_ENABLE, NO_BARRIER, BARRIER, "nop"},
     {ISA_RULE_SCRATCH_BOUNDS, PLAIN, "(W) send (8) r20 r0 0xa 0x021c0020",
      "(W) send (8) r20 r0 0xa 0x021c001f"},
@@ -83,8 +86,11 @@ static void each_is_reported(void **state)
 {
     for (const struct example *example = examples; example < examples + COUNT(examples);
          example++) {
-        /* The rules from here on are checked while a thread runs, so by each tier. */
-        for (unsigned tier = 0; tier < (example->rule >= ISA_RULE_MESSAGE_LENGTH ? 2 : 1); tier++) {
+        /* These are checked while a thread runs, so by each tier. */
+        bool while_running = example->rule == ISA_RULE_MESSAGE_LENGTH ||
+                             example->rule == ISA_RULE_BARRIER_ID ||
+                             example->rule == ISA_RULE_SCRATCH_BOUNDS;
+        for (unsigned tier = 0; tier <= while_running; tier++) {
             struct rig *rig = rig_for(example->setting);
             char expected[64];
             snprintf(expected, sizeof expected, "%s ", isa_rule_texts[example->rule].name);

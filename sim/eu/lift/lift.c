@@ -164,7 +164,8 @@ static void lift_barrier(struct lifter *lifter)
 {
     struct ir *ir = lifter->ir;
     if (lifter->mode.strict) {
-        ir_value given = ir_get(ir, lifter->isa->sources[0].number * GEN_REGISTER_BYTES + 8);
+        ir_value given = ir_get(
+            ir, lifter->isa->sources[0].number % GEN_REGISTER_COUNT * GEN_REGISTER_BYTES + 8);
         ir_value wrong = ir_binary(ir, IR_XOR, given, ir_get(ir, EU_REGISTER(barrier)));
         ir_append(ir, (struct ir_operation){.code = IR_REPORT,
                                             .a = ir_with(ir, IR_AND, wrong, GEN_BARRIER_ID_MASK),

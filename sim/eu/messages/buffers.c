@@ -115,6 +115,9 @@ static void scatter(struct port_message *message)
     const struct access *access = &message->access;
     unsigned slot = access_slot_size(access), size = access->element_size;
     uint8_t *data = data_of(message);
+    const struct eu_dispatch *dispatch = message->thread->worker->dispatch;
+    bool checks_order =
+        dispatch->strict && dispatch->barrier && access->surface != GEN_SURFACE_LOCAL;
     uint64_t addresses[16];
     channel_addresses(message, addresses);
 
@@ -132,6 +135,8 @@ static void scatter(struct port_message *message)
                 transfer(message, address, bytes, size);
             }
             count_lines(message, address, size);
+            if (checks_order)
+                port_check_order(message, address);
         }
     }
 }

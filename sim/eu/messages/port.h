@@ -27,3 +27,6 @@ uint8_t *port_locate(struct port_message *message, uint64_t address, uint64_t *a
 void port_touch(void *counter, uint64_t address, unsigned size);
 /* The GPU address of a message's address. */
 uint64_t port_gpu_address(const struct port_message *message, uint64_t address);
+
+/* ordering.c: takes note of a store to memory, or checks a load. */
+void port_check_order(struct port_message *message, uint64_t address);

@@ -31,8 +31,10 @@ static uint32_t address_dword(const struct eu_thread *thread, unsigned index)
                                                       << 16;
 }
 
-static bool fence(struct eu_worker *worker, uint32_t descriptor)
+static bool fence(struct eu_thread *thread, uint32_t descriptor)
 {
+    struct eu_worker *worker = thread->worker;
+    thread->fences++;
     _mm_mfence();
     if (gen_desc_get(descriptor, GEN_DESC_FENCE_FLUSHES) && worker->dispatch->ports->fence)
         worker->dispatch->ports->fence(worker->context, descriptor);
@@ -42,11 +44,23 @@ static bool fence(struct eu_worker *worker, uint32_t descriptor)
 static bool deliver(struct eu_thread *thread, uint32_t instruction, struct eu_message *message)
 {
     struct eu_worker *worker = thread->worker;
+    struct eu_window *window = &thread->windows[worker->flow->instructions[instruction].site];
+    uint64_t identity = (uint64_t)message->sfid << 32 | message->descriptor;
+    if (window->message != identity) {
+        *window = (struct eu_window){.message = identity,
+                                     .access = access_decode(message->sfid, message->descriptor)};
+        if (worker->dispatch->strict &&
+            worker->flow->instructions[instruction].isa.send.descriptor_in_register)
+            eu_check_send(thread, instruction, message);
+    }
+    if (window->access.kind == ACCESS_IMAGE)
+        return worker->dispatch->ports->image(worker->context, message);
+
     struct port_message port = {
         .thread = thread,
         .instruction = instruction,
-        .access = access_decode(message->sfid, message->descriptor),
-        .window = &thread->windows[worker->flow->instructions[instruction].site],
+        .access = window->access,
+        .window = window,
         .channels = message->channels,
         .payload = (const uint8_t *)message->payload,
         .response = (uint8_t *)message->response,
@@ -55,18 +69,15 @@ static bool deliver(struct eu_thread *thread, uint32_t instruction, struct eu_me
     if (port.access.kind == ACCESS_UNMODELLED)
         return eu_fail(thread, instruction, "message 0x%08x to shared function %u is not modelled",
                        message->descriptor, message->sfid);
-    if (port.access.kind == ACCESS_IMAGE)
-        return worker->dispatch->ports->image(worker->context, message);
+
     if (port.access.kind == ACCESS_FENCE)
-        return fence(worker, message->descriptor);
+        return fence(thread, message->descriptor);
     if (message->payload_registers < access_payload_registers(&port.access) ||
         message->response_registers < port.access.response_registers)
         return eu_fail(thread, instruction,
                        "the payload or the response is too short for message 0x%08x",
                        message->descriptor);
 
-    if (port.window->descriptor != message->descriptor)
-        *port.window = (struct eu_window){.descriptor = message->descriptor};
     return port_execute(&port);
 }
 
@@ -100,8 +111,7 @@ bool eu_send(struct eu_thread *thread, uint32_t instruction, uint32_t channels)
     if (!fits(&isa->sources[0], first) || !fits(&isa->sources[1], second) ||
         (message.response != discarded && !fits(&isa->destination, message.response_registers)))
         return eu_fail(thread, instruction, "a message does not lie within the general registers");
-    if (worker->dispatch->strict && isa->send.descriptor_in_register)
-        eu_check_send(thread, instruction, &message);
+
     copy_registers((uint8_t *)payload, registers_at(thread, &isa->sources[0]), first);
     copy_registers((uint8_t *)payload + first * GEN_REGISTER_BYTES,
                    registers_at(thread, &isa->sources[1]), second);

@@ -92,6 +92,13 @@ static const struct eu_mapping *find_mapping(struct port_message *message, uint6
     return &kept->mapping;
 }
 
+static void move_window(struct eu_window *window, uint64_t start, uint64_t size, uint8_t *host)
+{
+    window->start = start;
+    window->size = size;
+    window->host = host;
+}
+
 uint8_t *port_locate(struct port_message *message, uint64_t address, uint64_t *available)
 {
     struct eu_window *window = message->window;
@@ -104,7 +111,7 @@ uint8_t *port_locate(struct port_message *message, uint64_t address, uint64_t *a
     if (address >= size)
         return NULL;
     if (message->access.surface == GEN_SURFACE_LOCAL) {
-        *window = (struct eu_window){0, size, message->thread->local, window->descriptor};
+        move_window(window, 0, size, message->thread->local);
         *available = size - address;
         return window->host + address;
     }
@@ -120,7 +127,6 @@ uint8_t *port_locate(struct port_message *message, uint64_t address, uint64_t *a
     if (!mapping->host)
         return NULL;
     if (!mapping->transient)
-        *window = (struct eu_window){address - before, before + *available,
-                                     mapping->host + into - before, window->descriptor};
+        move_window(window, address - before, before + *available, mapping->host + into - before);
     return mapping->host + into;
 }

@@ -45,7 +45,8 @@ static void check_compaction(const uint8_t *bytes)
     uint64_t compact;
     memcpy(&compact, bytes, sizeof compact);
     native = gen_expand(compact);
-    if (!gen_compact(&native, &compact))
+    /* An immediate hides src1's subregister, by which some table entries are found. */
+    if (!gen_compact(&native, &compact) && !gen_has_immediate(&native))
         abort();
 }
 
