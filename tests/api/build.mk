@@ -51,6 +51,7 @@ sanitize-%: all
 # Sanitizers of this age need the addresses that Linux gave before it randomised more bits.
 .SECONDEXPANSION:
 sanitized-tests: $(BUILD)/cruller.icd $$(SANITIZED_TESTS)
-	ASAN_OPTIONS=verify_asan_link_order=0 LSAN_OPTIONS=suppressions=$(abspath tests/api/reachable.txt) \ TEST_BUFFER_MIB=1 setarch -R env $(RUN_TESTS) \
+	ASAN_OPTIONS=verify_asan_link_order=0 LSAN_OPTIONS=suppressions=$(abspath tests/api/reachable.txt) \
+	    TEST_BUFFER_MIB=1 setarch -R env $(RUN_TESTS) \
 	    --under 'env CRULLER_DEVICE=sim $(CRULLER) run --icd $(BUILD)/cruller.icd --' $(SANITIZED_TESTS) \
 	    --under '$(CRULLER) run --fake-i915 --icd $(BUILD)/cruller.icd --' $(SANITIZED_TESTS)
