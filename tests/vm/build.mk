@@ -39,7 +39,8 @@ under = --under '$(strip $(BIN)/cruller run $(1)) --'
 define in-vm
 echo '== $@'
 env $(VM_SETTINGS) BUILD=$(BUILD) scripts/vm --kernel $* $(VM_MACHINE) $(1) \
-    --allow 'offset 0: the instruction is illegal' -- env $(VM_SETTINGS) sh -ec "make run; $(2)"
+    --allow 'offset 0: the instruction is illegal' \
+    -- env $(VM_SETTINGS) sh -ec "make run BUILD=$(BUILD); $(2)"
 endef
 
 # Clang is far slower in the VM, so the host first runs the same tests as the same GPU, to fill the
