@@ -74,3 +74,10 @@ def test_manual_page_names_every_command(prefix):
         for option in re.findall(r"^ +(--[\w-]+)", run(prefix / "bin/cruller", command, "--help"),
                                  re.MULTILINE):
             assert option.replace("-", r"\-") in page
+
+
+def test_debian_build_depends_follow_the_makefile():
+    control = (SOURCE / "debian/control").read_text()
+    declared = set(re.findall(r"[\w.+-]+", control.partition("Standards-Version")[0]))
+    essential = {"gcc", "g++", "libc6-dev"}
+    assert set(run("make", "-s", "-C", SOURCE, "packages-all").split()) <= declared | essential
