@@ -11,8 +11,9 @@ $(SIM): $(call objects,$(call sources,$(wildcard $(SIM_FOLDERS))))
 	$(call say,AR)
 	rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
 
-# Lets the loops over a message's channels become vector instructions.
-$(OBJ)/sim/surface/%: FLAGS += -ftree-vectorize -fno-math-errno -fno-trapping-math
+# The loops over a message's channels are to become vector instructions, with the same results on
+# every host.
+$(OBJ)/sim/surface/%: FLAGS += -ftree-vectorize -fno-math-errno -fno-trapping-math -ffp-contract=off
 
 all: $(SIM)
 

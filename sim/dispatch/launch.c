@@ -4,11 +4,11 @@
  * and to finish together.
  */
 #include "sim/dispatch/launch.h"
+#include "host/thread.h"
 #include "sim/report/report.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 #define RUN_NS 200000
 #define BRIEF_NS 50000 /* about what it takes to wake a helper and wait for it */
@@ -19,13 +19,6 @@ static struct eu_kernels *kernels;
 static void create_kernels(void)
 {
     kernels = eu_kernels_create();
-}
-
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
 static unsigned slots_per_subslice(const struct gen9_device *device)
@@ -111,7 +104,7 @@ static bool work(struct launch *launch, struct eu_worker *worker, unsigned numbe
     eu_worker_begin(worker, launch->code, seats, &context);
 
     bool called = false;
-    uint64_t start = now_ns(), first, count;
+    uint64_t start = monotonic_ns(), first, count;
     for (uint64_t wanted = 1; (count = claim(launch, wanted, &first));) {
         if (!called && start >= call_at && launch->next_group < launch->group_count) {
             pool_offer(&launch->job);
@@ -122,7 +115,7 @@ static bool work(struct launch *launch, struct eu_worker *worker, unsigned numbe
             launch->failed = true;
             launch->abandoned = true;
         }
-        uint64_t end = now_ns();
+        uint64_t end = monotonic_ns();
         wanted = end - start < RUN_NS / 4 ? 4 * count : count * RUN_NS / (end - start) + 1;
         start = end;
     }
@@ -167,7 +160,7 @@ void launch_run(struct launch *launch)
     launch->job =
         (struct pool_job){help, pool_size() < resident_groups ? pool_size() : resident_groups - 1};
 
-    uint64_t start = now_ns();
+    uint64_t start = monotonic_ns();
     bool likely_brief = launch->dispatch.kernel_address == launch->brief_kernel &&
                         launch->group_count <= launch->brief_group_count;
     uint64_t call_at = !launch->job.most_helpers ? UINT64_MAX : likely_brief ? start + BRIEF_NS : 0;
@@ -175,7 +168,7 @@ void launch_run(struct launch *launch)
         pool_withdraw(&launch->job);
 
     launch->brief_kernel = launch->dispatch.kernel_address;
-    launch->brief_group_count = now_ns() - start < BRIEF_NS ? launch->group_count : 0;
+    launch->brief_group_count = monotonic_ns() - start < BRIEF_NS ? launch->group_count : 0;
 }
 
 void launch_end(struct launch *launch)

@@ -1,10 +1,10 @@
 /* The threads start at the first offer, sleep between jobs and last as long as the process. */
 #include "sim/dispatch/pool.h"
+#include "host/thread.h"
 #include "sim/eu/eu.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 
 static struct pool {
     pthread_mutex_t lock; /* guards the rest */
@@ -63,18 +63,11 @@ unsigned pool_size(void)
     return size;
 }
 
-/* The application's signals stay with its own threads. */
 static void start_threads(void)
 {
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
     pthread_t thread;
-    for (unsigned i = 0; i < pool_size() && !pthread_create(&thread, NULL, serve, NULL); i++) {
-        pthread_setname_np(thread, "cruller-eu");
+    for (unsigned i = 0; i < pool_size() && !thread_start(&thread, "cruller-eu", serve, NULL); i++)
         pthread_detach(thread);
-    }
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
     pool.started = true;
 }
 

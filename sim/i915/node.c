@@ -16,7 +16,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define NS_PER_SECOND 1000000000
 #define INTERRUPTION_PERIOD 7
 
 struct node node = {.lock = PTHREAD_MUTEX_INITIALIZER, .progressed = PTHREAD_COND_INITIALIZER};
@@ -63,17 +62,10 @@ void *handle_remove(struct handles *handles, uint64_t handle)
     return item;
 }
 
-int64_t node_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec;
-}
-
 bool node_sleep(int64_t deadline)
 {
     struct timespec until = {deadline / NS_PER_SECOND, deadline % NS_PER_SECOND};
-    if (deadline <= node_now())
+    if (deadline <= monotonic_ns())
         return false;
     pthread_cond_clockwait(&node.progressed, &node.lock, CLOCK_MONOTONIC, &until);
     return true;

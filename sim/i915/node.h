@@ -5,6 +5,7 @@
 #pragma once
 
 #include "gen9/devices.h"
+#include "host/thread.h"
 #include "sim/sim.h"
 
 #include <i915_drm.h>
@@ -81,7 +82,6 @@ void *node_map(dev_t device, ino_t inode, void *fixed_address, size_t size, int 
 /* Frees the files whose last descriptor has gone. */
 void node_collect(void);
 
-int64_t node_now(void);
 /* Sleeps, without the lock, until `progressed`. False once the deadline has passed. */
 bool node_sleep(int64_t deadline);
 bool node_wait_for_batch(uint64_t batch, int64_t deadline);

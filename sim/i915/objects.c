@@ -234,11 +234,11 @@ int ioctl_wait_for_object(struct file *file, struct drm_i915_gem_wait *request)
         return request->flags ? -EINVAL : -ENOENT;
     int64_t deadline;
     if (request->timeout_ns < 0 ||
-        __builtin_add_overflow(node_now(), request->timeout_ns, &deadline))
+        __builtin_add_overflow(monotonic_ns(), request->timeout_ns, &deadline))
         deadline = NO_DEADLINE;
     bool idle = node_wait_for_batch(object->last_batch, deadline);
     if (request->timeout_ns > 0) {
-        int64_t left = deadline - node_now();
+        int64_t left = deadline - monotonic_ns();
         request->timeout_ns = left > 0 ? left : 0;
     }
     return idle ? 0 : -ETIME;

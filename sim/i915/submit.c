@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #define MODELLED_FLAGS                                                                         \
@@ -98,12 +97,8 @@ static int start_thread(void)
         return 0;
     if (!space)
         space = sim_space_create();
-    sigset_t all, old;
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    node.has_thread = space && !pthread_create(&thread, NULL, run_jobs, NULL);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    node.has_thread = space && !thread_start(&thread, "cruller-i915", run_jobs, NULL);
     return node.has_thread ? 0 : -ENOMEM;
 }
 

@@ -48,15 +48,19 @@ static const char *decode_buffer(const uint32_t *state, struct surface *surface)
     surface->width = elements < UINT32_MAX ? elements : UINT32_MAX;
     surface->height = surface->depth = surface->view_layers = 1;
     surface->size = elements * surface->pitch;
+    surface->columns.stride = surface->pitch;
     return surface->tiling == GEN9_TILING_LINEAR ? NULL : "a buffer cannot be tiled";
 }
 
 static const char *decode_image(const uint32_t *state, struct surface *surface)
 {
     static const struct {
-        uint32_t width, height;
+        uint32_t width;
+        struct columns columns;
     } tiles[] = {
-        [GEN9_TILING_LINEAR] = {1, 1}, [GEN9_TILING_X] = {512, 8}, [GEN9_TILING_Y] = {128, 32}};
+        [GEN9_TILING_X] = {512, {.width_log2 = 9, .height_log2 = 3, .stride = 4096}},
+        [GEN9_TILING_Y] = {128, {.width_log2 = 4, .height_log2 = 5, .stride = 512}},
+    };
 
     if (!surface->format)
         return "an image cannot be RAW";
@@ -76,22 +80,25 @@ static const char *decode_image(const uint32_t *state, struct surface *surface)
     surface->view_layers = gen9_get(state, GEN9_SURFACE_VIEW_EXTENT_MINUS_1) + 1;
     surface->first_layer = gen9_get(state, GEN9_SURFACE_FIRST_LAYER);
     surface->layer_pitch = 4 * gen9_get(state, GEN9_SURFACE_QPITCH);
-    surface->x_offset = 4 * gen9_get(state, GEN9_SURFACE_X_OFFSET);
-    surface->y_offset = 4 * gen9_get(state, GEN9_SURFACE_Y_OFFSET);
 
     uint64_t before_last_layer =
         (uint64_t)(surface->first_layer + surface->depth - 1) * surface->layer_pitch;
     if (flat) {
-        surface->tiling = GEN9_TILING_LINEAR;
+        surface->pitch = surface->format->bytes;
         surface->size = (before_last_layer + surface->width) * surface->format->bytes;
         return NULL;
     }
-    uint64_t rows = before_last_layer + surface->y_offset + surface->height;
+    if (surface->tiling != GEN9_TILING_LINEAR)
+        surface->columns = tiles[surface->tiling].columns;
+    surface->columns.first_byte =
+        4 * gen9_get(state, GEN9_SURFACE_X_OFFSET) * surface->format->bytes;
+    surface->columns.first_row = 4 * gen9_get(state, GEN9_SURFACE_Y_OFFSET);
+    uint64_t rows = before_last_layer + surface->columns.first_row + surface->height;
     if (surface->tiling == GEN9_TILING_LINEAR) {
         surface->size = (rows - 1) * surface->pitch + surface->width * surface->format->bytes;
         return NULL;
     }
-    uint32_t tile_height = tiles[surface->tiling].height;
+    uint32_t tile_height = 1u << surface->columns.height_log2;
     surface->size = (rows + tile_height - 1) / tile_height * tile_height * surface->pitch;
     if (surface->pitch % tiles[surface->tiling].width || surface->address % SPACE_PAGE_SIZE)
         return "a tiled surface's address and pitch must be those of whole tiles";
@@ -113,6 +120,9 @@ static const char *decode_surface(const uint32_t *state, struct surface *surface
     surface->address = gen9_get(state, GEN9_SURFACE_ADDRESS);
     surface->pitch = gen9_get(state, GEN9_SURFACE_PITCH_MINUS_1) + 1;
     surface->tiling = gen9_get(state, GEN9_SURFACE_TILING);
+    if (surface->format)
+        surface->columns = (struct columns){.width_log2 = __builtin_ctz(surface->format->bytes),
+                                            .stride = surface->format->bytes};
     for (unsigned i = 0; i < 4; i++)
         surface->select[i] = gen9_get(state, selects[i]);
     return surface->type == GEN9_SURFACE_BUFFER ? decode_buffer(state, surface)

@@ -131,8 +131,8 @@ static void encode_component(enum gen9_format_kind kind, unsigned width, union c
 }
 
 /* No component straddles two dwords. */
-void color_decode(const struct gen9_format *format, const struct quad *stored, uint32_t outside,
-                  const uint32_t *border, struct quad *colors)
+VECTORISED void color_decode(const struct gen9_format *format, const struct quad *stored,
+                             uint32_t outside, const uint32_t *border, struct quad *colors)
 {
     if (!format->bits[3])
         *colors = (struct quad){{zeros, zeros, zeros, *ones_of(format)}};
@@ -154,7 +154,8 @@ void color_decode(const struct gen9_format *format, const struct quad *stored, u
         colors->parts[3] = colors->parts[0];
 }
 
-void color_encode(const struct gen9_format *format, const struct quad *colors, struct quad *stored)
+VECTORISED void color_encode(const struct gen9_format *format, const struct quad *colors,
+                             struct quad *stored)
 {
     for (unsigned n = 0, position = 0; n < 4 && format->bits[n]; position += format->bits[n++]) {
         const unsigned width = format->bits[n], shift = position % 32;

@@ -5,6 +5,19 @@
 
 #define CHANNELS 16
 
+/* For a function whose loops gain from wider vectors than every x86-64 host has. */
+#define VECTORISED \
+    __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+
+/* A channel's bit of a mask. Unlike a shift, a loop over this can be vectorised. */
+static inline uint32_t channel_bit(unsigned channel, bool set)
+{
+    static const uint32_t bits[CHANNELS] = {0x1,    0x2,    0x4,    0x8,   0x10,  0x20,
+                                            0x40,   0x80,   0x100,  0x200, 0x400, 0x800,
+                                            0x1000, 0x2000, 0x4000, 0x8000};
+    return bits[channel] & -(uint32_t)set;
+}
+
 union channels {
     uint32_t bits[CHANNELS];
     int32_t integers[CHANNELS];

@@ -11,8 +11,7 @@
 
 #define FRACTION_BITS 8
 #define UNIT (1 << FRACTION_BITS)
-#define FARTHEST 0x1p40f /* texels; keeps fixed point from overflowing */
-#define BORDER UINT32_MAX
+#define FARTHEST 0x1p22f /* texels; keeps fixed point from overflowing */
 #define ABSENT 0xff
 
 enum header_field {
@@ -57,60 +56,90 @@ struct taps {
     float weights[CHANNELS];
 };
 
-static uint32_t wrap(enum gen9_wrap mode, int64_t texel, int64_t size)
+/* For a texel outside the surface, in the modes that repeat or mirror. */
+static int32_t fold(enum gen9_wrap mode, int32_t texel, int32_t size)
 {
-    if (texel >= 0 && texel < size)
-        return texel;
-    switch (mode) {
-    case GEN9_WRAP_BORDER:
-        return BORDER;
-    case GEN9_WRAP_REPEAT:
+    if (mode == GEN9_WRAP_REPEAT)
         return (texel % size + size) % size;
-    case GEN9_WRAP_MIRROR:
-        texel = (texel < 0 ? ~texel : texel) % (2 * size);
-        return texel < size ? texel : 2 * size - 1 - texel;
-    case GEN9_WRAP_MIRROR_ONCE:
-        return texel < 0 && ~texel < size ? ~texel : size - 1;
-    default:
-        return texel < 0 ? 0 : size - 1;
-    }
+    texel = texel < 0 ? ~texel : texel;
+    if (mode == GEN9_WRAP_MIRROR_ONCE)
+        return texel < size ? texel : size - 1;
+    texel %= 2 * size;
+    return texel < size ? texel : 2 * size - 1 - texel;
 }
 
+/* Returns the channels that fall on the border. */
+static uint32_t wrap(enum gen9_wrap mode, const int32_t *restrict first, int32_t offset,
+                     int32_t size, uint32_t *restrict texels)
+{
+    uint32_t outside = 0;
+    for (unsigned i = 0; i < CHANNELS; i++) {
+        int32_t texel = first[i] + offset, below_end = texel < size ? texel : size - 1;
+        texels[i] = below_end > 0 ? below_end : 0;
+        outside |= channel_bit(i, (uint32_t)texel >= (uint32_t)size);
+    }
+    if (mode == GEN9_WRAP_BORDER)
+        return outside;
+    for (; outside && mode != GEN9_WRAP_CLAMP; outside &= outside - 1)
+        texels[__builtin_ctz(outside)] = fold(mode, first[__builtin_ctz(outside)] + offset, size);
+    return 0;
+}
+
+/* NaN gives `low`. */
 static float bounded(float value, float low, float high)
 {
-    return isnan(value) ? 0 : value < low ? low : value > high ? high : value;
+    value = value > low ? value : low;
+    return value < high ? value : high;
+}
+
+/* In texels, and near enough for fixed point. Far coordinates first lose whole periods. */
+static void find_places(const struct request *request, unsigned axis, uint32_t size,
+                        float *restrict places)
+{
+    const float *coordinates = request->coordinates.parts[axis].values;
+    const float scale = request->sampler.normalized ? (float)size : 1;
+    uint32_t far = 0;
+    for (unsigned i = 0; i < CHANNELS; i++) {
+        bool is_near = fabsf(coordinates[i] * scale) < FARTHEST;
+        places[i] = coordinates[i] * scale;
+        far |= channel_bit(i, !is_near);
+    }
+    for (; far; far &= far - 1) {
+        float coordinate = coordinates[__builtin_ctz(far)];
+        if (request->sampler.wrap[axis] <= GEN9_WRAP_MIRROR)
+            coordinate = fmodf(coordinate, 2);
+        places[__builtin_ctz(far)] =
+            isnan(coordinate) ? 0 : bounded(coordinate * scale, -FARTHEST, FARTHEST);
+    }
 }
 
 static void find_taps(const struct request *request, unsigned axis, uint32_t size,
                       struct taps *taps)
 {
     const enum gen9_wrap mode = request->sampler.wrap[axis];
-    const bool linear = request->sampler.filter == GEN9_FILTER_LINEAR;
-    const float scale = request->sampler.normalized ? (float)size : 1;
-    /*
-     * Just below zero, the conversion gives texel 0 and not the border. Intel's compiler moves such
-     * coordinates to -1 (getSnapWaValue in its runtime).
-     */
-    const float lowest_exact = mode == GEN9_WRAP_BORDER ? -1.0f / UNIT : 0;
+    float places[CHANNELS];
+    int32_t first[CHANNELS];
+    find_places(request, axis, size, places);
 
-    uint32_t outside[2] = {0};
-    for (unsigned i = 0; i < request->width; i++) {
-        float place =
-            bounded(request->coordinates.parts[axis].values[i] * scale, -FARTHEST, FARTHEST);
-        int64_t first = (int64_t)place;
-        if (linear) {
-            int64_t fixed = llrintf(place * UNIT) - UNIT / 2;
-            first = fixed >> FRACTION_BITS;
+    if (request->sampler.filter == GEN9_FILTER_LINEAR) {
+        for (unsigned i = 0; i < CHANNELS; i++) {
+            int32_t fixed = (int32_t)rintf(places[i] * UNIT) - UNIT / 2;
+            first[i] = fixed >> FRACTION_BITS;
             taps->weights[i] = (float)(fixed & (UNIT - 1)) / UNIT;
-        } else if (place <= lowest_exact) {
-            first -= (float)first > place;
         }
-        for (unsigned tap = 0; tap <= linear; tap++) {
-            taps->texels[tap][i] = wrap(mode, first + tap + request->offsets[axis], size);
-            outside[tap] |= (taps->texels[tap][i] == BORDER) << i;
+        taps->outside[1] = wrap(mode, first, request->offsets[axis] + 1, size, taps->texels[1]);
+    } else {
+        /*
+         * Just below zero, the conversion gives texel 0 and not the border. Intel's compiler moves
+         * such coordinates to -1 (getSnapWaValue in its runtime).
+         */
+        const float highest_floored = mode == GEN9_WRAP_BORDER ? -1.0f / UNIT : 0;
+        for (unsigned i = 0; i < CHANNELS; i++) {
+            int32_t whole = (int32_t)places[i];
+            first[i] = whole - ((places[i] <= highest_floored) & ((float)whole > places[i]));
         }
     }
-    memcpy(taps->outside, outside, sizeof outside);
+    taps->outside[0] = wrap(mode, first, request->offsets[axis], size, taps->texels[0]);
 }
 
 /* Bit n of `corner` picks the second texel on axis n. */
@@ -147,9 +176,16 @@ static void sample(struct request *request, struct quad *colors)
     const struct surface *surface = request->access.surface;
     const uint32_t sizes[] = {surface->width, surface->height, surface->depth};
     const unsigned axes = surface->type + 1;
-    struct taps taps[3] = {0};
-    for (unsigned axis = 0; axis < axes; axis++)
-        find_taps(request, axis, sizes[axis], &taps[axis]);
+    struct taps taps[3];
+    for (unsigned axis = 0; axis < 3; axis++) {
+        if (axis < axes) {
+            find_taps(request, axis, sizes[axis], &taps[axis]);
+            continue;
+        }
+        memset(taps[axis].texels[0], 0, sizeof taps[axis].texels[0]);
+        memset(taps[axis].weights, 0, sizeof taps[axis].weights);
+        taps[axis].outside[0] = 0;
+    }
     for (unsigned i = 0; surface->array && i < request->width; i++)
         taps[2].texels[0][i] =
             lrintf(bounded(request->coordinates.parts[axes].values[i], 0, surface->depth - 1));
@@ -219,19 +255,22 @@ static void respond(const struct request *request, unsigned disabled, const stru
     }
 }
 
-/* Parameters that the payload leaves out stay zero. */
+/* Parameters that the payload leaves out are zero. */
 static void read_coordinates(struct request *request, const struct layout *layout,
                              const uint32_t *parameters, unsigned registers)
 {
-    for (unsigned n = 0; n < 4; n++)
-        for (unsigned part = 0; part < request->width / 8; part++) {
-            unsigned index = layout->parameters[n] * request->width / 8 + part;
-            if (index < registers)
-                memcpy(request->coordinates.parts[n].bits + 8 * part, parameters + 8 * index, 32);
-        }
+    static const uint32_t zeros[CHANNELS];
+    for (unsigned n = 0; n < 4; n++) {
+        unsigned dword = layout->parameters[n] * request->width;
+        const uint32_t *values =
+            dword + request->width <= 8 * registers ? parameters + dword : zeros;
+        uint32_t *channels = request->coordinates.parts[n].bits;
+        memcpy(channels, values, sizeof zeros / 2);
+        memcpy(channels + 8, request->width > 8 ? values + 8 : zeros, sizeof zeros / 2);
+    }
 }
 
-bool sampler_message(struct bindings *bindings, const struct image_message *message)
+VECTORISED bool sampler_message(struct bindings *bindings, const struct image_message *message)
 {
     static const uint32_t no_header[8];
     uint32_t descriptor = message->descriptor;
@@ -256,8 +295,9 @@ bool sampler_message(struct bindings *bindings, const struct image_message *mess
         return message_invalid(message, "the sampler only loads from buffers, and not RAW ones");
 
     const uint32_t *header = has_header ? message->payload : no_header;
-    struct request request = {.access = texel_begin(bindings, surface, message),
-                              .width = simd == GEN_SAMPLER_SIMD16 ? 16 : 8};
+    struct request request;
+    request.access = texel_begin(bindings, surface, message);
+    request.width = simd == GEN_SAMPLER_SIMD16 ? 16 : 8;
     request.channels = message->channels & ((1u << request.width) - 1);
     read_coordinates(&request, layout, message->payload + 8 * has_header,
                      message->payload_registers - has_header);

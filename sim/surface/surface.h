@@ -8,6 +8,16 @@
 
 #include <pthread.h>
 
+/*
+ * Every layout is bands of rows, each stored as a run of columns. An X tile is one column, a Y tile
+ * is eight, and the columns of a linear surface or a buffer are its texels.
+ */
+struct columns {
+    uint32_t width_log2, height_log2; /* in bytes and rows */
+    uint32_t stride;
+    uint32_t first_byte, first_row; /* where the surface starts in its first tile */
+};
+
 struct surface {
     uint64_t address;
     uint64_t size;    /* bytes; 0 for a null surface */
@@ -16,8 +26,9 @@ struct surface {
     const struct gen9_format *format; /* null for RAW */
     uint32_t width, height, depth; /* a buffer's width is its elements; depth counts layers too */
     uint32_t pitch;
-    uint32_t layer_pitch; /* rows, or texels in a 1D array */
-    uint32_t first_layer, view_layers, x_offset, y_offset;
+    uint32_t layer_pitch; /* rows; a 1D array counts each texel as one */
+    uint32_t first_layer, view_layers;
+    struct columns columns;
     enum gen9_tiling tiling;
     bool array;
     uint8_t select[4]; /* enum gen9_channel_select, for red, green, blue and alpha */

@@ -5,10 +5,9 @@
 #include <string.h>
 
 #define LARGEST_TEXEL 16
-#define TILE_BYTES 4096
 
-struct places texel_locate(const struct surface *surface, const struct quad *coordinates,
-                           uint32_t channels)
+VECTORISED struct places texel_locate(const struct surface *surface, const struct quad *coordinates,
+                                      uint32_t channels)
 {
     static const uint32_t zeros[CHANNELS];
     const union channels *uvr = coordinates->parts;
@@ -19,32 +18,23 @@ struct places texel_locate(const struct surface *surface, const struct quad *coo
     for (unsigned i = 0; i < CHANNELS; i++) {
         bool inside = (places.x[i] < surface->width) & (places.y[i] < surface->height) &
                       (places.layer[i] < surface->depth) & !uvr[3].bits[i];
-        places.inside |= channels & inside << i;
+        places.inside |= channel_bit(i, inside);
     }
+    places.inside &= channels;
     return places;
 }
 
 static inline uint64_t address_of(const struct surface *surface, uint64_t byte, uint32_t y,
                                   uint32_t layer)
 {
-    unsigned size = surface->format->bytes;
-    uint64_t layer_start = (uint64_t)(surface->first_layer + layer) * surface->layer_pitch;
-    if (surface->type == GEN9_SURFACE_BUFFER)
-        return surface->address + (byte >> __builtin_ctz(size)) * surface->pitch;
-    if (surface->type == GEN9_SURFACE_1D)
-        return surface->address + layer_start * size + byte;
-
-    uint64_t x = byte + surface->x_offset * size, row = layer_start + surface->y_offset + y;
-    switch (surface->tiling) {
-    case GEN9_TILING_X:
-        return surface->address + row / 8 * 8 * surface->pitch + x / 512 * TILE_BYTES +
-               row % 8 * 512 + x % 512;
-    case GEN9_TILING_Y:
-        return surface->address + row / 32 * 32 * surface->pitch + x / 16 * 512 + row % 32 * 16 +
-               x % 16;
-    default:
-        return surface->address + row * surface->pitch + x;
-    }
+    const struct columns *columns = &surface->columns;
+    uint64_t x = byte + columns->first_byte;
+    uint32_t row = (surface->first_layer + layer) * surface->layer_pitch + columns->first_row + y;
+    uint32_t row_inside = row & ((1u << columns->height_log2) - 1);
+    uint64_t column = x >> columns->width_log2;
+    return surface->address + (uint64_t)(row - row_inside) * surface->pitch +
+           column * columns->stride + ((uint64_t)row_inside << columns->width_log2) +
+           (x - (column << columns->width_log2));
 }
 
 uint64_t texel_address(const struct surface *surface, uint64_t byte, uint32_t y, uint32_t layer)
@@ -58,13 +48,15 @@ static void touch(const struct texel_access *access, uint64_t address, unsigned 
         access->message->touch(access->message->counter, address, size);
 }
 
-void texel_read(struct texel_access *access, uint64_t address, void *bytes, unsigned size)
+__attribute__((noinline)) void texel_read(struct texel_access *access, uint64_t address,
+                                          void *bytes, unsigned size)
 {
     touch(access, address, size);
     access->faulted |= !cursor_read(&access->cursor, address, bytes, size);
 }
 
-void texel_write(struct texel_access *access, uint64_t address, const void *bytes, unsigned size)
+__attribute__((noinline)) void texel_write(struct texel_access *access, uint64_t address,
+                                           const void *bytes, unsigned size)
 {
     touch(access, address, size);
     access->faulted |= !cursor_write(&access->cursor, address, bytes, size);
@@ -77,28 +69,36 @@ static inline __attribute__((always_inline)) void move_sized(struct texel_access
                                                              bool writes)
 {
     const struct surface surface = *access->surface;
+    const unsigned dwords = (size + 3) / 4;
     struct span span = surface.span;
     if (!span.host || access->message->touch || (writes && !span.writable))
         span.size = 0;
 
-    for (uint32_t left = places->inside; left; left &= left - 1) {
-        unsigned i = __builtin_ctz(left);
-        uint64_t address =
+    uint64_t addresses[CHANNELS];
+    uint32_t texels[CHANNELS * LARGEST_TEXEL / 4];
+    for (unsigned i = 0; i < CHANNELS; i++)
+        addresses[i] =
             address_of(&surface, (uint64_t)places->x[i] * size, places->y[i], places->layer[i]);
-        uint32_t dwords[LARGEST_TEXEL / 4] = {0};
-        for (unsigned n = 0; writes && 4 * n < size; n++)
-            dwords[n] = stored->parts[n].bits[i];
+    for (size_t i = 0; i < CHANNELS; i++)
+        for (size_t n = 0; n < dwords; n++)
+            texels[i * dwords + n] = writes ? stored->parts[n].bits[i] : 0;
+
+    for (uint32_t left = places->inside; left; left &= left - 1) {
+        uint64_t address = addresses[__builtin_ctz(left)];
+        uint32_t *texel = &texels[__builtin_ctz(left) * dwords];
         if (!span_holds(&span, address, size) && writes)
-            texel_write(access, address, dwords, size);
+            texel_write(access, address, texel, size);
         else if (!span_holds(&span, address, size))
-            texel_read(access, address, dwords, size);
+            texel_read(access, address, texel, size);
         else if (writes)
-            memcpy(span.host + (address - span.start), dwords, size);
+            memcpy(span.host + (address - span.start), texel, size);
         else
-            memcpy(dwords, span.host + (address - span.start), size);
-        for (unsigned n = 0; !writes && 4 * n < size; n++)
-            stored->parts[n].bits[i] = dwords[n] & (size < 4 ? (1u << 8 * size) - 1 : ~0u);
+            memcpy(texel, span.host + (address - span.start), size);
     }
+
+    for (size_t i = 0; !writes && i < CHANNELS; i++)
+        for (size_t n = 0; n < dwords; n++)
+            stored->parts[n].bits[i] = texels[i * dwords + n];
 }
 
 static inline __attribute__((always_inline)) void
@@ -122,17 +122,17 @@ move(struct texel_access *access, const struct places *places, struct quad *stor
     }
 }
 
-void texel_fetch(struct texel_access *access, const struct places *places, const uint32_t *border,
-                 struct quad *colors)
+VECTORISED void texel_fetch(struct texel_access *access, const struct places *places,
+                            const uint32_t *border, struct quad *colors)
 {
-    struct quad stored = {0};
+    struct quad stored;
     move(access, places, &stored, false);
     uint32_t outside = access->message->channels & ~places->inside & ((1u << CHANNELS) - 1);
     color_decode(access->surface->format, &stored, outside, border, colors);
 }
 
-void texel_store(struct texel_access *access, const struct places *places,
-                 const struct quad *colors)
+VECTORISED void texel_store(struct texel_access *access, const struct places *places,
+                            const struct quad *colors)
 {
     struct quad stored;
     color_encode(access->surface->format, colors, &stored);

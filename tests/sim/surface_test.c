@@ -182,6 +182,14 @@ static void address_modes(void **state)
     }
 }
 
+static void far_coordinates_keep_their_phase(void **state)
+{
+    bind_ramp(GEN9_FILTER_NEAREST, GEN9_WRAP_REPEAT);
+    payload = (union registers){.values = {{2000000.25f, -2000000.25f, 1e30f, NAN}}};
+    assert_true(send(sampler_message, sampler_descriptor(GEN_SAMPLER_SAMPLE_LZ), 1, 1));
+    assert_memory_equal(response.values[0], ((float[]){20, 40, 10, 10}), 16);
+}
+
 static void linear_filter_has_eight_bits(void **state)
 {
     bind_ramp(GEN9_FILTER_LINEAR, GEN9_WRAP_BORDER);
@@ -249,6 +257,7 @@ int main(void)
         RIG_TEST(writes_saturate_and_round),
         RIG_TEST(tiles_have_the_documented_layout),
         RIG_TEST(address_modes),
+        RIG_TEST(far_coordinates_keep_their_phase),
         RIG_TEST(linear_filter_has_eight_bits),
         RIG_TEST(layers_follow_the_pitch),
         RIG_TEST(typed_atomics_return_the_old_value),
