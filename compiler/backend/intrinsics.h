@@ -86,13 +86,10 @@ enum gen_reduction {
     X(SIN, sin, PURE)                                                                              \
     X(COS, cos, PURE)                                                                              \
     X(POW, pow, PURE)             /* float (float, float) */                                       \
-    X(FRACT, fract, PURE)         /* float (float): x - floor(x) */                                \
-    X(SATURATE, saturate, PURE)   /* T (T), floating: clamp to [0, 1], NaN to 0 */                 \
     X(UMUL_HIGH, umul_high, PURE) /* i32 (i32, i32) */                                             \
     X(SMUL_HIGH, smul_high, PURE)                                                                  \
-    X(BARRIER, barrier, SYNC)     /* void (): implies no fence */                                  \
-    X(FENCE, fence, SYNC)         /* void (#gen_fence_flags) */                                    \
-    X(TIMESTAMP, timestamp, SYNC) /* i64 () */                                                     \
+    X(BARRIER, barrier, SYNC) /* void (): implies no fence */                                      \
+    X(FENCE, fence, SYNC)     /* void (#gen_fence_flags) */                                        \
     /* Images. Texels are <4 x float> or <4 x i32>. Coordinates are in the hardware's order (the   \
      * array index follows the last dimension); pass undef or 0 for those the image lacks. */      \
     X(SAMPLE, sample, READS)            /* texel (#surface, #sampler, float u, v, r), level 0 */   \

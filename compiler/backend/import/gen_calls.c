@@ -152,18 +152,13 @@ static struct imported sub_group_call(struct importer *importer, enum intrinsic 
 static struct ir_operand arithmetic(struct importer *importer, enum intrinsic intrinsic)
 {
     static const uint8_t opcodes[] = {
-        [GEN_INV] = IR_INVERSE, [GEN_SQRT] = IR_SQRT,      [GEN_RSQRT] = IR_RSQRT,
-        [GEN_LOG2] = IR_LOG2,   [GEN_EXP2] = IR_EXP2,      [GEN_SIN] = IR_SINE,
-        [GEN_COS] = IR_COSINE,  [GEN_FRACT] = IR_FRACTION,
+        [GEN_INV] = IR_INVERSE, [GEN_SQRT] = IR_SQRT, [GEN_RSQRT] = IR_RSQRT, [GEN_LOG2] = IR_LOG2,
+        [GEN_EXP2] = IR_EXP2,   [GEN_SIN] = IR_SINE,  [GEN_COS] = IR_COSINE,
     };
     struct ir_operand a = import_operand(importer, 0).low;
     switch (intrinsic) {
     case GEN_POW:
         return import_as_float(importer, IR_POWER, IR_SOURCES(a, import_operand(importer, 1).low));
-    case GEN_SATURATE:
-        a = ir_unary(&importer->builder, IR_MOVE, a);
-        a.value->saturate = true;
-        return a;
     case GEN_UMUL_HIGH:
     case GEN_SMUL_HIGH:
         return ir_with_sign(ir_binary(&importer->builder, IR_MULTIPLY_HIGH,
@@ -194,8 +189,6 @@ struct imported import_gen_call(struct importer *importer, const char *name, siz
     case GEN_FENCE:
         return import_scalar(
             ir_leaf(builder, IR_FENCE, IR_VOID, import_constant_operand(importer, 0)));
-    case GEN_TIMESTAMP:
-        return import_unpack(ir_leaf(builder, IR_TIMESTAMP, IR_U64, 0));
     case GEN_SAMPLE:
         return image_access(importer, IR_SAMPLE, type);
     case GEN_TEXEL_FETCH:

@@ -32,7 +32,6 @@ static const struct {
     [IR_CEILING] = {GEN_OP_RNDU, 0},
     [IR_TRUNCATE] = {GEN_OP_RNDZ, 0},
     [IR_ROUND_EVEN] = {GEN_OP_RNDE, 0},
-    [IR_FRACTION] = {GEN_OP_FRC, 0},
     [IR_INVERSE] = {GEN_OP_MATH, GEN_MATH_INV},
     [IR_SQRT] = {GEN_OP_MATH, GEN_MATH_SQRT},
     [IR_RSQRT] = {GEN_OP_MATH, GEN_MATH_RSQ},

@@ -9,6 +9,7 @@
 #include "compiler/backend/machine/select.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct segment {
     uint32_t from, to; /* half open */
@@ -23,7 +24,7 @@ struct use {
 
 struct life {
     struct segment *segments;
-    unsigned count;
+    unsigned count, capacity; /* the capacity is 0 until the list first grows */
     struct use *uses;
     uint32_t defined_at;
 };
@@ -211,22 +212,47 @@ static uint32_t representative(uint32_t *parents, uint32_t node)
     return node;
 }
 
+/* Adds `b` to `a`, which starts no later. Only the segments from b's start on are touched, and
+ * merging goes forward through the code, so a long chain of phis stays linear. */
+static bool absorb(struct coalescer *coalescer, struct life *a, const struct life *b)
+{
+    unsigned kept = a->count;
+    while (kept && a->segments[kept - 1].to >= b->segments[0].from)
+        kept--;
+    bool clashes = false;
+    for (unsigned i = kept, j = 0; !clashes && (i < a->count || j < b->count);) {
+        bool from_a = j == b->count || (i < a->count && a->segments[i].from < b->segments[j].from);
+        clashes = !push_segment(coalescer->arena, from_a ? a->segments[i++] : b->segments[j++]);
+    }
+    struct life tail;
+    finish_segments(coalescer->arena, &tail);
+    if (clashes) {
+        obstack_free(coalescer->arena, tail.segments);
+        return false;
+    }
+    a->count = kept + tail.count;
+    bool grows = a->count > a->capacity;
+    if (grows) {
+        a->capacity = 2 * a->count;
+        a->segments = memcpy(obstack_alloc(coalescer->arena, a->capacity * sizeof *a->segments),
+                             a->segments, kept * sizeof *a->segments);
+    }
+    memcpy(a->segments + kept, tail.segments, tail.count * sizeof *a->segments);
+    if (!grows)
+        obstack_free(coalescer->arena, tail.segments);
+    return true;
+}
+
 static void try_to_merge(struct coalescer *coalescer, uint32_t first, uint32_t second)
 {
     first = representative(coalescer->parents, first);
     second = representative(coalescer->parents, second);
-    if (first == second)
-        return;
     struct life *a = coalescer->lives[first], *b = coalescer->lives[second];
-    for (unsigned i = 0, j = 0; i < a->count || j < b->count;) {
-        bool from_a = j == b->count || (i < a->count && a->segments[i].from < b->segments[j].from);
-        if (!push_segment(coalescer->arena, from_a ? a->segments[i++] : b->segments[j++])) {
-            obstack_free(coalescer->arena, obstack_finish(coalescer->arena));
-            return;
-        }
+    bool swapped = b->segments[0].from < a->segments[0].from;
+    if (first != second && absorb(coalescer, swapped ? b : a, swapped ? a : b)) {
+        coalescer->lives[first] = swapped ? b : a;
+        coalescer->parents[second] = first;
     }
-    finish_segments(coalescer->arena, a);
-    coalescer->parents[second] = first;
 }
 
 /* The copies that would run most often go first: those at the given loop depth. */

@@ -9,7 +9,7 @@ static void print_operand(FILE *stream, struct machine_operand operand)
         [GEN_ARF_NULL >> 4] = "null",       [GEN_ARF_ADDRESS >> 4] = "a",
         [GEN_ARF_ACCUMULATOR >> 4] = "acc", [GEN_ARF_FLAG >> 4] = "f",
         [GEN_ARF_CONTROL >> 4] = "cr",      [GEN_ARF_NOTIFICATION >> 4] = "n",
-        [GEN_ARF_TIMESTAMP >> 4] = "tm",
+
     };
     fprintf(stream, " %s%s", operand.negate ? "-" : "", operand.absolute ? "(abs)" : "");
     if (operand.file == MACHINE_IMMEDIATE)

@@ -230,7 +230,8 @@ static void select_instruction(struct selector *selector, struct ir_instruction 
     case IR_MEDIA_WRITE:
         return select_media_message(selector, instruction);
     case IR_PRIVATE_BASE:
-    case IR_BARRIER ... IR_TIMESTAMP:
+    case IR_BARRIER:
+    case IR_FENCE:
         return select_thread_operation(selector, instruction);
     default:
         if (ir_has(instruction, IR_MESSAGE))

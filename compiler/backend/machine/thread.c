@@ -149,12 +149,6 @@ void select_thread_operation(struct selector *selector, struct ir_instruction *i
         return fence(selector, instruction->index);
     struct machine_operand result =
         machine_view(select_destination(selector, instruction, 0), GEN_TYPE_UD, 0, 1);
-    if (instruction->opcode == IR_TIMESTAMP) {
-        select_unmasked(selector, 2);
-        EMIT(selector, GEN_OP_MOV, result, machine_architectural(GEN_ARF_TIMESTAMP, GEN_TYPE_UD, 1))
-            ->writes = MACHINE_MEMORY_SHARED;
-        return;
-    }
     select_unmasked(selector, 1);
     EMIT(selector, GEN_OP_AND, result, select_header_dword(SCRATCH_POINTER_DWORD),
          machine_immediate(GEN_TYPE_UD, SCRATCH_POINTER_MASK));

@@ -169,7 +169,7 @@ static void constrain(const struct site *site)
         constrain_packed(site);
         break;
     case IR_NOT:
-    case IR_COUNT_BITS ... IR_FRACTION:
+    case IR_COUNT_BITS ... IR_ROUND_EVEN:
         need_register(site, &instruction->sources[0]);
         break;
     case IR_SHUFFLE:

@@ -74,7 +74,6 @@ enum ir_property {
     X(CEILING, ceiling, IR_ALU)                                                                    \
     X(TRUNCATE, truncate, IR_ALU)                                                                  \
     X(ROUND_EVEN, round_even, IR_ALU)                                                              \
-    X(FRACTION, fraction, IR_ALU)                                                                  \
     X(INVERSE, inverse, IR_ALU)                                                                    \
     X(SQRT, sqrt, IR_ALU)                                                                          \
     X(RSQRT, rsqrt, IR_ALU)                                                                        \
@@ -107,8 +106,7 @@ enum ir_property {
     X(TYPED_WRITE, typed_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE) /* coordinates, texel */     \
     X(BARRIER, barrier, IR_EFFECT | IR_PER_THREAD)                                                 \
     X(FENCE, fence, IR_EFFECT | IR_PER_THREAD) /* #gen_fence_flags */                              \
-    X(TIMESTAMP, timestamp, IR_EFFECT | IR_PER_THREAD)                                             \
-    X(SHUFFLE, shuffle, 0) /* a in lane b */                                                       \
+    X(SHUFFLE, shuffle, 0)                     /* a in lane b */                                   \
     X(BALLOT, ballot, IR_PER_THREAD)                                                               \
     X(REDUCE, reduce, IR_PER_THREAD) /* by the opcode #, whose identity is b */                    \
     X(SCAN, scan, IR_PER_LANE)       /* the same, inclusive */                                     \
