@@ -40,7 +40,7 @@ static const struct step steps[] = {
          "loop-mssa(loop-rotate,licm<allowspeculation>),"
          "loop(indvars,loop-deletion,loop-unroll-full),"
          "loop-unroll<O2;no-runtime;no-partial;no-peeling>,sroa,early-cse<memssa>," IR_COMBINE ","
-         "simplifycfg,loop-unroll<O2;runtime;partial;no-peeling>),globaldce"),
+         "simplifycfg,loop-unroll<O2;runtime;partial;no-peeling>,div-rem-pairs),globaldce"),
     LOWER(copies),
     LOWER(arrays),
     LOWER(vectors),
@@ -50,7 +50,7 @@ static const struct step steps[] = {
     LOWER(aliases),
     LOWER(pointers),
     LLVM("scalars", "function(early-cse," IR_COMBINE ",loop-mssa(licm<allowspeculation>),"
-                    "early-cse<memssa>,adce,simplifycfg,lower-switch)"),
+                    "early-cse<memssa>,adce,simplifycfg,div-rem-pairs,lower-switch)"),
     LOWER(choices),
     LOWER(vectors),
     LOWER(operations),
