@@ -67,13 +67,16 @@ void pipeline_initialize(void)
     static const char *const options[] = {
         COMPILER_PROGRAM,
         "-replexitval=never", /* closed forms of loops need 65-bit products */
+        /* Loop counters stay as narrow as the source has them. */
         "-indvars-widen-indvars=false",
         "-disable-lftr",
+        /* Unrolling lifts private arrays into registers and brings loads together. */
         "-unroll-threshold=1500",
         "-unroll-partial-threshold=120",
         "-unroll-max-count=4",
         "-unroll-runtime-epilog",
         "-pragma-unroll-threshold=65536",
+        /* A divergent branch costs more than several selects. */
         "-phi-node-folding-threshold=4",
         "-two-entry-phi-node-folding-threshold=8",
     };
