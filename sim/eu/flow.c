@@ -290,6 +290,24 @@ const char *flow_build(struct flow *flow, flow_fetch *fetch, void *context)
     return NULL;
 }
 
+struct code {
+    const uint8_t *bytes;
+    size_t size;
+};
+
+static bool fetch_from_memory(void *context, uint32_t offset, uint8_t *line)
+{
+    const struct code *code = context;
+    for (size_t i = 0; i < LINE_BYTES; i++)
+        line[i] = offset + i < code->size ? code->bytes[offset + i] : 0;
+    return true;
+}
+
+const char *flow_of_code(struct flow *flow, const void *code, size_t size)
+{
+    return flow_build(flow, fetch_from_memory, &(struct code){code, size});
+}
+
 void flow_release(struct flow *flow)
 {
     free(flow->code);

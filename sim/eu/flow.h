@@ -40,6 +40,8 @@ typedef bool flow_fetch(void *context, uint32_t offset, uint8_t *line);
 
 /* Returns NULL, or why the kernel cannot be run. Call flow_release either way. */
 const char *flow_build(struct flow *flow, flow_fetch *fetch, void *context);
+/* The same for code in memory, which zeros are taken to follow. */
+const char *flow_of_code(struct flow *flow, const void *code, size_t size);
 void flow_release(struct flow *flow);
 
 /* The block that starts at `offset`, or FLOW_NONE. */

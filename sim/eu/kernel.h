@@ -16,7 +16,7 @@ struct eu_kernel {
     struct interpreter plain, counting;
     bool uses_scratch;
 
-    _Atomic uint64_t heat; /* instructions interpreted */
+    _Atomic uint64_t heat; /* instructions interpreted since it was last translated */
     struct eu_variant *_Atomic variants;
 };
 

@@ -303,8 +303,11 @@ void translations_consider(struct eu_launch *launch, uint64_t expected, bool pat
     /* While one worker waits for the translator, the others interpret. */
     if (pthread_mutex_trylock(&translations->lock))
         return;
-    launch->variant =
+    launch->variant = variant =
         advance(launch, request_for(launch), translate, patient ? PATIENCE_MILLISECONDS : 0);
+    /* The heat is spent, so launches in other shapes have to earn translations of their own. */
+    if (variant && is_settled(variant))
+        launch->kernel->heat = 0;
     pthread_mutex_unlock(&translations->lock);
 }
 

@@ -11,26 +11,13 @@ enum {
     STACK_BYTES = 1 << 30
 };
 
-struct code {
-    const uint8_t *bytes;
-    size_t size;
-};
-
-static bool fetch_line(void *context, uint32_t offset, uint8_t *line)
-{
-    const struct code *code = context;
-    for (size_t i = 0; i < 64; i++)
-        line[i] = offset + i < code->size ? code->bytes[offset + i] : 0;
-    return true;
-}
-
-static struct iovec translate(const struct translation_request *request, struct code code)
+static struct iovec translate(const struct translation_request *request, size_t code_size)
 {
     struct iovec reply = {0};
     struct flow flow;
     clock_t start = clock();
 
-    if (!flow_build(&flow, fetch_line, &code)) {
+    if (!flow_of_code(&flow, request + 1, code_size)) {
         LLVMContextRef context = LLVMContextCreate();
         struct graph graph;
         graph_build(&graph, &flow, *request);
@@ -52,8 +39,7 @@ static void *serve(void *unused)
     struct translation_request *request;
     size_t size;
     while (!helper_receive(HELPER_SOCKET, (void **)&request, &size) && size >= sizeof *request) {
-        struct iovec reply = translate(
-            request, (struct code){(const uint8_t *)(request + 1), size - sizeof *request});
+        struct iovec reply = translate(request, size - sizeof *request);
         helper_send(HELPER_SOCKET, &reply, 1);
         free_allocations();
         free(request);

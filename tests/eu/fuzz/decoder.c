@@ -8,19 +8,6 @@
 #include "sim/isa/forms.h"
 #include "sim/isa/rules.h"
 
-struct input {
-    const uint8_t *bytes;
-    size_t size;
-};
-
-static bool fetch(void *context, uint32_t offset, uint8_t *line)
-{
-    const struct input *input = context;
-    for (size_t i = 0; i < 64; i++)
-        line[i] = offset + i < input->size ? input->bytes[offset + i] : 0;
-    return true;
-}
-
 static void ignore(void *context, const char *form)
 {
 }
@@ -57,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct flow flow;
     if (size >= GEN_COMPACT_BYTES)
         check_compaction(bytes);
-    bool built = !flow_build(&flow, fetch, &(struct input){bytes, size});
+    bool built = !flow_of_code(&flow, bytes, size);
     for (const struct flow_block *block = flow.blocks;
          built && block < flow.blocks + flow.block_count; block++) {
         for (uint32_t i = block->first; block->reachable && i < block->first + block->count; i++) {
