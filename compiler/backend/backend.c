@@ -53,14 +53,26 @@ static bool allocate(struct machine_function *function, bool may_spill)
     context_fail(function->context, "the kernel's values do not fit in the registers");
 }
 
+/* Null if the values do not fit. */
+static struct machine_function *generate(struct ir_function *function, bool frugal, bool may_spill)
+{
+    struct machine_function *machine = machine_select(function, frugal);
+    machine_tidy(machine);
+    after_machine_pass(machine, "select");
+    if (allocate(machine, may_spill))
+        return machine;
+    context_release(function->context, machine);
+    return NULL;
+}
+
 static void compile(struct context *context, LLVMValueRef source)
 {
     const struct backend_options *options = context->options;
     struct backend_result *result = context->result;
     unsigned required = options->simd_width;
     struct ir_function *function = optimize(context, source, required ? required : 16);
-    struct machine_function *machine;
-    for (unsigned width = ir_choose_width(function);; width /= 2) {
+    struct machine_function *machine = NULL;
+    for (unsigned width = ir_choose_width(function); !machine; width /= 2) {
         bool is_last = required || width == 8;
         if (!is_last && (uint64_t)options->private_bytes * width + MACHINE_SPILL_REACH >
                             BACKEND_MAX_SCRATCH_BYTES)
@@ -68,11 +80,10 @@ static void compile(struct context *context, LLVMValueRef source)
         if (function->depends_on_width && function->simd_width != width)
             function = optimize(context, source, width);
         function->simd_width = width;
-        machine = machine_select(function);
-        machine_tidy(machine);
-        after_machine_pass(machine, "select");
-        if (allocate(machine, is_last))
-            break;
+        if (ir_pressure(function, width) <= IR_REGISTER_BYTES && !context_debugs("", "spill"))
+            machine = generate(function, false, false);
+        if (!machine)
+            machine = generate(function, true, is_last);
     }
     machine_split(machine);
     after_machine_pass(machine, "split");

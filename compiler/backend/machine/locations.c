@@ -130,8 +130,10 @@ static bool can_compute_into(const struct selector *selector, const struct ir_in
         return false;
     if (value->uniform)
         return offset % GEN_REGISTER_BYTES == 0 || !starts_a_register(value);
-    return value->use_count == 1 && value->lane_bytes == MAX(ir_size(source.type), 4) &&
-           value->opcode != IR_BLOCK_READ && value->opcode != IR_MEDIA_READ &&
+    bool may_outlive = message->source_count <= 2 && !selector->frugal;
+    return (value->use_count == 1 || may_outlive) &&
+           value->lane_bytes == MAX(ir_size(source.type), 4) && value->opcode != IR_BLOCK_READ &&
+           value->opcode != IR_MEDIA_READ &&
            select_message_lanes(selector, message) == selector->half_lanes;
 }
 
@@ -172,7 +174,7 @@ static void locate_payload(struct selector *selector, const struct ir_instructio
     unsigned slices =
         message->uniform ? 1 : selector->width / select_message_lanes(selector, message);
     uint32_t first = new_registers(selector, slices, part.count * part.slot_bytes);
-    selector->payloads[message->number][which] = first;
+    selector->payloads[message->number].registers[which] = first;
     for (unsigned i = 0; i < part.count; i++) {
         unsigned offset = part.offset + i * part.slot_bytes;
         if (can_compute_into(selector, message, sources[i], offset))
@@ -181,18 +183,40 @@ static void locate_payload(struct selector *selector, const struct ir_instructio
     }
 }
 
+/* Several images are often read at the same coordinates. */
+static bool share_coordinates(struct selector *selector, const struct ir_instruction *message)
+{
+    if ((message->opcode != IR_SAMPLE && message->opcode != IR_FETCH) || selector->frugal)
+        return false;
+    for (const struct ir_instruction *earlier = message->previous;
+         earlier && message->number - earlier->number < PAYLOAD_DISTANCE;
+         earlier = earlier->previous) {
+        bool same =
+            earlier->opcode == message->opcode && earlier->source_count == message->source_count;
+        for (unsigned i = 0; same && i < message->source_count; i++)
+            same = ir_same(earlier->sources[i], message->sources[i]);
+        if (same) {
+            selector->payloads[message->number] = selector->payloads[earlier->number];
+            selector->payloads[message->number].is_shared = true;
+            return true;
+        }
+    }
+    return false;
+}
+
 void select_locations(struct selector *selector)
 {
     struct ir_function *function = selector->source;
     selector->locations = ALLOCATE(function->context, struct location, 2 * function->value_count);
-    selector->payloads =
-        context_allocate(function->context, function->value_count * sizeof *selector->payloads);
+    selector->payloads = ALLOCATE(function->context, struct payload, function->value_count);
     locate_preloaded(selector);
     locate_phi_values(selector);
     IR_FOR_BLOCKS (block, function) {
         IR_FOR_INSTRUCTIONS (message, block) {
-            for (unsigned part = 0; part < 2 && ir_has(message, IR_MESSAGE); part++)
-                locate_payload(selector, message, part);
+            if (!ir_has(message, IR_MESSAGE) || share_coordinates(selector, message))
+                continue;
+            locate_payload(selector, message, 0);
+            locate_payload(selector, message, 1);
         }
         IR_FOR_INSTRUCTIONS (value, block) {
             struct location *location = &selector->locations[value->number];

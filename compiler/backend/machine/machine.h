@@ -208,7 +208,8 @@ uint8_t *machine_loop_depths(const struct machine_function *function);
 
 /* The passes, one file each. */
 struct ir_function;
-struct machine_function *machine_select(struct ir_function *source);
+/* If `frugal`, it spends a few copies to keep payloads short-lived. */
+struct machine_function *machine_select(struct ir_function *source, bool frugal);
 void machine_shape_branches(struct machine_function *function);
 void machine_tidy(struct machine_function *function);
 /* Lowers the pressure towards `limit` bytes; false if it is already there, or cannot be helped. */

@@ -93,12 +93,12 @@ static struct machine_operand fill_part(struct selector *selector,
 {
     struct message_part part = select_message_part(selector, message, which);
     const struct ir_operand *sources = message->sources + part.first;
-    uint32_t payload = selector->payloads[message->number][which];
+    uint32_t payload = selector->payloads[message->number].registers[which];
     *bytes = part.count * part.slot_bytes;
     if (!payload)
         return part.count ? lanes_of(selector, sources[0]) : MACHINE_NOTHING;
     payload += selector->first_lane / selector->lanes;
-    for (unsigned i = 0; i < part.count; i++) {
+    for (unsigned i = 0; i < part.count && !selector->payloads[message->number].is_shared; i++) {
         enum gen_type type = ir_size(sources[i].type) == 8 ? GEN_TYPE_UQ : GEN_TYPE_UD;
         select_move(selector, machine_virtual(payload, part.offset + i * part.slot_bytes, type, 1),
                     lanes_of(selector, sources[i]));

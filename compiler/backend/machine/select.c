@@ -287,11 +287,12 @@ static uint32_t *find_joins(const struct ir_function *function)
     return joins;
 }
 
-struct machine_function *machine_select(struct ir_function *source)
+struct machine_function *machine_select(struct ir_function *source, bool frugal)
 {
     struct machine_function *function = ALLOCATE(source->context, struct machine_function, 1);
     struct selector selector = {
         .source = source,
+        .frugal = frugal,
         .function = function,
         .width = source->simd_width,
         .half_lanes = MIN(source->simd_width, 16),

@@ -25,12 +25,20 @@ struct flag {
     unsigned last_use;
 };
 
+/* The registers of a message's two parts: the first of each, or zero if its source is sent as it
+ * is. */
+struct payload {
+    uint32_t registers[2];
+    bool is_shared; /* the second part was filled for an earlier message */
+};
+
 struct selector {
     struct ir_function *source;
     struct machine_function *function;
     struct location *locations; /* by node: see coalesce.c */
-    uint32_t (*payloads)[2];    /* by message: the first register for each part, or zero */
+    struct payload *payloads;   /* by message */
     unsigned width, half_lanes, halves;
+    bool frugal; /* see machine_select */
     struct flag flags[SELECT_FLAGS];
     unsigned clock;
     uint32_t barrier_header, sampler_headers[4];
