@@ -44,6 +44,18 @@ def test_every_kernel_reassembles_to_the_same_instructions(tmp_path):
     assert count > 100
 
 
+def test_cruller_disasm_writes_what_intels_assembler_reads(tmp_path):
+    for names, code in batches():
+        (tmp_path / "ours.bin").write_bytes(code)
+        with open(tmp_path / "ours.asm", "w") as text:
+            subprocess.run([Path(os.environ["BUILD"], "bin/cruller"), "disasm",
+                            tmp_path / "ours.bin"], stdout=text, check=True)
+        iga("-a", tmp_path / "ours.asm", "-o", tmp_path / "again.bin")
+        for ours, again in zip(iga("-d", tmp_path / "ours.bin").splitlines(),
+                               iga("-d", tmp_path / "again.bin").splitlines(), strict=True):
+            assert ours == again, names
+
+
 def forms_in(paths):
     process = subprocess.run([Path(os.environ["BUILD"], "tests/backend/forms")], check=True,
                              input=b"".join(map(Path.read_bytes, paths)), stdout=subprocess.PIPE)
