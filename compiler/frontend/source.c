@@ -214,7 +214,7 @@ LLVMModuleRef source_compile(struct request *request, const struct options *opti
         memmem(files[MAIN_FILE].text, files[MAIN_FILE].size, intel_prefix, strlen(intel_prefix));
     LLVMModuleRef module = compile(request, options, &job, wanted);
     if (!module && !wanted && strstr(request_log_text(request), intel_prefix)) {
-        rewind(request->log);
+        fseek(request->log, 0, SEEK_SET);
         module = compile(request, options, &job, true);
     }
     request->cacheable = !job.read_clock;
