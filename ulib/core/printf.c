@@ -86,7 +86,11 @@ static double as_float(uint64_t bits, unsigned size)
     double value;
     memcpy(&single, &bits, sizeof single);
     memcpy(&value, &bits, sizeof value);
-    return size == 2 ? cl_half_to_float((cl_half)bits) : size == 4 ? single : value;
+    if (size != sizeof(cl_half))
+        return size == sizeof single ? single : value;
+    /* cl_half_to_float overflows an int when it shifts the sign. */
+    single = cl_half_to_float((cl_half)(bits & 0x7fff));
+    return bits & 0x8000 ? -single : single;
 }
 
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
