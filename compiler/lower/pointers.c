@@ -40,9 +40,19 @@ static LLVMBuilderRef builder_at(const struct pointers *pass, LLVMValueRef value
     return pass->ir->builder;
 }
 
-/* Rebuilds an integer constant expression, which may hold addresses. */
+/* Rebuilds a constant integer or vector of them, which may hold addresses. */
 static LLVMValueRef integer_of(struct pointers *pass, LLVMValueRef value)
 {
+    if (LLVMIsAConstantVector(value)) {
+        LLVMValueRef vector = LLVMGetUndef(LLVMTypeOf(value));
+        for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+            LLVMValueRef element = integer_of(pass, LLVMGetOperand(value, i));
+            vector = LLVMBuildInsertElement(builder_at(pass, value), vector, element,
+                                            ir_i32(pass->ir, i), "");
+        }
+        return vector;
+    }
+
     if (!LLVMIsAConstantExpr(value) || !ir_has_kind(value, LLVMIntegerTypeKind))
         return value;
     LLVMValueRef first = LLVMGetOperand(value, 0);
@@ -259,7 +269,8 @@ static void lower_instruction(struct pointers *pass, LLVMValueRef instruction,
         return;
     }
     for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
-        if (LLVMIsAConstantExpr(LLVMGetOperand(instruction, i)))
+        if (LLVMIsAConstantExpr(LLVMGetOperand(instruction, i)) ||
+            LLVMIsAConstantVector(LLVMGetOperand(instruction, i)))
             LLVMSetOperand(instruction, i, integer_of(pass, LLVMGetOperand(instruction, i)));
 
     LLVMValueRef value;

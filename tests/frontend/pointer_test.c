@@ -180,6 +180,20 @@ static void a_load_never_rises_above_a_store_that_sinks(void **state)
     clReleaseKernel(kernel);
 }
 
+static void a_vector_may_hold_addresses(void **state)
+{
+    (void)state;
+    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global ulong2 * out) {
+                                        local int pair[2];
+                                        *out = (ulong2)((ulong)&pair[0], (ulong)&pair[1]);
+                                    }),
+                                    NULL);
+    cl_ulong out[2];
+    RUN(kernel, RANGE(1, 1), OUT(out));
+    assert_int_equal(out[1] - out[0], sizeof(cl_int));
+    clReleaseKernel(kernel);
+}
+
 static void variables_may_point_to_each_other(void **state)
 {
     (void)state;
@@ -208,6 +222,7 @@ int main(void)
         cmocka_unit_test(packed_structures_move_whole),
         cmocka_unit_test(merged_accesses_keep_their_order),
         cmocka_unit_test(a_load_never_rises_above_a_store_that_sinks),
+        cmocka_unit_test(a_vector_may_hold_addresses),
         cmocka_unit_test(variables_may_point_to_each_other),
     };
     return RUN_OPENCL_TESTS(tests);
