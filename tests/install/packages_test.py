@@ -46,7 +46,7 @@ def test_lintian_is_silent():
     run("lintian", "--fail-on", "error,warning", *BUILD.glob("deb/*.changes"))
 
 
-def test_example_runs_from_the_package(bootstrap):
+def test_example_runs_and_module_builds_from_the_packages(bootstrap):
     root = bootstrap("bookworm")
     for file in *BUILD.glob("deb/cruller-opencl-icd_*.deb"), BUILD / "examples/mandelbrot":
         shutil.copy(file, root / "root")
@@ -58,11 +58,8 @@ def test_example_runs_from_the_package(bootstrap):
     assert (root / "root/picture.png").read_bytes().startswith(b"\x89PNG")
     assert not [*root.glob("etc/**/cruller*"), *root.glob("usr/**/cruller*")]
 
-
-def test_module_builds_from_the_package(bootstrap):
-    root = bootstrap("bookworm")
     shutil.copy(*BUILD.glob("deb/cruller-dkms_*.deb"), root / "root")
-    inside(root, f"cd; {APT} linux-headers-amd64 ./*.deb")
+    inside(root, f"cd; {APT} linux-headers-amd64 ./cruller-dkms*.deb")
     assert list(root.glob("lib/modules/*/updates/dkms/cruller.ko*"))
     inside(root, "dpkg --purge cruller-dkms")
     assert not list(root.glob("lib/modules/**/cruller.ko*"))

@@ -160,7 +160,7 @@ int machine_start_with_console(void **state)
 static unsigned count_reports(const char *const *texts, unsigned count, bool holding)
 {
     unsigned found = 0;
-    rewind(reports);
+    assert_int_equal(fseek(reports, 0, SEEK_SET), 0);
     for (char line[1024]; fgets(line, sizeof line, reports);) {
         bool holds = false;
         for (unsigned i = 0; i < count; i++)
