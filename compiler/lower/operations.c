@@ -234,7 +234,7 @@ static LLVMValueRef lower_intrinsic(struct operations *pass, LLVMValueRef call)
         return with_overflow(pass, call, ir_name(callee) + strlen("llvm."));
     if (ir_is_named(callee, "llvm.scmp") || ir_is_named(callee, "llvm.ucmp"))
         return three_way(ir, call, ir_is_named(callee, "llvm.scmp"));
-    if (ir_is_named(callee, "llvm.expect"))
+    if (ir_is_named(callee, "llvm.expect") || ir_is_named(callee, "llvm.bitreverse.i1"))
         return first;
     return NULL;
 }
