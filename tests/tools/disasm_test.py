@@ -31,7 +31,8 @@ def test_program_and_bare_code_agree(folder):
 def test_faults_are_named(folder):
     (folder / "cut").write_bytes((folder / "two").read_bytes()[:-8])
     for arguments, cause in [(["--kernel", "third", folder / "two"], "no kernel third"),
-                             ([folder / "cut"], "truncated"), ([folder / "two.cl"], "not Gen9 code"),
+                             ([folder / "cut"], "truncated"),
+                             ([folder / "two.cl"], "not Gen9 code"),
                              ([folder / "none"], "No such file")]:
         result = disasm(*arguments)
         assert result.returncode == 1 and cause in result.stderr and result.stdout == ""

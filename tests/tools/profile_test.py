@@ -10,7 +10,8 @@ BUILD = os.environ["BUILD"]
 
 def profile(timeline, *command):
     return subprocess.run([f"{BUILD}/bin/cruller", "profile", "-o", timeline, "--", *command],
-                          capture_output=True, text=True, env=dict(os.environ, CRULLER_DEVICE="sim"))
+                          capture_output=True, text=True,
+                          env=dict(os.environ, CRULLER_DEVICE="sim"))
 
 
 def test_example(tmp_path):
