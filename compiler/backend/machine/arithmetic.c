@@ -83,6 +83,9 @@ static void select_simple(struct selector *selector, struct ir_instruction *inst
         struct machine_operand operands[4] = {select_destination(selector, instruction, half)};
         if (wraps && ir_is_integer(instruction->sources[0].type))
             operands[0].type = select_type(instruction->type | 1);
+        /* Like Intel's compiler, never multiply into a byte. Its lane has room for a word. */
+        if (opcode == IR_MULTIPLY && ir_size(instruction->type) == 1)
+            operands[0] = machine_view(operands[0], GEN_TYPE_W, 0, instruction->lane_bytes / 2);
         for (unsigned i = 0; i < count; i++) {
             struct ir_operand source = instruction->sources[i];
             operands[1 + i] = select_source(
@@ -133,14 +136,15 @@ static void multiply_high(struct selector *selector, const struct machine_operan
     select_emit(selector, GEN_OP_MACH, operands)->writes_accumulator = true;
 }
 
-/* addc and subb leave the carry or the borrow in the accumulator. */
+/* addc and subb leave the carry or the borrow in the accumulator, which must be read with the type
+ * that wrote it. */
 static void carry(struct selector *selector, bool adds, struct machine_operand low,
                   const struct machine_operand operands[4])
 {
     EMIT(selector, adds ? GEN_OP_ADDC : GEN_OP_SUBB, low, operands[1], operands[2])
         ->writes_accumulator = true;
     struct machine_operand bit =
-        machine_architectural(GEN_ARF_ACCUMULATOR, GEN_TYPE_D, selector->lanes > 1);
+        machine_architectural(GEN_ARF_ACCUMULATOR, GEN_TYPE_UD, selector->lanes > 1);
     struct machine_operand high = operands[0], rest = operands[3];
     bit.negate = !adds;
     high.type = rest.type = GEN_TYPE_D;
@@ -192,7 +196,7 @@ void select_arithmetic(struct selector *selector, struct ir_instruction *instruc
         select_splat(selector, instruction);
     else if (opcode == IR_PACK)
         select_pack(selector, instruction);
-    else if (opcode >= IR_MULTIPLY_HIGH && opcode <= IR_SUBTRACT_BORROW)
+    else if (ir_uses_accumulator(instruction))
         select_with_accumulator(selector, instruction);
     else if (!is_low_half(selector, instruction))
         select_simple(selector, instruction);

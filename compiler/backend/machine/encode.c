@@ -91,7 +91,8 @@ static void encode_basic(struct gen_instruction *bits,
     encode_destination(bits, result);
     for (unsigned i = 0; i < 2 && instruction->sources[i].file; i++)
         encode_source(bits, i, instruction->sources[i], instruction->lanes);
-    if (result.file == MACHINE_ARF && result.number == GEN_ARF_CONTROL)
+    if (result.file == MACHINE_ARF && instruction->opcode != GEN_OP_WAIT &&
+        (result.number == GEN_ARF_CONTROL || result.number == GEN_ARF_NOTIFICATION))
         gen_set(bits, GEN_THREAD_CONTROL, GEN_THREAD_SWITCH);
 }
 

@@ -50,10 +50,11 @@ static void locate_preloaded(struct selector *selector)
     }
 }
 
-/* Responses fill whole registers, and the accumulator follows its instruction's subregister. */
+/* Responses fill whole registers, and a result that is computed from the accumulator must have the
+ * accumulator's subregister (Broxton PRM vol. 6, Accumulator Registers). */
 static bool starts_a_register(const struct ir_instruction *value)
 {
-    return ir_has(value, IR_MESSAGE) || value->opcode == IR_MULTIPLY_HIGH ||
+    return ir_has(value, IR_MESSAGE) || ir_uses_accumulator(value) ||
            (value->opcode == IR_FMA && value->type == IR_F16);
 }
 

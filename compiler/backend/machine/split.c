@@ -1,6 +1,6 @@
 /* The legaliser for execution sizes, on assigned registers: halves an instruction until the
- * hardware can run it, expands what is left of the pseudo-instructions, and adds the no-ops that
- * errata need. */
+ * hardware can run it, expands what is left of the pseudo-instructions, and adds the instructions
+ * that errata need. */
 #include "compiler/backend/machine/machine.h"
 
 static unsigned span(struct machine_operand operand, unsigned lanes)
@@ -76,10 +76,52 @@ static void expand_gather(struct machine_function *function,
     append(function, &step);
 }
 
+/* A bit for f0 or for f1, if the operand is in one. */
+static unsigned flag_bit(struct machine_operand operand)
+{
+    bool is_flag = operand.file == MACHINE_ARF && (operand.number & ~1u) == GEN_ARF_FLAG;
+    return is_flag ? 1u << operand.number % 2 : 0;
+}
+
+/* The flag registers that some stretch without jumps writes and then does not read. */
+static unsigned unread_flags(const struct machine_function *function)
+{
+    unsigned unread = 0, pending = 0;
+    MACHINE_FOR_INSTRUCTIONS (instruction, function) {
+        unsigned own = 1u << instruction->flag / 2;
+        pending &= ~(flag_bit(instruction->sources[0]) | (instruction->predicated ? own : 0));
+        pending |= flag_bit(instruction->destination);
+        if (instruction->condition && instruction->opcode != GEN_OP_SEL)
+            pending |= own;
+        if (instruction->opcode == MACHINE_LABEL || machine_is_jump(instruction))
+            unread |= pending;
+    }
+    return unread | pending;
+}
+
+/* A thread that ends while a write to a flag is outstanding can hang the GPU (Skylake PRM vol. 16,
+ * WaClearArfDependenciesBeforeEot). Reading the flag waits for the write. */
+static void read_flags(struct machine_function *function, unsigned flags)
+{
+    for (unsigned i = 0; i < 2; i++) {
+        struct machine_instruction read = {
+            .opcode = GEN_OP_MOV,
+            .destination = machine_null(GEN_TYPE_UD),
+            .sources = {machine_architectural(GEN_ARF_FLAG + i, GEN_TYPE_UD, 0)},
+            .lanes = 1,
+            .no_mask = true,
+        };
+        if (flags >> i & 1)
+            append(function, &read);
+    }
+}
+
 void machine_split(struct machine_function *function)
 {
     struct machine_function old = machine_restart(function);
     MACHINE_FOR_INSTRUCTIONS (instruction, &old) {
+        if (instruction->ends_thread)
+            read_flags(function, unread_flags(&old));
         if (instruction->opcode == MACHINE_GATHER)
             expand_gather(function, instruction);
         else if (instruction->opcode == MACHINE_LABEL || machine_is_jump(instruction) ||

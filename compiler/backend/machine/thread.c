@@ -103,6 +103,10 @@ static void barrier(struct selector *selector)
     struct machine_operand operands[3] = {
         MACHINE_NOTHING, machine_virtual(selector->barrier_header, 0, GEN_TYPE_UD, 1)};
     select_unmasked(selector, 1);
+    /* WaResetN0BeforeGatewayMessage, which Intel's compiler applies to every Gen9 stepping. */
+    EMIT(selector, GEN_OP_MOV, machine_architectural(GEN_ARF_NOTIFICATION, GEN_TYPE_UD, 1),
+         machine_immediate(GEN_TYPE_UD, 0))
+        ->writes = MACHINE_MEMORY_SHARED;
     select_send(selector, GEN_SFID_GATEWAY, GEN_GATEWAY_BARRIER, operands, header_only)->writes =
         MACHINE_MEMORY_SHARED;
     EMIT(selector, GEN_OP_WAIT, machine_architectural(GEN_ARF_NOTIFICATION, GEN_TYPE_UD, 1),

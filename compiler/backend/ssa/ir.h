@@ -414,6 +414,11 @@ static inline bool ir_is_comparison(const struct ir_instruction *instruction)
     return instruction->opcode >= IR_COMPARE && instruction->opcode <= IR_COMPARE_OR;
 }
 
+static inline bool ir_uses_accumulator(const struct ir_instruction *instruction)
+{
+    return instruction->opcode >= IR_MULTIPLY_HIGH && instruction->opcode <= IR_SUBTRACT_BORROW;
+}
+
 static inline bool ir_is_logic(const struct ir_instruction *instruction)
 {
     return instruction->opcode >= IR_AND && instruction->opcode <= IR_XOR;

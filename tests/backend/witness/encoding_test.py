@@ -1,8 +1,10 @@
 """Holds what our compiler emitted during the witness runs against Intel's and Mesa's software."""
 
+import functools
 import os
 import re
 import subprocess
+import tempfile
 from pathlib import Path
 
 EMITTED = Path(os.environ["EMITTED"])
@@ -54,6 +56,45 @@ def test_cruller_disasm_writes_what_intels_assembler_reads(tmp_path):
         for ours, again in zip(iga("-d", tmp_path / "ours.bin").splitlines(),
                                iga("-d", tmp_path / "again.bin").splitlines(), strict=True):
             assert ours == again, names
+
+
+@functools.cache
+def listing():
+    with tempfile.NamedTemporaryFile() as file:
+        file.writelines(code for _, code in batches())
+        file.flush()
+        return iga("-d", file.name)
+
+
+def test_the_accumulator_is_read_as_it_was_written():
+    results = re.findall(r" r\d+\.(\d+)<1>:u?d .*(?:acc0|AccWrEn)", listing())
+    assert set(results) == {"0"}
+    assert set(re.findall(r" add .*acc0\.0<.*?>:(\w+)", listing())) == {"ud"}
+
+
+def test_barriers_start_by_clearing_the_notification():
+    steps = re.findall(r"mov .* n0\.0.*Switch|signal barrier| wait ", listing())
+    words = [step.split()[0] for step in steps]
+    assert words and words == ["mov", "signal", "wait"] * (len(words) // 3)
+
+
+def test_no_thread_ends_with_a_flag_unread():
+    """A flag that is still unread at a label or a jump may stay so, and needs a read of its own."""
+    pending, escaped, reads = set(), set(), 0
+    for line in listing().splitlines():
+        predicate, operation = re.fullmatch(r"(\(.*?\)|)(.*)", line).groups()
+        pending -= set(re.findall(r"(f[01])\.", predicate) + re.findall(r"(f[01])\.\d<0", operation))
+        if not operation.lstrip().startswith("sel"):
+            pending |= set(re.findall(r"\)(f[01])\.", operation))
+        pending |= set(re.findall(r"(f[01])\.\d<1>", operation))
+        if re.search(r"\bL\d+", line):
+            escaped |= pending
+        if read := re.search(r"mov .* null<1>:ud +(f[01])", line):
+            escaped.discard(read[1])
+            reads += 1
+        if "EOT" in line:
+            assert not pending | escaped, line
+    assert reads
 
 
 def forms_in(paths):
