@@ -16,15 +16,15 @@ typedef unsigned char uchar;
         wide xs[ITEMS], results[ITEMS], n = UNIFORM;                                             \
         narrow ys[ITEMS], zs[ITEMS];                                                             \
         fill_random(xs, sizeof xs), fill_random(ys, sizeof ys), fill_random(zs, sizeof zs);      \
-        cl_kernel kernel = build_kernel(                                                         \
-            SOURCE(kernel void k(global wide *xs, global narrow *ys, global narrow *zs,          \
-                                 global wide *results, wide n) {                                 \
-                size_t i = get_global_id(0);                                                     \
-                wide x = xs[i];                                                                  \
-                narrow y = ys[i], z = zs[i];                                                     \
-                results[i] = expression;                                                         \
-            }),                                                                                  \
-            "");                                                                                 \
+        cl_kernel kernel =                                                                       \
+            build_kernel(SOURCE(kernel void k(global wide *xs, global narrow *ys,                \
+                                              global narrow *zs, global wide *results, wide n) { \
+                             size_t i = get_global_id(0);                                        \
+                             wide x = xs[i];                                                     \
+                             narrow y = ys[i], z = zs[i];                                        \
+                             results[i] = expression;                                            \
+                         }),                                                                     \
+                         "");                                                                    \
         RUN(kernel, RANGE(ITEMS, 64), IN(xs), IN(ys), IN(zs), OUT(results), VALUE(wide, n));     \
         for (int i = 0; i < ITEMS; i++) {                                                        \
             wide x = xs[i];                                                                      \

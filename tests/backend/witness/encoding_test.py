@@ -83,7 +83,8 @@ def test_no_thread_ends_with_a_flag_unread():
     pending, escaped, reads = set(), set(), 0
     for line in listing().splitlines():
         predicate, operation = re.fullmatch(r"(\(.*?\)|)(.*)", line).groups()
-        pending -= set(re.findall(r"(f[01])\.", predicate) + re.findall(r"(f[01])\.\d<0", operation))
+        pending -= set(re.findall(r"(f[01])\.", predicate))
+        pending -= set(re.findall(r"(f[01])\.\d<0", operation))
         if not operation.lstrip().startswith("sel"):
             pending |= set(re.findall(r"\)(f[01])\.", operation))
         pending |= set(re.findall(r"(f[01])\.\d<1>", operation))
