@@ -46,6 +46,9 @@ static void stop_writing(const struct writer *writer)
 
 static uint32_t *pipe_control(struct writer *writer, uint32_t flags)
 {
+    /* GPGPU work may invalidate textures only with a stall (Skylake manual, PIPE_CONTROL). */
+    if ((flags & GEN9_PC_TEXTURE_CACHE_INVALIDATE) && writer->pipeline->selected)
+        flags |= GEN9_PC_CS_STALL;
     uint32_t *command = gen9_emit(&writer->next, GEN9_PIPE_CONTROL);
     gen9_set(command, GEN9_PC_FLAGS, flags);
     if (flags & GEN9_PC_CS_STALL)
@@ -64,9 +67,9 @@ static void select_pipeline(struct writer *writer)
 {
     if (writer->pipeline->selected)
         return;
-    writer->pipeline->selected = true;
     pipe_control(writer, FLUSH_WRITES);
     pipe_control(writer, INVALIDATE_ALL);
+    writer->pipeline->selected = true;
     /* Colour state must be marked invalid before the switch (Skylake manual, PIPELINE_SELECT). */
     gen9_emit(&writer->next, GEN9_3DSTATE_CC_STATE_POINTERS);
     uint32_t *select = gen9_emit(&writer->next, GEN9_PIPELINE_SELECT);
