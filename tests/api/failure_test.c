@@ -181,12 +181,12 @@ static cl_int compute(struct application *a)
     return error;
 }
 
-static cl_int run_application(void)
+static cl_int run_with(cl_int (*work)(struct application *))
 {
     struct application a = {0};
     cl_int error = create_objects(&a);
     if (!error)
-        error = compute(&a);
+        error = work(&a);
     if (a.shared)
         clSVMFree(a.context, a.shared);
     assert_cl(
@@ -196,6 +196,11 @@ static cl_int run_application(void)
         (a.queue ? clReleaseCommandQueue(a.queue) : 0) |
         (a.context ? clReleaseContext(a.context) : 0));
     return error;
+}
+
+static cl_int run_application(void)
+{
+    return run_with(compute);
 }
 
 static size_t count_of(const char *pattern)
@@ -267,12 +272,42 @@ static void a_batch_that_i915_cancels_is_no_success(void **state)
     assert_int_equal(error, dropped ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS);
 }
 
+static cl_int drop_the_first_of_many_batches(struct application *a)
+{
+    volatile cl_uint *host;
+    assert_cl(clGetMemObjectInfo(a->value, CL_MEM_HOST_PTR, sizeof host, &host, NULL));
+    assert_cl(clSetKernelArg(a->kernel, 0, sizeof a->value, &a->value) |
+              clSetKernelArg(a->kernel, 1, 4, &(cl_uint){2}));
+    /* This one sets up the pipeline for those after the gap. */
+    assert_cl(clEnqueueTask(a->queue, a->kernel, NO_EVENTS) | clFinish(a->queue));
+    dropping_batches = true;
+    assert_cl(clEnqueueTask(a->queue, a->kernel, 0, NULL, &a->done) | clFlush(a->queue));
+    dropping_batches = false;
+    for (int i = 0; i < 16; i++)
+        assert_cl(
+            clEnqueueNDRangeKernel(a->queue, a->kernel, 1, NULL, SIZES(1 << 18), NULL, NO_EVENTS));
+    cl_int error = clWaitForEvents(1, &a->done);
+    assert_int_equal(clFinish(a->queue), error ? CL_OUT_OF_RESOURCES : CL_SUCCESS);
+    cl_uint at_the_end = *host;
+    usleep(50000);
+    assert_int_equal(*host, at_the_end);
+    return error;
+}
+
+static void commands_that_have_failed_write_nothing_more(void **state)
+{
+    dropped = false;
+    cl_int error = run_with(drop_the_first_of_many_batches);
+    assert_int_equal(error, dropped ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation),
         cmocka_unit_test(each_ioctl),
         cmocka_unit_test(a_batch_that_i915_cancels_is_no_success),
+        cmocka_unit_test(commands_that_have_failed_write_nothing_more),
     };
     /* The in-process simulator runs out of memory too, which is meant. */
     unsetenv("CRULLER_SIM_STRICT");

@@ -192,6 +192,15 @@ static void lose(struct lane *lane, const struct backend_fault *fault, int error
     }
     lane->stream.error = error;
     lane_flush(lane);
+
+    /* Later batches may still run, and their memory is the application's once their events end. */
+    struct backend_channel *channel = lane->stream.channel;
+    uint64_t last = channel->submitted;
+    if (last > finished_batch(lane)) {
+        context_unlock(context);
+        backend_of(lane)->wait(channel, last, BACKEND_WAIT_FOREVER, &(struct backend_fault){0});
+        context_lock(context);
+    }
     retire(lane, lane->stream.batch - 1, CL_OUT_OF_RESOURCES);
 }
 
