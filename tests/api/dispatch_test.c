@@ -180,6 +180,27 @@ static void writes_out_of_bounds_leave_the_driver_whole(void **state)
     free(host);
 }
 
+/* A pointer that the compiler cannot follow has no surface to confine it. */
+static void writes_past_a_host_pointer_spare_the_rest_of_its_page(void **state)
+{
+    enum {
+        WORDS = 16400,
+        ROOM = 32768
+    };
+    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global uint * a) {
+                                        global uint *volatile hidden = a;
+                                        hidden[get_global_id(0)] = ~0u;
+                                    }),
+                                    NULL);
+    static _Alignas(4096) cl_uint host[ROOM];
+    cl_mem buffer = clCreateBuffer(opencl.context, CL_MEM_USE_HOST_PTR, WORDS * 4, host, NULL);
+    set_buffer(kernel, 0, buffer);
+    assert_cl(
+        clEnqueueNDRangeKernel(opencl.queue, kernel, 1, NULL, SIZES(WORDS + 16), NULL, NO_EVENTS));
+    assert_cl(clFinish(opencl.queue) | clReleaseMemObject(buffer) | clReleaseKernel(kernel));
+    assert_int_equal(host[WORDS], 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +213,7 @@ int main(void)
         cmocka_unit_test(the_sampler_sees_what_the_last_kernel_wrote),
         cmocka_unit_test(a_clone_has_its_own_arguments),
         cmocka_unit_test(writes_out_of_bounds_leave_the_driver_whole),
+        cmocka_unit_test(writes_past_a_host_pointer_spare_the_rest_of_its_page),
     };
     return RUN_OPENCL_TESTS(tests);
 }

@@ -189,6 +189,19 @@ static void images_of_every_type(void **state)
     }
 }
 
+static void layers_of_a_1d_array_are_64_texels_apart(void **state)
+{
+    cl_image_desc description = {CL_MEM_OBJECT_IMAGE1D_ARRAY, 13, .image_array_size = 3};
+    cl_mem image = clCreateImage(opencl.context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT},
+                                 &description, NULL, NULL);
+    size_t row_pitch, slice_pitch = 0;
+    void *mapped = clEnqueueMapImage(opencl.queue, image, CL_TRUE, CL_MAP_READ, SIZES(0, 0, 0),
+                                     SIZES(13, 3, 1), &row_pitch, &slice_pitch, NO_EVENTS, NULL);
+    assert_int_equal(slice_pitch, 64 * sizeof(cl_float4));
+    assert_cl(clEnqueueUnmapMemObject(opencl.queue, image, mapped, NO_EVENTS));
+    assert_cl(clReleaseMemObject(image));
+}
+
 static void new_buffers_show_nothing_of_another_context(void **state)
 {
     static uint8_t bytes[1 << 20], zeros[1 << 20];
@@ -236,6 +249,7 @@ int main(void)
         cmocka_unit_test(host_pointers_at_any_alignment),
         cmocka_unit_test(commands_write_host_memory_that_kernels_may_only_read),
         cmocka_unit_test(images_of_every_type),
+        cmocka_unit_test(layers_of_a_1d_array_are_64_texels_apart),
         cmocka_unit_test(new_buffers_show_nothing_of_another_context),
         cmocka_unit_test(live_buffers_never_share_bytes),
     };

@@ -42,12 +42,13 @@ void memory_release(cl_mem memory)
 }
 
 /*
- * The GPU writes back whole cache lines, so it may not share one with other data. It also sees
- * whole pages, and a small piece of a page is cheaper to copy than to put at a kernel's mercy.
+ * The GPU is given whole pages, and the rest of a page may hold anything of the process, the
+ * driver's own objects too. So it gets part of a page only to read, in whole cache lines, and only
+ * where that saves a large copy.
  */
-static bool can_import(const void *host, size_t size)
+static bool can_import(const void *host, size_t size, bool read_only)
 {
-    size_t unit = size < SMALLEST_PARTIAL_IMPORT ? BACKEND_PAGE_SIZE : CACHE_LINE;
+    size_t unit = read_only && size >= SMALLEST_PARTIAL_IMPORT ? CACHE_LINE : BACKEND_PAGE_SIZE;
     return ((uintptr_t)host | size) % unit == 0;
 }
 
@@ -61,11 +62,11 @@ static bool use_in_place(cl_mem memory, char *host, size_t size)
         memory->is_shared = true;
         return true;
     }
-    if (!can_import(host, size))
+    bool read_only = memory->flags & CL_MEM_READ_ONLY;
+    if (!can_import(host, size, read_only))
         return false;
     context_lock(context);
-    memory->owns_storage = !heap_import(&context->heap, host, size,
-                                        memory->flags & CL_MEM_READ_ONLY, &memory->storage);
+    memory->owns_storage = !heap_import(&context->heap, host, size, read_only, &memory->storage);
     context_unlock(context);
     return memory->owns_storage;
 }
@@ -173,7 +174,10 @@ static cl_int provide_image_storage(cl_mem memory, struct view host)
     }
 
     bool stacked = image_has_rows(memory->type) && image_has_slices(memory->type);
-    memory->device.row_pitch = align_up(extent.bytes, SURFACE_PITCH_ALIGNMENT);
+    size_t alignment = memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY
+                           ? SURFACE_1D_LAYER_ALIGNMENT * (size_t)image->texel->bytes
+                           : SURFACE_PITCH_ALIGNMENT;
+    memory->device.row_pitch = align_up(extent.bytes, alignment);
     memory->device.slice_pitch = memory->device.row_pitch * align_up(image->rows, stacked ? 4 : 1);
     cl_int error = allocate_storage(memory, memory->device.slice_pitch * image->slices);
     memory->device.start = memory->storage.cpu;

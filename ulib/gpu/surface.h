@@ -7,13 +7,15 @@
 #include "gen9/state.h"
 
 #define SURFACE_PITCH_ALIGNMENT 64
+/* In texels (Skylake manual, 1D Alignment Requirements; Mesa's isl_gfx9.c). */
+#define SURFACE_1D_LAYER_ALIGNMENT 64
 #define SURFACE_LARGEST_PITCH (1u << 18)
 
 struct surface_state {
     uint32_t dwords[GEN9_SURFACE_DWORDS];
 };
 
-/* A linear image. The slice pitch is a multiple of four rows, or for 1D arrays of four texels. */
+/* A linear image. The slice pitch is a multiple of four rows, or for 1D arrays of 64 texels. */
 struct surface_layout {
     enum gen9_surface_type type;
     bool array;
