@@ -1,6 +1,6 @@
 # The OpenCL driver, and the file that names it to the ICD loader.
 
-PACKAGES.all += opencl-c-headers ocl-icd-opencl-dev libdrm-dev libxxhash-dev
+PACKAGES.all += opencl-c-headers ocl-icd-opencl-dev libcjson-dev libdrm-dev libxxhash-dev
 
 ULIB_OBJECTS := $(call objects,$(call sources,ulib))
 $(OBJ)/ulib/%: FLAGS += -isystem /usr/include/libdrm \
@@ -15,7 +15,7 @@ $(TRANSFER_BINARY): ulib/core/gpu_transfer.cl $(BIN)/cruller $(LIB)/cruller-comp
 	$(BIN)/cruller compile $< --pci-id 0x3184 -o $@
 
 # The library stays loaded after dlclose, since its threads may still be running.
-$(LIB)/libcruller.so: LIBS = $(SIM_LIBS) -ldrm -lxxhash -lm \
+$(LIB)/libcruller.so: LIBS = $(SIM_LIBS) -lcjson -ldrm -lxxhash -lm \
     -Wl,--version-script=ulib/exports.map,-Bsymbolic,-z,nodelete
 $(LIB)/libcruller.so: $(ULIB_OBJECTS) $(SIM) ulib/exports.map
 	$(link-shared)

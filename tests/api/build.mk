@@ -16,7 +16,7 @@ $(OBJ)/tests/api/program_test.%: FLAGS += -DSTORED_BINARIES='"$(abspath tests/ap
 RUNTIME_FUZZERS := $(addprefix fuzz-,binary messages printf)
 PACKAGES.fuzz-runtime += $(PACKAGES.fuzz-streamer)
 
-$(RUNTIME_FUZZERS:%=$(BUILD)/%): LIBS = -fsanitize=fuzzer $(SIM_LIBS) -ldrm
+$(RUNTIME_FUZZERS:%=$(BUILD)/%): LIBS = -fsanitize=fuzzer $(SIM_LIBS) -lcjson -ldrm
 $(RUNTIME_FUZZERS:%=$(BUILD)/%): $(BUILD)/fuzz-%: $(OBJ)/tests/api/fuzz/%.o $(ULIB_OBJECTS) $(SIM)
 	$(link)
 
@@ -51,7 +51,7 @@ sanitize-%: all
 # Sanitizers of this age need the addresses that Linux gave before it randomised more bits.
 .SECONDEXPANSION:
 sanitized-tests: $(BUILD)/cruller.icd $$(SANITIZED_TESTS)
-	ASAN_OPTIONS=verify_asan_link_order=0 LSAN_OPTIONS=suppressions=$(abspath tests/api/reachable.txt) \
+	ASAN_OPTIONS=verify_asan_link_order=0 \
 	    TEST_BUFFER_MIB=1 setarch -R env $(RUN_TESTS) \
 	    --under 'env CRULLER_DEVICE=sim $(CRULLER) run --icd $(BUILD)/cruller.icd --' $(SANITIZED_TESTS) \
 	    --under '$(CRULLER) run --fake-i915 --icd $(BUILD)/cruller.icd --' $(SANITIZED_TESTS)

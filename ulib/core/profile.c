@@ -1,10 +1,11 @@
 /* Writes the profile. Each line is one append, so threads and processes can share the file. */
 #include "ulib/core/profile.h"
 
+#include <cjson/cJSON.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "ulib/core/debug.h"
@@ -47,83 +48,58 @@ static const char *command_name(cl_command_type type)
     }
 }
 
-/* Bytes past ASCII go out as they are, so a reader should tolerate text that is not UTF-8. */
-static void write_string(FILE *line, const char *text)
+/* Frees the record. Bytes past ASCII go out as they are, whether or not they are UTF-8. */
+static void append_line(cJSON *record)
 {
-    fputc('"', line);
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at < ' ' || *at == '"' || *at == '\\')
-            fprintf(line, "\\u%04x", *at);
-        else
-            fputc(*at, line);
-    }
-    fputc('"', line);
-}
-
-struct line {
-    FILE *stream;
-    char *text;
-    size_t size;
-};
-
-static bool begin_line(struct line *line)
-{
-    line->stream = open_memstream(&line->text, &line->size);
-    return line->stream != NULL;
-}
-
-static void end_line(struct line *line)
-{
-    fputs("}\n", line->stream);
-    int file = fclose(line->stream) == 0
-                   ? open(profile_path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666)
-                   : -1;
-    if (file >= 0 && write(file, line->text, line->size) < 0)
+    char *text = cJSON_PrintUnformatted(record);
+    int file = text ? open(profile_path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666) : -1;
+    if (file < 0 || writev(file, (struct iovec[]){{text, strlen(text)}, {&(char){'\n'}, 1}}, 2) < 0)
         debug_log(DEBUG_API, "cannot write to %s", profile_path);
     if (file >= 0)
         close(file);
-    free(line->text);
+    cJSON_free(text);
+    cJSON_Delete(record);
 }
 
 void profile_command(cl_event command)
 {
-    struct line line;
-    if (!command->class->describe || !begin_line(&line))
+    if (!command->class->describe)
         return;
     struct profile_details details = {0};
     command->class->describe(command->command, &details);
-    fprintf(line.stream,
-            "{\"command\":\"%s\",\"queue\":%u,\"start\":%" PRIu64 ",\"end\":%" PRIu64
-            ",\"bytes\":%zu",
-            command_name(command->type), command->queue->number, command->times[TIME_STARTED],
-            command->times[TIME_ENDED], details.bytes);
+    cJSON *record = cJSON_CreateObject();
+    cJSON_AddStringToObject(record, "command", command_name(command->type));
+    cJSON_AddNumberToObject(record, "queue", command->queue->number);
+    cJSON_AddNumberToObject(record, "start", (double)command->times[TIME_STARTED]);
+    cJSON_AddNumberToObject(record, "end", (double)command->times[TIME_ENDED]);
+    cJSON_AddNumberToObject(record, "bytes", (double)details.bytes);
     const struct routine *routine = details.routine;
     if (routine) {
         const struct program_kernel *kernel = routine->kernel;
-        fprintf(line.stream,
-                ",\"simd\":%u,\"registers\":%u,\"spill\":%u,\"address\":%" PRIu64 ",\"name\":",
-                kernel->simd_width, kernel->register_count, kernel->spill_size,
-                routine->code.address);
-        write_string(line.stream, program_at(routine->binary, kernel->name));
+        cJSON_AddNumberToObject(record, "simd", kernel->simd_width);
+        cJSON_AddNumberToObject(record, "registers", kernel->register_count);
+        cJSON_AddNumberToObject(record, "spill", kernel->spill_size);
+        cJSON_AddNumberToObject(record, "address", (double)routine->code.address);
+        cJSON_AddStringToObject(record, "name", program_at(routine->binary, kernel->name));
     }
-    end_line(&line);
+    append_line(record);
 }
 
 void profile_routine(const struct routine *routine, const char *source)
 {
     const struct program_line *entries = program_at(routine->binary, routine->kernel->lines);
     uint32_t count = PROGRAM_COUNT(routine->kernel->lines, *entries);
-    struct line line;
-    if (!count || !begin_line(&line))
+    if (!count)
         return;
-    fprintf(line.stream, "{\"address\":%" PRIu64 ",\"source\":", routine->code.address);
-    write_string(line.stream, source ? source : "");
-    fputs(",\"lines\":[", line.stream);
-    for (uint32_t i = 0; i < count; i++) {
-        fprintf(line.stream, "%s[%u,%u,", i ? "," : "", entries[i].offset, entries[i].line);
-        write_string(line.stream, program_at(routine->binary, entries[i].file));
-        fputc(']', line.stream);
+    cJSON *record = cJSON_CreateObject();
+    cJSON_AddNumberToObject(record, "address", (double)routine->code.address);
+    cJSON_AddStringToObject(record, "source", source ? source : "");
+    cJSON *lines = cJSON_AddArrayToObject(record, "lines");
+    for (uint32_t i = 0; lines && i < count; i++) {
+        cJSON *line = cJSON_CreateDoubleArray((double[]){entries[i].offset, entries[i].line}, 2);
+        if (cJSON_AddItemToArray(lines, line))
+            cJSON_AddItemToArray(line,
+                                 cJSON_CreateString(program_at(routine->binary, entries[i].file)));
     }
-    fputc(']', line.stream);
-    end_line(&line);
+    append_line(record);
 }
