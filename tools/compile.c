@@ -26,6 +26,15 @@ struct choices {
     bool verbose;
 };
 
+static uint32_t parse_pci_id(const char *text)
+{
+    char *end;
+    unsigned long id = strtoul(text, &end, 16);
+    if (end == text || *end || id > UINT16_MAX)
+        errx(EXIT_USAGE, "'%s' is not a PCI id, like %#x", text, DEFAULT_PCI_ID);
+    return (uint32_t)id;
+}
+
 static bool parse_choices(struct choices *choices, int argc, char **argv)
 {
     static const struct option long_options[] = {
@@ -46,7 +55,7 @@ static bool parse_choices(struct choices *choices, int argc, char **argv)
         else if (option == 'r')
             choices->raw_directory = optarg;
         else if (option == 'i')
-            choices->pci_id = strtoul(optarg, NULL, 16);
+            choices->pci_id = parse_pci_id(optarg);
         else if (option == 'v')
             choices->verbose = true;
         else if (option == 'h')
@@ -102,16 +111,21 @@ static void *ask_compiler(const struct choices *choices, size_t *size)
     return reply;
 }
 
-static void write_file(const char *path, const void *bytes, size_t size)
+static void write_file(const char *path, const void *bytes, size_t size, const char *input)
 {
+    struct stat from, to;
+    if (!stat(input, &from) && !stat(path, &to) && S_ISREG(to.st_mode) &&
+        from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+        errx(EXIT_FAILURE, "%s: the output would overwrite the input", path);
     FILE *file = fopen(path, "wb");
     if (!file || fwrite(bytes, 1, size, file) != size || fclose(file))
         err(EXIT_FAILURE, "%s", path);
 }
 
 static void write_raw(const struct program_header *binary, const struct program_kernel *kernel,
-                      const char *directory)
+                      const struct choices *choices)
 {
+    const char *directory = choices->raw_directory;
     const char *name = program_at(binary, kernel->name);
     char *path;
     if (strchr(name, '/'))
@@ -119,14 +133,14 @@ static void write_raw(const struct program_header *binary, const struct program_
     if ((mkdir(directory, 0777) < 0 && errno != EEXIST) ||
         asprintf(&path, "%s/%s.bin", directory, name) < 0)
         err(EXIT_FAILURE, "%s", directory);
-    write_file(path, program_at(binary, kernel->code), kernel->code.size);
+    write_file(path, program_at(binary, kernel->code), kernel->code.size, choices->input);
     free(path);
 }
 
 static void deliver(const struct choices *choices, const struct program_header *binary)
 {
     if (choices->output)
-        write_file(choices->output, binary, binary->size);
+        write_file(choices->output, binary, binary->size, choices->input);
     for (uint32_t i = 0; i < program_kernel_count(binary); i++) {
         const struct program_kernel *kernel = &program_kernels(binary)[i];
         if (choices->verbose)
@@ -134,7 +148,7 @@ static void deliver(const struct choices *choices, const struct program_header *
                    (const char *)program_at(binary, kernel->name), kernel->simd_width,
                    kernel->code.size, kernel->spill_size, kernel->private_size, kernel->local_size);
         if (choices->raw_directory)
-            write_raw(binary, kernel, choices->raw_directory);
+            write_raw(binary, kernel, choices);
     }
 }
 

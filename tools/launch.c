@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -61,6 +62,9 @@ int launch_and_wait(char **argv)
     int status;
     if (waitpid(child, &status, 0) < 0)
         error(EXIT_FAILURE, errno, "cannot wait for %s", argv[0]);
+    /* A shell sees only our exit status, and would keep quiet about a crash. */
+    if (WIFSIGNALED(status) && WTERMSIG(status) != SIGINT && WTERMSIG(status) != SIGPIPE)
+        error(0, 0, "%s: %s", argv[0], strsignal(WTERMSIG(status)));
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

@@ -1,4 +1,5 @@
 /* The `cruller` command: hands over to a subcommand. */
+#include <errno.h>
 #include <error.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,11 +35,13 @@ static void print_usage(FILE *stream)
 
 int main(int argc, char **argv)
 {
+    /* What `error` puts before each message; `err` uses the short name already. */
+    program_invocation_name = program_invocation_short_name;
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_USAGE;
     }
-    if (!strcmp(argv[1], "--help")) {
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
         print_usage(stdout);
         return EXIT_SUCCESS;
     }

@@ -29,6 +29,10 @@ def test_exit_status_is_passed_on(command, status):
     assert cruller("run", "--strict", "--", *command).returncode == status
 
 
+def test_a_signal_that_ends_the_program_is_named():
+    assert cruller("run", "--", "sh", "-c", "kill $$").stderr == "cruller: sh: Terminated\n"
+
+
 def test_strict_report_fails_the_run():
     assert cruller("run", "--strict", "sh", "-c", 'echo report >> "$CRULLER_SIM_STRICT"').returncode
 
