@@ -5,6 +5,7 @@
  */
 #include "tests/api/handles.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -198,6 +199,19 @@ static void exit_with_work_in_flight(void)
     assert_cl(clEnqueueFillBuffer(opencl.queue, value, "a", 1, 0, 4, NO_EVENTS));
 }
 
+/* The second `dlclose` gives up the loader's reference. */
+static void dlclose_with_work_in_flight(void)
+{
+    exit_with_work_in_flight();
+    Dl_info driver;
+    assert_true(dladdr(opencl.device, &driver));
+    void *library = dlopen(driver.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+    assert_non_null(library);
+    dlclose(library);
+    dlclose(library);
+    assert_cl(clFinish(opencl.queue));
+}
+
 #define SCENARIO(name) {#name, run_scenario, NULL, NULL, (void *)name}
 
 int main(void)
@@ -206,7 +220,7 @@ int main(void)
         SCENARIO(there_is_no_child_and_no_signal),   SCENARIO(descriptors_are_closed_and_reused),
         SCENARIO(parent_and_child_both_build),       SCENARIO(a_thread_with_a_small_stack_builds),
         SCENARIO(a_killed_compiler_fails_one_build), SCENARIO(the_helper_dies_with_a_killed_parent),
-        SCENARIO(exit_with_work_in_flight),
+        SCENARIO(exit_with_work_in_flight),          SCENARIO(dlclose_with_work_in_flight),
     };
     snprintf(mark, sizeof mark, "PROCESS_TEST=%d", getpid());
     if (putenv(mark) || setenv("CRULLER_CACHE", "0", 1))
