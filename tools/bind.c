@@ -169,6 +169,8 @@ static void choose_at_boot(const struct probe_gpu *gpu)
              "# Written by `cruller bind --at-boot`; `cruller unbind` removes it.\n"
              "options " OURS " pci_id=%#x\nsoftdep " THEIRS " pre: " OURS "\n",
              gpu->pci_id);
+    if (strcmp(gpu->driver, OURS) != 0)
+        refuse_if_in_use(gpu);
     need_module("--dry-run", OURS);
     if (!write_text(BOOT_FILE, O_CREAT | O_TRUNC, text))
         exit(EXIT_FAILURE);

@@ -19,7 +19,8 @@ does_work() {
 # refuses COMMAND NODE REASON: while this shell has the node open.
 refuses() {
     exec 3<> "$2"
-    if cruller "$1" 2> /tmp/reason; then
+    # shellcheck disable=SC2086
+    if cruller $1 2> /tmp/reason; then
         exit 1
     fi
     exec 3>&-
@@ -55,6 +56,8 @@ rmmod cruller
 
 refuses bind /dev/dri/renderD128 'is in use'
 refuses bind /dev/dri/card0 'drives a display'
+refuses 'bind --at-boot' /dev/dri/card0 'drives a display'
+[ ! -e /etc/modprobe.d/cruller.conf ]
 driver_is i915
 cruller bind | grep 'evicted the firmware console'
 does_work
