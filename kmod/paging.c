@@ -253,7 +253,7 @@ void cruller_paging_start(struct cruller_context *context, u64 job)
 	paging->mm = current->mm;
 	paging->job = job;
 	WRITE_ONCE(paging->context, cruller_context_get(context));
-	queue_work(system_unbound_wq, &paging->work);
+	queue_work(context->client->device->scheduler.pollers, &paging->work);
 }
 
 void cruller_paging_init(struct cruller_client *client)

@@ -357,6 +357,9 @@ static unsigned int patience_ms(struct cruller_scheduler *scheduler)
 		return active || scheduler->pending ? HARDWARE_TIMEOUT_MS : 0;
 	if (active->error)
 		return CANCEL_TIMEOUT_MS;
+	/* Nothing preempts a context that has finished its jobs, so it must leave. */
+	if (active->completed == active->sent)
+		return HARDWARE_TIMEOUT_MS;
 	if (scheduler->paused)
 		return READ_ONCE(preempt_timeout_ms) ?: HARDWARE_TIMEOUT_MS;
 	if (scheduler->pending && choose(scheduler, active))
@@ -534,7 +537,9 @@ int cruller_scheduler_init(struct cruller_device *device)
 
 	scheduler->resets = alloc_workqueue("cruller-reset", WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	scheduler->cleanups = alloc_workqueue("cruller-cleanup", WQ_UNBOUND, 0);
-	if (scheduler->resets && scheduler->cleanups)
+	/* A poller lasts as long as its job, so enough of them would fill a shared queue. */
+	scheduler->pollers = alloc_workqueue("cruller-paging", WQ_UNBOUND, 0);
+	if (scheduler->resets && scheduler->cleanups && scheduler->pollers)
 		error = cruller_ring_init(device, &scheduler->idle.ring,
 					  cruller_page_dma(device->zeros[GEN9_PPGTT_LEVELS]));
 	if (error)
@@ -550,6 +555,8 @@ void cruller_scheduler_fini(struct cruller_device *device)
 	del_timer_sync(&scheduler->tick);
 	if (scheduler->resets)
 		destroy_workqueue(scheduler->resets);
+	if (scheduler->pollers)
+		destroy_workqueue(scheduler->pollers);
 	if (scheduler->cleanups)
 		destroy_workqueue(scheduler->cleanups);
 	cruller_global_fini(device, &scheduler->idle.ring.memory);

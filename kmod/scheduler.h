@@ -32,7 +32,7 @@ struct cruller_scheduler {
 	struct mutex reset_lock;	/* keeps resets and TLB invalidations apart */
 	struct timer_list tick;
 	struct work_struct reset_work;
-	struct workqueue_struct *resets, *cleanups;
+	struct workqueue_struct *resets, *cleanups, *pollers;
 };
 
 int cruller_scheduler_init(struct cruller_device *device);
