@@ -44,6 +44,8 @@ struct drm_gem_object *cruller_buffer_allocate(struct drm_device *drm, size_t si
 	if (!shmem)
 		return ERR_PTR(-ENOMEM);
 	shmem->base.funcs = &buffer_functions;
+	/* Neither processor's writes dirty the pages, which may go to swap once let go. */
+	shmem->pages_mark_dirty_on_put = true;
 	return &shmem->base;
 }
 
@@ -96,7 +98,5 @@ void cruller_buffer_unmap(struct drm_gem_object *buffer, struct sg_table *pages)
 	dma_unmap_sgtable(buffer->dev->dev, pages, DMA_BIDIRECTIONAL, MAP_ATTRIBUTES);
 	sg_free_table(pages);
 	kfree(pages);
-	/* The GPU's writes must reach swap, should the pages go there next. */
-	shmem->pages_mark_dirty_on_put = true;
 	drm_gem_shmem_unpin(shmem);
 }

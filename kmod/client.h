@@ -52,7 +52,7 @@ struct cruller_client {
 	struct mutex page_lock;		/* guards these, and the pages of mirrors */
 	struct list_head stale_mirrors;	/* must be restored before a job runs */
 	struct list_head holed_mirrors;	/* lack pages that the process lacks too */
-	bool pins_stale;		/* a pinned page may have left the process */
+	bool must_drain;		/* the queued jobs see pages that a new one must not */
 
 	/* Written under scheduler.lock. */
 	unsigned int busy;		/* contexts with unfinished jobs */

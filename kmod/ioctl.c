@@ -183,14 +183,14 @@ static int context_destroy_ioctl(struct drm_device *drm, void *data, struct drm_
 	return destroy->pad ? -EINVAL : cruller_context_destroy(file->driver_priv, destroy->id);
 }
 
-/* A new job must not run on pinned pages that the process has since replaced. */
+/* A new job must not meet pinned pages that the process has replaced, or revoked ones. */
 static bool may_submit(struct cruller_context *context, bool paging)
 {
 	struct cruller_client *client = context->client;
 
 	return READ_ONCE(context->submitted) - READ_ONCE(context->completed) < CRULLER_RING_JOBS &&
 	       !(paging && READ_ONCE(client->paging.context)) &&
-	       !(READ_ONCE(client->pins_stale) && READ_ONCE(client->busy));
+	       !(READ_ONCE(client->must_drain) && READ_ONCE(client->busy));
 }
 
 /* Takes the client's lock at a time when the job can be queued. */

@@ -123,7 +123,7 @@ static bool keep(struct cruller_client *client, struct cruller_mirror_page *entr
 
 	if (entry->flags & MIRROR_PINNED) {
 		if (replaces || !allowed)
-			WRITE_ONCE(client->pins_stale, true);
+			WRITE_ONCE(client->must_drain, true);
 		if (!allowed)
 			entry->flags |= MIRROR_REVOKED;
 		return allowed;
@@ -161,6 +161,9 @@ static void invalidate_pages(struct cruller_mirror *mirror, unsigned long first,
 
 		if ((entry->flags & MIRROR_MAPPED) && !keep(client, entry, &change))
 			entry->flags |= MIRROR_DOOMED;
+		/* The page may be revoked, though the process can still read it. */
+		if (change.allowed == MIRROR_READABLE && (entry->flags & MIRROR_WRITABLE))
+			WRITE_ONCE(client->must_drain, true);
 		if (!unmapped || !(entry->flags & MIRROR_READABLE))
 			continue;
 		/* Whatever is mapped here next is no business of the jobs already queued. */

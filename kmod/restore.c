@@ -5,7 +5,8 @@
  * on resident memory costs nothing here.
  *
  * A page that the process lacks stays absent, and harms only a job that touches
- * it. A page that it may only read is mapped read-only.
+ * it. A page that it may only read is mapped read-only, unless a job may be writing
+ * it: the GPU drops such writes without a sign, so that page stays absent too.
  */
 #include <linux/hmm.h>
 #include <linux/sched/mm.h>
@@ -105,6 +106,19 @@ static int pin_pages(struct walk *walk, struct vm_area_struct *vma, unsigned lon
 	return pinned == -ENOMEM || pinned == -EINTR ? pinned : -EFAULT;
 }
 
+/*
+ * The GPU's writes set no dirty bit, and swap-backed memory can be mapped writable
+ * while it is clean; a file's pages are dirtied by the write fault. Whatever cleans
+ * the page calls the notifier first.
+ */
+static void mark_written(struct page *page)
+{
+	struct folio *folio = page_folio(page);
+
+	if (folio_test_anon(folio) || folio_test_swapbacked(folio))
+		folio_set_dirty(folio);
+}
+
 /* Gives the walk's pages to the GPU, and returns how many it took. Needs page_lock. */
 static unsigned long map_pages(struct walk *walk, struct cruller_mirror *mirror,
 			       unsigned long first, unsigned long count, u32 access)
@@ -122,6 +136,8 @@ static unsigned long map_pages(struct walk *walk, struct cruller_mirror *mirror,
 				break;
 			*entry = (struct cruller_mirror_page){ walk->pages[i], PHYS_PFN(dma),
 							       MIRROR_MAPPED | access };
+			if (access & MIRROR_WRITABLE)
+				mark_written(entry->page);
 			cruller_ppgtt_set(&client->ppgtt, address + i * PAGE_SIZE,
 					  cruller_pte(dma, access & MIRROR_WRITABLE));
 		}
@@ -144,14 +160,27 @@ static unsigned long map_pages(struct walk *walk, struct cruller_mirror *mirror,
 	return i;
 }
 
-/* Whether the GPU could do more with one of these pages before it was invalidated. */
-static bool loses_access(struct cruller_mirror *mirror, unsigned long first, unsigned long count,
-			 u32 access)
+/*
+ * Jobs may rely on what the GPU could do with these pages before they were
+ * invalidated. If that is more than @access, the process has its grace to give it
+ * back (EBUSY). Then the pages are revoked, and the run must be measured anew (EAGAIN).
+ */
+static int check_access(struct walk *walk, struct cruller_mirror *mirror, unsigned long first,
+			unsigned long count, u32 access)
 {
 	u32 had = MIRROR_READABLE | (access ? MIRROR_WRITABLE : 0);
 
-	return !(access & MIRROR_WRITABLE) &&
-	       cruller_mirror_count(mirror, first, first + count, had, had);
+	if (walk->idle || (access & MIRROR_WRITABLE) ||
+	    !cruller_mirror_count(mirror, first, first + count, had, had))
+		return 0;
+	if (walk->patient)
+		return -EBUSY;
+
+	guard(mutex)(&walk->client->page_lock);
+	for (; count; first++, count--)
+		if ((mirror->pages[first].flags & had) == had)
+			mirror->pages[first].flags |= MIRROR_REVOKED;
+	return -EAGAIN;
 }
 
 /* Maps the pages, or with no @access gives up on them, unless they have changed meanwhile. */
@@ -191,7 +220,7 @@ static int fill_run(struct walk *walk, struct cruller_mirror *mirror, unsigned l
 	struct mm_struct *mm = mirror->notifier.mm;
 	struct vm_area_struct *vma;
 	u32 access = 0;
-	int error = 0;
+	int error;
 
 	mmap_read_lock(mm);
 	vma = find_vma(mm, start);
@@ -201,11 +230,10 @@ static int fill_run(struct walk *walk, struct cruller_mirror *mirror, unsigned l
 		*count = min(*count, PFN_DOWN(vma->vm_end - start));
 		access = cruller_vma_access(vma) & ~(mirror->writable ? 0 : MIRROR_WRITABLE);
 	}
-	if (walk->patient && loses_access(mirror, first, *count, access))
-		error = -EBUSY;
-	else if (access && walk->pin)
+	error = check_access(walk, mirror, first, *count, access);
+	if (!error && access && walk->pin)
 		error = pin_pages(walk, vma, start, *count, access & MIRROR_WRITABLE);
-	else if (access)
+	else if (!error && access)
 		error = fault_pages(walk, mirror, start, *count, access & MIRROR_WRITABLE, sequence);
 	mmap_read_unlock(mm);
 
@@ -345,11 +373,12 @@ static void mark_all_stale(struct cruller_client *client, u32 kinds)
 
 static void unpin_if_idle(struct cruller_client *client)
 {
-	if (READ_ONCE(client->busy) || !client->pinned)
+	if (READ_ONCE(client->busy))
 		return;
-	mark_all_stale(client, MIRROR_PINNED);
+	if (client->pinned)
+		mark_all_stale(client, MIRROR_PINNED);
 	WRITE_ONCE(client->pinned, false);
-	WRITE_ONCE(client->pins_stale, false);
+	WRITE_ONCE(client->must_drain, false);
 }
 
 /*

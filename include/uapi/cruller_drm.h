@@ -105,7 +105,8 @@ struct drm_cruller_buffer_create {
  * Mirror the caller's memory at @offset instead of binding a buffer. The pages
  * are not pinned: they are faulted in for a submission, and follow the CPU's
  * page tables from then on. Pages that the process may not write are read-only
- * to the GPU. A job that touches a page which the process has unmapped faults.
+ * to the GPU. A job faults if it touches a page that the process has unmapped, or
+ * has protected since the job was submitted.
  */
 #define DRM_CRULLER_BIND_MIRROR (1u << 1)
 
@@ -229,7 +230,9 @@ struct drm_cruller_status {
  * @job: out: the job's number. A context counts from 1.
  *
  * GPU caches and TLBs are invalidated before the batch and flushed after it.
- * The call sleeps while the context has a full ring of unfinished jobs.
+ * The call sleeps while the context has a full ring of unfinished jobs, and until
+ * the client is idle if a mirror was made read-only, or lost a pinned page, under
+ * its jobs.
  * ECANCELED: the context is dead.
  */
 struct drm_cruller_submit {

@@ -23,6 +23,7 @@ static int restore_defaults(void **state)
     set_parameter("preempt_timeout_ms", "5000");
     set_parameter("evict_wait_ms", "100");
     set_parameter("memory_percent", "75");
+    write_file(TRACING "events/cruller/enable", "0");
     return 0;
 }
 
@@ -256,6 +257,28 @@ uint64_t usage(const struct client *client, const char *key)
     const char *line = strstr(text, key);
     assert_non_null(line);
     return strtoull(line + strlen(key) + 1, NULL, 10);
+}
+
+void start_tracing(void)
+{
+    write_file(TRACING "trace", "");
+    write_file(TRACING "set_event", "cruller:*");
+}
+
+unsigned count_events(const struct client *client, const char *name, const char *fields)
+{
+    char wanted[160], line[256];
+    int length = snprintf(wanted, sizeof wanted, ": cruller_%s: ", name);
+    if (client)
+        snprintf(wanted + length, sizeof wanted - (size_t)length, "client=%ju %s",
+                 usage(client, "drm-client-id"), fields);
+    FILE *trace = fopen(TRACING "trace", "re");
+    assert_non_null(trace);
+    unsigned count = 0;
+    while (fgets(line, sizeof line, trace))
+        count += strstr(line, wanted) && strstr(line, fields);
+    fclose(trace);
+    return count;
 }
 
 void write_file(const char *path, const char *text)

@@ -20,6 +20,7 @@
 #define MIB (1ul << 20)
 #define PAGE_WORDS (PAGE / sizeof(uint32_t))
 #define DEVICE_FOLDER "/sys/bus/pci/devices/0000:00:02.0"
+#define TRACING "/sys/kernel/tracing/"
 /* Far from anything that a test binds. */
 #define WILD_ADDRESS 0x123456789000ull
 
@@ -87,6 +88,11 @@ int stop_loop(const struct loop *loop);
 
 /* A figure from the client's fdinfo. */
 uint64_t usage(const struct client *client, const char *key);
+/* Empties the trace, and records the module's events until the test ends. */
+void start_tracing(void);
+/* How many events cruller_NAME have `fields` after the client's id. A null client stands for any.
+ */
+unsigned count_events(const struct client *client, const char *name, const char *fields);
 void write_file(const char *path, const char *text);
 void set_parameter(const char *name, const char *value);
 double seconds(void);

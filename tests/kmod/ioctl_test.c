@@ -83,6 +83,22 @@ static void binds_part_of_a_buffer_anywhere(void **state)
     close_client(&client);
 }
 
+/* With no mapping and no binding, nothing locks its pages, and reclaim drops the clean ones. */
+static void a_buffer_keeps_its_contents_while_unmapped(void **state)
+{
+    struct client client = open_client();
+    struct drm_cruller_buffer_create create = {.size = MIB};
+    assert_int_equal(call(&client, DRM_IOCTL_CRULLER_BUFFER_CREATE, &create), 0);
+    for (uint32_t round = 0; round < 2; round++) {
+        uint32_t *words = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_SHARED, client.node,
+                               (off_t)create.mmap_offset);
+        assert_int_equal(words[0]++, round);
+        munmap(words, MIB);
+        write_file("/proc/sys/vm/drop_caches", "1");
+    }
+    close_client(&client);
+}
+
 static void refuses_unknown_flags_and_padding(void **state)
 {
     struct client client = open_client(), *c = &client;
@@ -223,6 +239,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(runs_more_jobs_than_a_ring_holds_in_order),
         cmocka_unit_test(a_wait_times_out),
         cmocka_unit_test(binds_part_of_a_buffer_anywhere),
+        cmocka_unit_test(a_buffer_keeps_its_contents_while_unmapped),
         cmocka_unit_test(refuses_unknown_flags_and_padding),
         cmocka_unit_test(refuses_bad_handles_ranges_and_sizes),
         cmocka_unit_test(the_status_cannot_be_written),

@@ -5,6 +5,8 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -193,6 +195,39 @@ static void finished_results_survive_swap(void **state)
     }
 }
 
+/*
+ * The CPU may map a page writable and yet clean. The GPU's writes set no dirty bit, so the module
+ * must, or reclaim would take the page for unchanged and drop it.
+ */
+static void check_writes_to_clean_pages(uint32_t *words)
+{
+    enable_swap();
+    struct client client = open_client();
+    mirror(&client, words, SIZE, 0);
+    for (uint32_t page = 0; page < PAGES; page++)
+        emit_store(&client, &words[page * PAGE_WORDS], page + 2);
+    assert_int_equal(run(&client), 0);
+    assert_int_equal(madvise(words, SIZE, MADV_PAGEOUT), 0);
+    for (uint32_t page = 0; page < PAGES; page++)
+        assert_int_equal(words[page * PAGE_WORDS], page + 2);
+    close_client(&client);
+    munmap(words, SIZE);
+}
+
+static void keeps_writes_to_lazily_freed_pages(void **state)
+{
+    uint32_t *words = map_anonymous(SIZE);
+    assert_int_equal(madvise(memset(words, 1, SIZE), SIZE, MADV_FREE), 0);
+    check_writes_to_clean_pages(words);
+}
+
+static void keeps_writes_to_shared_pages_that_were_only_read(void **state)
+{
+    uint32_t *words = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(madvise(words, SIZE, MADV_POPULATE_READ), 0);
+    check_writes_to_clean_pages(words);
+}
+
 static void survives_compaction(void **state)
 {
     for (int yields = 0; yields < 2; yields++) {
@@ -325,19 +360,63 @@ static void read_only_memory_is_never_written(void **state)
     assert_int_equal(run(&client), 0);
     assert_int_equal(*protected, 7);
     close_client(&client);
+}
 
+static void protecting_what_a_job_writes_fails_it(void **state)
+{
     for (int yields = 0; yields < 2; yields++) {
         struct job job;
         start_job(&job, yields);
         assert_int_equal(mprotect(job.words, PAGE, PROT_READ), 0);
         uint32_t last = job.words[0];
-        if (yields)
-            await_rounds(&job.loop);
-        else
-            AWAIT(job.client.status[job.loop.context].error);
-        assert_int_equal(stop_loop(&job.loop), yields ? 0 : EFAULT);
+        uint32_t rounds = job.loop.state->rounds;
+        AWAIT(job.client.status[job.loop.context].error || job.loop.state->rounds > rounds + 1);
+        assert_int_equal(stop_loop(&job.loop), EFAULT);
+        assert_int_equal(job.client.status[job.loop.context].fault_address, (uintptr_t)job.words);
         assert_int_equal(job.words[0], last);
         end_job(&job);
+    }
+}
+
+static void *stop_loop_later(void *loop)
+{
+    sleep_ms(1500);
+    ((struct loop *)loop)->state->go = 0;
+    return NULL;
+}
+
+static void later_jobs_can_read_what_was_protected_under_another(void **state)
+{
+    struct client client = open_client();
+    uint32_t *word = map_anonymous(PAGE);
+    *word = 5;
+    mirror(&client, word, PAGE, 0);
+    struct loop loop = start_loop(&client, client.context, true);
+    await_rounds(&loop);
+    assert_int_equal(mprotect(word, PAGE, PROT_READ), 0);
+    pthread_t stopper;
+    pthread_create(&stopper, NULL, stop_loop_later, &loop);
+    emit_copy(&client, client.results, word);
+    assert_int_equal(run(&client), 0);
+    assert_int_equal(client.results[0], 5);
+    pthread_join(stopper, NULL);
+    close_client(&client);
+}
+
+static void ftrace_shows_pages_go_and_come_back(void **state)
+{
+    start_tracing();
+    for (int yields = 0; yields < 2; yields++) {
+        struct job job;
+        start_job(&job, yields);
+        assert_int_equal(mprotect(job.words, SIZE, PROT_READ | PROT_WRITE | PROT_EXEC), 0);
+        await_rounds(&job.loop);
+        char range[64];
+        snprintf(range, sizeof range, "address=%p pages=", (void *)job.words);
+        assert_true(count_events(&job.client, "invalidate", range) > 0);
+        assert_int_equal(count_events(&job.client, "hold", range) > 0, !yields);
+        assert_int_equal(count_events(&job.client, "restore", "pages=") > 0, yields);
+        check_job(&job);
     }
 }
 
@@ -371,6 +450,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_unannounced_fork_never_loses_results_quietly),
         cmocka_unit_test(survives_swap),
         cmocka_unit_test(finished_results_survive_swap),
+        cmocka_unit_test(keeps_writes_to_lazily_freed_pages),
+        cmocka_unit_test(keeps_writes_to_shared_pages_that_were_only_read),
         cmocka_unit_test(survives_compaction),
         cmocka_unit_test(survives_mprotect),
         cmocka_unit_test(survives_mremap),
@@ -378,6 +459,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(munmap_fails_that_context_alone),
         cmocka_unit_test(munmap_of_what_a_job_leaves_alone_is_harmless),
         cmocka_unit_test(read_only_memory_is_never_written),
+        cmocka_unit_test(protecting_what_a_job_writes_fails_it),
+        cmocka_unit_test(later_jobs_can_read_what_was_protected_under_another),
+        cmocka_unit_test(ftrace_shows_pages_go_and_come_back),
         cmocka_unit_test(mirrors_files),
     };
     return RUN_TESTS(tests, argv);

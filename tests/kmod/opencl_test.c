@@ -2,7 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <CL/cl_ext.h>
@@ -150,6 +152,50 @@ static void short_kernels_pass_a_long_one_which_is_never_killed(void **state)
     check(&work, LONG_ROUNDS);
 }
 
+static void priority_hints_reach_the_module(void **state)
+{
+    static const cl_queue_priority_khr hints[] = {
+        [DRM_CRULLER_PRIORITY_LOW] = CL_QUEUE_PRIORITY_LOW_KHR,
+        [DRM_CRULLER_PRIORITY_NORMAL] = CL_QUEUE_PRIORITY_MED_KHR,
+        [DRM_CRULLER_PRIORITY_HIGH] = CL_QUEUE_PRIORITY_HIGH_KHR,
+    };
+    for (unsigned priority = 0; priority < COUNT(hints); priority++) {
+        char field[16];
+        snprintf(field, sizeof field, "priority=%u", priority);
+        start_tracing();
+        run_short(hints[priority]);
+        assert_int_equal(count_events(NULL, "job_queued", field), 1);
+    }
+}
+
+/* Takes the place of the C library's, for the driver too. */
+static _Atomic unsigned ioctl_count;
+__attribute__((visibility("default"))) int ioctl(int fd, unsigned long request, ...)
+{
+    va_list arguments;
+    va_start(arguments, request);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
+    ioctl_count++;
+    return (int)syscall(SYS_ioctl, fd, request, argument);
+}
+
+static void a_launch_is_one_ioctl_and_a_late_wait_is_none(void **state)
+{
+    struct work work = prepare(CL_QUEUE_PRIORITY_MED_KHR);
+    start(&work, "many_groups", WORDS, GROUP, 1);
+    assert_cl(clFinish(work.queue));
+    assert_cl(clReleaseEvent(work.event));
+
+    start_tracing();
+    ioctl_count = 0;
+    start(&work, "many_groups", WORDS, GROUP, 1);
+    AWAIT(count_events(NULL, "job_done", ""));
+    assert_cl(clWaitForEvents(1, &work.event));
+    assert_int_equal(ioctl_count, 1);
+    check(&work, 2);
+}
+
 static void a_hang_and_a_fault_fail_their_own_events(void **state)
 {
     struct work bystander = prepare(CL_QUEUE_PRIORITY_MED_KHR);
@@ -203,6 +249,8 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_kernels_pass_a_long_one_which_is_never_killed),
+        cmocka_unit_test(priority_hints_reach_the_module),
+        cmocka_unit_test(a_launch_is_one_ioctl_and_a_late_wait_is_none),
         cmocka_unit_test(a_hang_and_a_fault_fail_their_own_events),
         cmocka_unit_test(shared_memory_survives_swap_and_fork),
     };

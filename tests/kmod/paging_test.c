@@ -1,5 +1,6 @@
 /* The module's side of paging, with the command streamer in the part of a kernel. */
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -31,6 +32,7 @@ static void a_miss_brings_in_its_neighbourhood_until_the_job_ends(void **state)
     struct client client = open_client();
     char *pages = map_aligned(MIB);
     uint32_t *first = (uint32_t *)(pages + 3 * PAGE), *second = (uint32_t *)(pages + NEIGHBOURHOOD);
+    start_tracing();
     emit_miss(&client, first, WRITE);
     emit_increment(&client, first);
     emit_increment(&client, pages);
@@ -42,6 +44,9 @@ static void a_miss_brings_in_its_neighbourhood_until_the_job_ends(void **state)
     assert_true(*first == 1 && *pages == 1 && *second == 1);
     assert_int_equal(resident_pages(pages, MIB), 2 * NEIGHBOURHOOD / PAGE);
     assert_int_equal(usage(&client, "cruller-page-faults"), 2);
+    char fields[64];
+    snprintf(fields, sizeof fields, "address=%p write=1", (void *)first);
+    assert_int_equal(count_events(&client, "page_fault", fields), 1);
 
     AWAIT(!usage(&client, "cruller-pinned") && !usage(&client, "cruller-mirrored"));
     emit_store(&client, first, 9);

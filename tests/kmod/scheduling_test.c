@@ -8,7 +8,6 @@
 
 #include "tests/kmod/client.h"
 
-#define TRACING "/sys/kernel/tracing/"
 #define MOST_LOOPS 8
 
 struct race {
@@ -137,14 +136,13 @@ static void ftrace_shows_the_life_of_a_job(void **state)
 {
     struct client client = open_client();
     uint32_t urgent = create_context(&client, DRM_CRULLER_PRIORITY_HIGH);
-    write_file(TRACING "set_event", "cruller:*");
+    start_tracing();
     struct loop loop = start_loop(&client, client.context, true);
     await_rounds(&loop);
     assert_int_equal(finish(&client, urgent, submit(&client, urgent, end_batch(&client))), 0);
     assert_int_equal(stop_loop(&loop), 0);
     emit_store(&client, (void *)WILD_ADDRESS, 1);
     assert_int_equal(run(&client), EFAULT);
-    write_file(TRACING "events/cruller/enable", "0");
 
     char events[512];
     read_events(&client, events, sizeof events);

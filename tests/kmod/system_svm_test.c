@@ -138,12 +138,17 @@ static void a_large_working_set_survives_fork_and_munmap(void **state)
     const size_t pages = WORKING_SET / PAGE;
     cl_event event = launch("touch", &words, pages);
     AWAIT(words[PAGE_WORDS] || words[(pages - 1) * PAGE_WORDS]);
+    write_file(TRACING "trace", "");
+    write_file(TRACING "set_event", "cruller:cruller_job_done");
     pid_t child = start_child();
     if (!child)
         _exit(0);
     munmap(memset(map_anonymous(MIB), 1, MIB), MIB);
+    /* Neither has waited for the kernel. */
+    assert_int_equal(count_events(NULL, "job_done", ""), 0);
     expect_success(child);
     assert_cl(outcome(event));
+    assert_int_not_equal(count_events(NULL, "job_done", ""), 0);
     for (size_t page = 0; page < pages; page++)
         assert_int_equal(words[page * PAGE_WORDS], page);
     munmap((void *)words, WORKING_SET);
@@ -168,6 +173,19 @@ static void an_invalid_pointer_fails_and_is_reported(void **state)
     expect_failure_at((struct node *)WILD_ADDRESS, offsetof(struct node, value));
 }
 
+/* A busy host may keep the thread from looking until the module's patience ends, so it retries. */
+static void a_waiting_thread_gives_up_without_a_reset(void **state)
+{
+    for (int attempt = 0; attempt < 5; attempt++) {
+        start_tracing();
+        expect_failure_at((struct node *)WILD_ADDRESS, offsetof(struct node, value));
+        assert_int_equal(count_events(NULL, "fault", ""), 1);
+        if (!count_events(NULL, "reset", ""))
+            return;
+    }
+    fail_msg("only a reset ends the kernel");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -175,6 +193,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_access_may_straddle_neighbourhoods),
         cmocka_unit_test(a_large_working_set_survives_fork_and_munmap),
         cmocka_unit_test(an_invalid_pointer_fails_and_is_reported),
+        cmocka_unit_test(a_waiting_thread_gives_up_without_a_reset),
     };
     setenv("CRULLER_SVM", "system", 1);
     open_built_driver();
