@@ -164,7 +164,9 @@ static cl_mem create_from_sizes(cl_context context, cl_mem_flags flags,
 {
     cl_mem image = NULL;
     cl_int error = create(context, flags, format, description, host, &image);
-    set_status(status, error == CL_INVALID_IMAGE_DESCRIPTOR ? CL_INVALID_IMAGE_SIZE : error);
+    if (error == CL_INVALID_IMAGE_DESCRIPTOR)
+        error = FAIL(CL_INVALID_IMAGE_SIZE, "image_row_pitch or image_slice_pitch is wrong");
+    set_status(status, error);
     return image;
 }
 

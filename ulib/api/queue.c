@@ -191,5 +191,7 @@ cl_int clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events
     if (!error)
         error = mark(&(struct enqueue){command_queue, CL_COMMAND_BARRIER, num_events, event_list,
                                        NULL, false});
-    return error == CL_INVALID_EVENT_WAIT_LIST ? CL_INVALID_EVENT : error;
+    return error == CL_INVALID_EVENT_WAIT_LIST
+               ? FAIL(CL_INVALID_EVENT, "event_list holds something that is not an event")
+               : error;
 }

@@ -53,7 +53,7 @@ static cl_int upload(cl_context context, enum heap_pool pool, const struct progr
                      struct program_span span, size_t size, struct allocation *memory)
 {
     if (context_allocate(context, pool, size, memory))
-        return CL_OUT_OF_RESOURCES;
+        return FAIL(CL_OUT_OF_RESOURCES, "there is no room for the kernel's code or data");
     memcpy(memory->cpu, program_at(binary, span), span.size);
     memset(memory->cpu + span.size, 0, size - span.size);
     return CL_SUCCESS;

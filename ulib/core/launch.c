@@ -382,7 +382,7 @@ cl_int enqueue_launch(const struct enqueue *enqueue, cl_kernel kernel, const str
     struct allocation printf_buffer = {0};
     if (compiled->flags & PROGRAM_KERNEL_PRINTF) {
         if (context_allocate(executable->context, HEAP_DATA, DEVICE_PRINTF_SIZE, &printf_buffer))
-            return CL_OUT_OF_RESOURCES;
+            return FAIL(CL_OUT_OF_RESOURCES, "there is no room for the kernel's printf buffer");
         printf_prepare(printf_buffer.cpu, DEVICE_PRINTF_SIZE);
     }
     cl_event command = command_create(enqueue, &class, launch_size(kernel, compiled));
