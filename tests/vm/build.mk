@@ -59,12 +59,13 @@ vm-i915-%: all $$(VM_SUITE) $(I915_TEST) $(BUILD)/examples/mandelbrot
 	    $(RUN_TESTS) --expect tests/witness/intel.txt $(call under,$(INTEL_ICD)) $(KERNEL_TESTS); \
 	    $(RUN_TESTS) $(call under) $(VM_SUITE) $(I915_TEST))
 
-# The guest loses the host's files in its sleep, so that test comes last.
+# The guest loses the host's files in its sleep, so that test comes last. Even closing one would then
+# block for ever, so the program and its libraries are first touched, which copies them to the guest.
 SLEEP_TEST = $(filter %/sleep_test,$(KMOD_TESTS))
 vm-cruller-%: all $$(VM_SUITE) $$(KMOD_TESTS) $(BUILD)/examples/mandelbrot
 	$(call in-vm,--console --sleep $(KMOD_VM_OPTIONS), \
 	    $(RUN_TESTS) $(filter-out $(SLEEP_TEST),$(KMOD_TESTS)) $(call under) $(VM_SUITE); \
-	    exec $(SLEEP_TEST))
+	    ldd $(SLEEP_TEST) | grep -o '/[^ ]*' | xargs touch -c $(SLEEP_TEST); exec $(SLEEP_TEST))
 
 .PHONY: vm-script
 vm-script: all kernels
