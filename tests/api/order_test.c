@@ -1,6 +1,9 @@
 /* The order among commands: events, queues, callbacks, failures and profiling. */
 #include "tests/api/handles.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static cl_kernel kernel;
 static cl_mem value;
 
@@ -179,6 +182,25 @@ static void profiling_times_are_ordered_and_on_the_hosts_clock(void **state)
     assert_cl(clReleaseCommandQueue(queue));
 }
 
+/* Each launch here fills a batch. On i915, time in the queue counts towards a batch's deadline. */
+static void enqueueing_stays_near_the_gpu(void **state)
+{
+    const char *backend = getenv("CRULLER_DEVICE");
+    size_t most_ahead = backend && !strcmp(backend, "i915") ? 4 : 64;
+    cl_kernel idle = build_kernel("kernel void idle() {}", NULL);
+    cl_event events[80];
+    for (size_t i = 0; i < COUNT(events); i++) {
+        assert_cl(clEnqueueNDRangeKernel(opencl.queue, idle, 1, NULL, (size_t[]){1 << 18}, NULL, 0,
+                                         NULL, &events[i]));
+        if (i >= most_ahead)
+            assert_int_equal(status_of(events[i - most_ahead]), CL_COMPLETE);
+    }
+    assert_cl(clFinish(opencl.queue));
+    for (size_t i = 0; i < COUNT(events); i++)
+        assert_cl(clReleaseEvent(events[i]));
+    assert_cl(clReleaseKernel(idle));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -188,6 +210,7 @@ int main(void)
         TEST(an_out_of_order_queue_overtakes_until_a_barrier),
         TEST(a_failure_reaches_dependants_and_spares_the_queue),
         TEST(callbacks_come_without_anyone_waiting),
+        TEST(enqueueing_stays_near_the_gpu),
         TEST(polling_an_event_ends),
         TEST(a_context_outlives_its_handles_until_its_work_ends),
         TEST(profiling_times_are_ordered_and_on_the_hosts_clock),

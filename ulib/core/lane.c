@@ -20,6 +20,8 @@
 #define FULL_BATCH_ITEMS (1u << 18)
 /* Bounds the memory that commands take when the application outruns the GPU. */
 #define MOST_BATCHES_AHEAD 64
+/* The time after which i915 cancels a batch includes its wait behind earlier ones. */
+#define MOST_BATCHES_AHEAD_OF_A_DEADLINE 4
 #define TIMESTAMP_MASK ((1ull << 36) - 1)
 
 static const struct backend *backend_of(const struct lane *lane)
@@ -232,8 +234,10 @@ void lane_await(struct lane *lane, uint64_t batch, int64_t timeout_ns)
 
 void lane_throttle(struct lane *lane)
 {
-    if (lane->stream.batch - finished_batch(lane) > MOST_BATCHES_AHEAD)
-        lane_await(lane, lane->stream.batch - MOST_BATCHES_AHEAD / 2, BACKEND_WAIT_FOREVER);
+    bool has_deadline = lane->context->device->gpu.found.capabilities & BACKEND_DROPS_BATCHES;
+    uint64_t most = has_deadline ? MOST_BATCHES_AHEAD_OF_A_DEADLINE : MOST_BATCHES_AHEAD;
+    if (lane->stream.batch - finished_batch(lane) > most)
+        lane_await(lane, lane->stream.batch - most / 2, BACKEND_WAIT_FOREVER);
 }
 
 static bool needs_watching(const struct lane *lane)
