@@ -12,13 +12,15 @@ $(BACKEND_PASSES_TEST): $(call objects,$(call sources,compiler/backend))
 # The witness runs note what each compiler emits; check-encoding then reads their notes.
 PACKAGES.check-witness += libigc-tools
 EMITTED := $(abspath $(BUILD))/tests/backend/emitted
+THEIR_RUNS := check-intel check-rusticl check-piglit
+OUR_RUNS := check-i915 check-piglit-cruller check-random
 
 .PHONY: check-encoding forget-emitted
 check-witness: check-encoding
-check-intel check-rusticl check-piglit check-i915: forget-emitted
-check-intel check-rusticl check-piglit: export CRULLER_SIM_FORMS = $(EMITTED)/witnesses.txt
-check-i915: export CRULLER_DUMP_DIR = $(EMITTED)
-check-i915: export XDG_CACHE_HOME = $(EMITTED)/cache
+$(THEIR_RUNS) $(OUR_RUNS): forget-emitted
+$(THEIR_RUNS): export CRULLER_SIM_FORMS = $(EMITTED)/witnesses.txt
+$(OUR_RUNS): export CRULLER_DUMP_DIR = $(EMITTED)
+$(OUR_RUNS): export XDG_CACHE_HOME = $(EMITTED)/cache
 
 forget-emitted:
 	rm -rf $(EMITTED) && mkdir -p $(EMITTED)
@@ -26,5 +28,8 @@ forget-emitted:
 $(BUILD)/tests/backend/forms: $(OBJ)/tests/backend/witness/forms.o $(ISA_OBJECTS)
 	$(link)
 
-check-encoding: $(BUILD)/tests/backend/forms check-intel check-rusticl check-piglit check-i915
+$(BUILD)/tests/backend/variants: $(OBJ)/tests/backend/witness/variants.o
+	$(link)
+
+check-encoding: $(addprefix $(BUILD)/tests/backend/,forms variants) $(THEIR_RUNS) $(OUR_RUNS)
 	EMITTED=$(EMITTED) $(RUN_TESTS) tests/backend/witness/encoding_test.py

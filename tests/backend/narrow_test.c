@@ -2,6 +2,7 @@
  * one operation, which leads Intel's compiler to the same forms as ours. */
 #include "tests/support/opencl.h"
 
+#include <string.h>
 #include <sys/types.h>
 
 #define ITEMS 256
@@ -35,16 +36,27 @@ typedef unsigned char uchar;
         assert_cl(clReleaseKernel(kernel));                                                      \
     }
 
-/* The host's version of the built-in. */
+/* The host's versions of the built-ins. */
 static uchar convert_uchar_sat(float number)
 {
     return number < 0 ? 0 : number > 255 ? 255 : (uchar)number;
+}
+
+static cl_char8 as_char8(ulong bits)
+{
+    cl_char8 bytes;
+    memcpy(&bytes, &bits, sizeof bytes);
+    return bytes;
 }
 
 OPERATION(sum_of_bytes, int, char, y + z)
 OPERATION(byte_masked_to_a_dword, int, char, y & 0x1234f)
 OPERATION(byte_masked_to_a_word, short, char, y & 0x234f)
 OPERATION(byte_ored_to_a_word, short, char, y | 0x1234)
+OPERATION(byte_xored_to_a_dword, int, char, y ^ 0x12345)
+OPERATION(byte_xored_to_a_word, short, char, y ^ 0x1234)
+OPERATION(byte_selected_as_a_word, short, char, x > 5 ? y : x)
+OPERATION(byte_of_a_quadword, int, ulong, as_char8(y + z).s1 + x)
 OPERATION(byte_shifted_to_a_word, ushort, uchar, y << 3)
 OPERATION(byte_compared_with_a_dword, int, char, y < n ? x : 77)
 OPERATION(byte_selected_as_a_dword, int, char, x > 5 ? y : x)
@@ -60,6 +72,10 @@ int main(void)
         cmocka_unit_test(byte_masked_to_a_dword),
         cmocka_unit_test(byte_masked_to_a_word),
         cmocka_unit_test(byte_ored_to_a_word),
+        cmocka_unit_test(byte_xored_to_a_dword),
+        cmocka_unit_test(byte_xored_to_a_word),
+        cmocka_unit_test(byte_selected_as_a_word),
+        cmocka_unit_test(byte_of_a_quadword),
         cmocka_unit_test(byte_shifted_to_a_word),
         cmocka_unit_test(byte_compared_with_a_dword),
         cmocka_unit_test(byte_selected_as_a_dword),

@@ -1,15 +1,47 @@
 """Holds what our compiler emitted during the witness runs against Intel's and Mesa's software."""
 
 import functools
+import itertools
 import os
 import re
 import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
+
+BUILD = Path(os.environ["BUILD"])
 EMITTED = Path(os.environ["EMITTED"])
-HARDWARE = Path(__file__).parents[3] / "docs/hardware.md"
+ROOT = Path(__file__).parents[3]
+HARDWARE = ROOT / "docs/hardware.md"
+PROBES = Path(__file__).with_name("probes.cl")
 BATCH_BYTES = 1 << 18
+
+
+def sources_in(test):
+    """What the SOURCE(...) macros of a C file enclose."""
+    for rest in re.split(r"\bSOURCE\(", test.read_text())[1:]:
+        depths = itertools.accumulate((letter == "(") - (letter == ")") for letter in rest)
+        yield rest[:list(depths).index(-1)]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def kernels_that_the_runs_do_not_compile(tmp_path_factory):
+    """The library's own, the probes, and those of the tests that need the VM or an installation."""
+    folder = tmp_path_factory.mktemp("unseen")
+    unseen = [source for tests in ("install", "kmod", "vm")
+              for test in (ROOT / "tests" / tests).glob("*_test.c") for source in sources_in(test)]
+    assert unseen
+    run = functools.partial(subprocess.run, cwd=folder, check=True,
+                            env=dict(os.environ, CRULLER_DUMP_DIR=EMITTED))
+    for source in [*unseen, (ROOT / "ulib/core/gpu_transfer.cl").read_text(), PROBES.read_text()]:
+        (folder / "source.cl").write_text(source)
+        for gpu in "0x5912", "0x3184":
+            run([BUILD / "bin/cruller", "compile", "source.cl", "--options", "-cl-std=CL3.0",
+                 "--pci-id", gpu, "-o", "binary"])
+            if source in unseen:
+                run([BUILD / "tests/backend/variants", BUILD / "lib/cruller/cruller-compiler",
+                     "binary"])
 
 
 def iga(*arguments):
@@ -50,8 +82,8 @@ def test_cruller_disasm_writes_what_intels_assembler_reads(tmp_path):
     for names, code in batches():
         (tmp_path / "ours.bin").write_bytes(code)
         with open(tmp_path / "ours.asm", "w") as text:
-            subprocess.run([Path(os.environ["BUILD"], "bin/cruller"), "disasm",
-                            tmp_path / "ours.bin"], stdout=text, check=True)
+            subprocess.run([BUILD / "bin/cruller", "disasm", tmp_path / "ours.bin"], stdout=text,
+                           check=True)
         iga("-a", tmp_path / "ours.asm", "-o", tmp_path / "again.bin")
         for ours, again in zip(iga("-d", tmp_path / "ours.bin").splitlines(),
                                iga("-d", tmp_path / "again.bin").splitlines(), strict=True):
@@ -99,14 +131,14 @@ def test_no_thread_ends_with_a_flag_unread():
 
 
 def forms_in(paths):
-    process = subprocess.run([Path(os.environ["BUILD"], "tests/backend/forms")], check=True,
+    process = subprocess.run([BUILD / "tests/backend/forms"], check=True,
                              input=b"".join(map(Path.read_bytes, paths)), stdout=subprocess.PIPE)
     return set(process.stdout.decode().splitlines())
 
 
 def probed_forms(folder):
-    for command in (["compile", "-q", "-file", Path(__file__).with_name("probes.cl"), "-options",
-                     "-cl-std=CL2.0", "-output", "probes", "-output_no_suffix"],
+    for command in (["compile", "-q", "-file", PROBES, "-options", "-cl-std=CL2.0",
+                     "-output", "probes", "-output_no_suffix"],
                     ["disasm", "-file", "probes", "-dump", "."]):
         subprocess.run(["ocloc", *command, "-device", "kbl"], cwd=folder, check=True,
                        stdout=subprocess.DEVNULL)

@@ -53,6 +53,7 @@ INTEGERS(uint, ushort)
         *out++ = fabs(x) - y, *out++ = x * u, *out++ = fma(x, y, u), *out++ = fmin(x, (type)3); \
         *out++ = x < y ? u : x, *out++ = ceil(x), *out++ = trunc(x), *out++ = rint(x);          \
         *out++ = sub_group_scan_inclusive_add(x), *out++ = clamp(x + y, (type)0, (type)1);      \
+        *out++ = fmin(fmax(x * y, (type)0), (type)1);                                           \
     }
 FLOATS(half)
 FLOATS(float)
