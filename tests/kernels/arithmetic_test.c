@@ -3,6 +3,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -112,22 +113,30 @@ static const struct {
     {"cbrt", cbrtl, -1e6, 1e6, 2}, {"erf", erfl, -3, 3, 16},
 };
 
-static void check_math(const char *type, int digits)
+/* Floats travel as floats, since a device may lack doubles. */
+static void check_math(bool doubles)
 {
+    const char *type = doubles ? "double" : "float";
+    int digits = doubles ? DBL_MANT_DIG : FLT_MANT_DIG;
     for (size_t f = 0; f < COUNT(functions); f++) {
         char options[64];
-        double in[ITEMS], out[ITEMS];
+        float in[ITEMS];
+        union {
+            float floats[ITEMS];
+            double doubles[ITEMS];
+        } out[1];
         for (int i = 0; i < ITEMS; i++)
             in[i] = (float)random_between(functions[f].low, functions[f].high);
         sprintf(options, "-DT=%s -DF=%s", type, functions[f].name);
-        const char *source = SOURCE(kernel void k(global double *in, global double *out) {
+        const char *source = SOURCE(kernel void k(global float *in, global T *out) {
             out[get_global_id(0)] = F((T)in[get_global_id(0)]);
         });
         cl_kernel kernel = build_kernel(source, options);
         RUN(kernel, RANGE(ITEMS, 0), IN(in), OUT(out));
         for (int i = 0; i < ITEMS; i++) {
             long double exact = functions[f].reference(in[i]);
-            long double ulps = ldexpl(fabsl(out[i] - exact), digits - 1 - ilogbl(exact));
+            double result = doubles ? out->doubles[i] : out->floats[i];
+            long double ulps = ldexpl(fabsl(result - exact), digits - 1 - ilogbl(exact));
             if (!(ulps <= functions[f].ulps))
                 fail_msg("%s %s(%a) is off by %Lg ulp", type, functions[f].name, in[i], ulps);
         }
@@ -137,12 +146,12 @@ static void check_math(const char *type, int digits)
 
 static void float_math(void **state)
 {
-    check_math("float", FLT_MANT_DIG);
+    check_math(false);
 }
 
 static void double_math(void **state)
 {
-    check_math("double", DBL_MANT_DIG);
+    check_math(true);
 }
 
 int main(void)
