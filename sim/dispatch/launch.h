@@ -36,6 +36,7 @@ struct port_context {
     struct launch *launch;
     struct span recent[8];
     uint32_t generation;
+    unsigned stateless_writes; /* that strict mode has noted */
 };
 
 extern const struct eu_ports launch_ports;

@@ -9,12 +9,39 @@
 #include <xmmintrin.h>
 
 #define DEFAULT_MXCSR 0x1f80 /* round to nearest and keep denormals */
+#define NOTED_STATELESS_WRITES 8
 
 static enum surface_use use_of(const struct eu_map_request *request)
 {
     if (request->path == EU_PATH_DATA)
         return request->write || request->atomic ? SURFACE_WRITE : SURFACE_READ;
     return request->path == EU_PATH_CONSTANT ? SURFACE_CONSTANT_CACHE : SURFACE_SAMPLER;
+}
+
+static bool is_scratch(const struct launch *launch, uint64_t address)
+{
+    return address - launch->dispatch.general_state_base - launch->scratch_offset <
+           (uint64_t)launch_scratch_slots(launch->device) * launch->dispatch.scratch_bytes;
+}
+
+/*
+ * Only the first access to each mapping comes here, so this is a sample. Once a thread has written,
+ * it may be reading its own private memory, which the next launch can have at the same address.
+ */
+static void check_stateless(struct port_context *context, const struct eu_map_request *request)
+{
+    struct bindings *bindings = &context->launch->bindings;
+    bool writes = use_of(request) == SURFACE_WRITE;
+    if (writes ? context->stateless_writes == NOTED_STATELESS_WRITES
+               : context->stateless_writes || !bindings->overlap->earlier)
+        return;
+    context->stateless_writes += writes;
+    pthread_mutex_lock(&bindings->lock);
+    if (writes)
+        overlap_write(bindings->overlap, request->address, 1);
+    else
+        overlap_read(bindings->overlap, request->address, 1);
+    pthread_mutex_unlock(&bindings->lock);
 }
 
 static bool map(void *opaque, const struct eu_map_request *request, struct eu_mapping *mapping)
@@ -28,9 +55,12 @@ static bool map(void *opaque, const struct eu_map_request *request, struct eu_ma
     }
 
     struct bindings *bindings = &context->launch->bindings;
-    if (bindings->caches && request->path != EU_PATH_INSTRUCTION &&
-        request->surface < GEN9_MOST_BINDINGS)
-        bindings_surface(bindings, request->surface, use_of(request));
+    if (bindings->caches && request->path != EU_PATH_INSTRUCTION) {
+        if (request->surface < GEN9_MOST_BINDINGS)
+            bindings_surface(bindings, request->surface, use_of(request));
+        else if (!is_scratch(context->launch, request->address))
+            check_stateless(context, request);
+    }
 
     size_t way =
         request->address / SPACE_PAGE_SIZE % (sizeof context->recent / sizeof *context->recent);

@@ -15,15 +15,15 @@ static const struct strict_rule dependent_walkers = {
 void overlap_write(struct overlap *overlap, uint64_t address, uint64_t size)
 {
     if (size && overlap->count < sizeof overlap->written / sizeof *overlap->written)
-        overlap->written[overlap->count++] = (struct written_surface){address, size};
+        overlap->written[overlap->count++] = (struct written_range){address, size};
 }
 
 void overlap_read(const struct overlap *overlap, uint64_t address, uint64_t size)
 {
     for (unsigned i = 0; size && i < overlap->earlier; i++) {
-        const struct written_surface *written = &overlap->written[i];
+        const struct written_range *written = &overlap->written[i];
         if (address < written->address + written->size && written->address < address + size) {
-            strict_report(&dependent_walkers, "surface at %#" PRIx64, address);
+            strict_report(&dependent_walkers, "memory at %#" PRIx64, address);
             return;
         }
     }

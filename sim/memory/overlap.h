@@ -1,17 +1,18 @@
 /*
  * Strict mode's watch on walkers that silicon would overlap, since no CS stall parts them. It knows
- * surfaces, not bytes, so stateless accesses escape it. Calls must not overlap in time.
+ * whole surfaces, and a few of the addresses that stateless messages touch. Calls must not overlap
+ * in time.
  */
 #pragma once
 
 #include <stdint.h>
 
 struct overlap {
-    unsigned count;   /* of `written`; surfaces past its room are forgotten */
+    unsigned count;   /* of `written`; ranges past its room are forgotten */
     unsigned earlier; /* how many of them earlier launches wrote */
-    struct written_surface {
+    struct written_range {
         uint64_t address, size;
-    } written[64];
+    } written[256];
 };
 
 static inline void overlap_drain(struct overlap *overlap)

@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define CACHE_LINE 64
+
 static const struct strict_rule
     surface_alignment =
         {"surface-alignment",
@@ -13,7 +15,10 @@ static const struct strict_rule
          "Mesa, isl_surface_state.c"},
     image_alignment = {"image-alignment",
                        "an image's horizontal and vertical alignment cannot be 0",
-                       "Mesa, gen9.xml, RENDER_SURFACE_STATE"};
+                       "Mesa, gen9.xml, RENDER_SURFACE_STATE"},
+    shared_line = {"shared-cache-line",
+                   "a buffer that is written and starts within a 64-byte line must bypass L3",
+                   "Intel's runtime, Buffer::getMocsValue"};
 
 void bindings_begin(struct bindings *bindings)
 {
@@ -120,6 +125,7 @@ static const char *decode_surface(const uint32_t *state, struct surface *surface
     surface->address = gen9_get(state, GEN9_SURFACE_ADDRESS);
     surface->pitch = gen9_get(state, GEN9_SURFACE_PITCH_MINUS_1) + 1;
     surface->tiling = gen9_get(state, GEN9_SURFACE_TILING);
+    surface->cached_in_l3 = gen9_get(state, GEN9_SURFACE_MOCS) != GEN9_MOCS_UNCACHED;
     if (surface->format)
         surface->columns = (struct columns){.width_log2 = __builtin_ctz(surface->format->bytes),
                                             .stride = surface->format->bytes};
@@ -165,6 +171,10 @@ static bool load_surface(struct bindings *bindings, unsigned index)
 static void check_use(struct bindings *bindings, const struct surface *surface,
                       enum surface_use use)
 {
+    /* A ragged end cannot be judged: the rest of its line may be the driver's own padding. */
+    if (use == SURFACE_WRITE && surface->type == GEN9_SURFACE_BUFFER && surface->cached_in_l3 &&
+        surface->address % CACHE_LINE)
+        strict_report(&shared_line, "surface at %#" PRIx64, surface->address);
     if (use == SURFACE_WRITE)
         overlap_write(bindings->overlap, surface->address, surface->size);
     else if (use != SURFACE_SHAPE)

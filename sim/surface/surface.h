@@ -31,6 +31,7 @@ struct surface {
     struct columns columns;
     enum gen9_tiling tiling;
     bool array;
+    bool cached_in_l3;
     uint8_t select[4]; /* enum gen9_channel_select, for red, green, blue and alpha */
 };
 

@@ -204,30 +204,76 @@ static void changed_constants_need_invalidation(void **state)
     change_between_launches(DATA, 1, GEN9_PC_CONSTANT_CACHE_INVALIDATE, "stale-constant-cache");
 }
 
+static void load_reading_kernel(unsigned surface)
+{
+    load_message_kernel(GEN_SFID_DATA1, lengths(1) | surface |
+                                            gen_desc(GEN_DESC_DATA_TYPE, GEN_DATA1_UNTYPED_READ) |
+                                            gen_desc(GEN_DESC_UNTYPED_SIMD, GEN_UNTYPED_SIMD8) |
+                                            gen_desc(GEN_DESC_DISABLED_COMPONENTS, 0xe));
+}
+
+static void load_writing_kernel(unsigned surface)
+{
+    load_message_kernel(
+        GEN_SFID_DATA1,
+        lengths(1) | surface | gen_desc(GEN_DESC_DATA_TYPE, GEN_DATA1_UNTYPED_ATOMIC) |
+            gen_desc(GEN_DESC_ATOMIC_OPERATION, GEN_ATOMIC_INCREMENT) |
+            gen_desc(GEN_DESC_ATOMIC_SIMD8, true) | gen_desc(GEN_DESC_ATOMIC_RETURNS, true));
+}
+
+static uint32_t *bind_buffer(size_t offset)
+{
+    uint32_t *surface = bind_image(GEN9_FORMAT_RAW, 64, 1, 1);
+    gen9_set(surface, GEN9_SURFACE_TYPE, GEN9_SURFACE_BUFFER);
+    gen9_set(surface, GEN9_SURFACE_ADDRESS, ARENA_ADDRESS + offset);
+    return surface;
+}
+
+/* Surface 0 starts at the general heap, so an offset means the same with it and without. */
+static void write_then_read(unsigned written, uint32_t between, unsigned read, uint32_t offset)
+{
+    const size_t reader = KERNEL + 0x400;
+    load_reading_kernel(read);
+    memcpy(at(reader), at(KERNEL), 0x100);
+    load_writing_kernel(written);
+    bind_buffer(0);
+    launch_once();
+    gen9_set(rig.front_end, GEN9_VFE_SCRATCH_BASE, DATA);
+    emit_store(ARENA_ADDRESS + DESCRIPTOR, reader);
+    emit_store(ARENA_ADDRESS + PAYLOAD, offset);
+    emit_descriptor_load();
+    emit_pipe_control(between);
+    emit_launch(1);
+}
+
 static void dependent_walkers_need_a_stall(void **state)
 {
-    const uint32_t untyped = gen_desc(GEN_DESC_UNTYPED_SIMD, GEN_UNTYPED_SIMD8) |
-                             gen_desc(GEN_DESC_DISABLED_COMPONENTS, 0xe);
-    const size_t reader = KERNEL + 0x400;
-    load_message_kernel(GEN_SFID_DATA1, lengths(1) | untyped |
-                                            gen_desc(GEN_DESC_DATA_TYPE, GEN_DATA1_UNTYPED_READ));
-    memcpy(at(reader), at(KERNEL), 0x100);
-    load_message_kernel(GEN_SFID_DATA1,
-                        lengths(1) | gen_desc(GEN_DESC_DATA_TYPE, GEN_DATA1_UNTYPED_ATOMIC) |
-                            gen_desc(GEN_DESC_ATOMIC_OPERATION, GEN_ATOMIC_INCREMENT) |
-                            gen_desc(GEN_DESC_ATOMIC_SIMD8, true) |
-                            gen_desc(GEN_DESC_ATOMIC_RETURNS, true));
-    gen9_set(bind_image(GEN9_FORMAT_RAW, 64, 1, 1), GEN9_SURFACE_TYPE, GEN9_SURFACE_BUFFER);
-    for (int stalls = 0; stalls <= 1; stalls++) {
-        gen9_set(at(DESCRIPTOR), GEN9_DESCRIPTOR_KERNEL, KERNEL);
-        launch_once();
-        emit_store(ARENA_ADDRESS + DESCRIPTOR, reader);
-        emit_descriptor_load();
-        emit_pipe_control(stalls ? GEN9_PC_CS_STALL : 0);
-        emit_launch(1);
-        if (!stalls)
-            breaks("stall-between-dependent-walkers");
+    const unsigned surfaces[] = {0, GEN_SURFACE_STATELESS};
+    for (size_t i = 0; i < 4; i++) {
+        write_then_read(surfaces[i / 2], 0, surfaces[i % 2], 0);
+        breaks("stall-between-dependent-walkers");
+        write_then_read(surfaces[i / 2], GEN9_PC_CS_STALL, surfaces[i % 2], 0);
+        is_clean();
     }
+    write_then_read(GEN_SURFACE_STATELESS, 0, GEN_SURFACE_STATELESS, 4);
+    is_clean();
+}
+
+static void buffer_within_a_line_bypasses_l3(void **state)
+{
+    load_writing_kernel(0);
+    gen9_set(bind_buffer(DATA + 4), GEN9_SURFACE_MOCS, GEN9_MOCS_CACHED);
+    launch_once();
+    breaks("shared-cache-line");
+    gen9_set(bind_buffer(DATA + 4), GEN9_SURFACE_MOCS, GEN9_MOCS_UNCACHED);
+    launch_once();
+    is_clean();
+    gen9_set(bind_buffer(DATA + 64), GEN9_SURFACE_MOCS, GEN9_MOCS_CACHED);
+    launch_once();
+    is_clean();
+    load_reading_kernel(0);
+    gen9_set(bind_buffer(DATA + 4), GEN9_SURFACE_MOCS, GEN9_MOCS_CACHED);
+    launch_once();
     is_clean();
 }
 
@@ -273,6 +319,7 @@ int main(void)
         RIG_TEST(changed_texels_need_invalidation),
         RIG_TEST(changed_constants_need_invalidation),
         RIG_TEST(dependent_walkers_need_a_stall),
+        RIG_TEST(buffer_within_a_line_bypasses_l3),
         RIG_TEST(surfaces_need_alignment),
         RIG_TEST(typed_messages_know_fewer_formats),
     };
