@@ -92,26 +92,17 @@ static bool buffer(void *opaque, unsigned index, uint32_t offset, struct eu_buff
     return true;
 }
 
-static bool image(void *opaque, const struct eu_message *sent)
+static bool image(void *opaque, const struct eu_message *message)
 {
     struct launch *launch = ((struct port_context *)opaque)->launch;
-    struct image_message message = {.descriptor = sent->descriptor,
-                                    .channels = sent->channels,
-                                    .payload = sent->payload,
-                                    .payload_registers = sent->payload_registers,
-                                    .response = sent->response,
-                                    .response_registers = sent->response_registers,
-                                    .offset = sent->offset,
-                                    .touch = sent->touch,
-                                    .counter = sent->counter};
 
     /* The kernel's rounding and denormal modes are the execution unit's alone. */
     unsigned modes = _mm_getcsr();
     bool changed = (modes & ~_MM_EXCEPT_MASK) != DEFAULT_MXCSR;
     if (changed)
         _mm_setcsr(DEFAULT_MXCSR);
-    bool done = sent->sfid == GEN_SFID_SAMPLER ? sampler_message(&launch->bindings, &message)
-                                               : typed_message(&launch->bindings, &message);
+    bool done = message->sfid == GEN_SFID_SAMPLER ? sampler_message(&launch->bindings, message)
+                                                  : typed_message(&launch->bindings, message);
     if (changed)
         _mm_setcsr(modes);
     return done;

@@ -236,7 +236,7 @@ static void respond_in_halves(const struct request *request, unsigned dword,
 static void respond(const struct request *request, unsigned disabled, const struct quad *answer,
                     bool is_color)
 {
-    const struct image_message *message = request->access.message;
+    const struct eu_message *message = request->access.message;
     const struct surface *surface = request->access.surface;
     bool halves = gen_desc_get(message->descriptor, GEN_DESC_SAMPLER_HALF_RETURN);
     unsigned stride = halves ? 8 : request->width, dword = 0;
@@ -270,7 +270,7 @@ static void read_coordinates(struct request *request, const struct layout *layou
     }
 }
 
-VECTORISED bool sampler_message(struct bindings *bindings, const struct image_message *message)
+VECTORISED bool sampler_message(struct bindings *bindings, const struct eu_message *message)
 {
     static const uint32_t no_header[8];
     uint32_t descriptor = message->descriptor;

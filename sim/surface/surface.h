@@ -3,6 +3,7 @@
 
 #include "gen9/formats.h"
 #include "gen9/state.h"
+#include "sim/eu/eu.h"
 #include "sim/memory/overlap.h"
 #include "sim/memory/space.h"
 
@@ -82,20 +83,7 @@ bool bindings_sampler(struct bindings *bindings, uint32_t table, unsigned index,
 /* A thread invalidates the caches that these PIPE_CONTROL flags name. */
 void bindings_invalidate(struct bindings *bindings, uint32_t flags);
 
-struct image_message {
-    uint32_t descriptor;
-    uint32_t channels;       /* enabled ones; bit 0 is the message's first */
-    const uint32_t *payload; /* both parts of a split send, joined */
-    unsigned payload_registers;
-    uint32_t *response; /* disabled channels keep what it holds */
-    unsigned response_registers;
-    uint32_t offset; /* of the instruction in its kernel, for reports */
-    /* Optional: told of each access to memory, for statistics. */
-    void (*touch)(void *counter, uint64_t address, unsigned size);
-    void *counter;
-};
-
 /* Each returns false to hang the context, as above. */
-bool sampler_message(struct bindings *bindings, const struct image_message *message);
+bool sampler_message(struct bindings *bindings, const struct eu_message *message);
 /* Data port 1: typed read, write and atomic, and media block read and write. */
-bool typed_message(struct bindings *bindings, const struct image_message *message);
+bool typed_message(struct bindings *bindings, const struct eu_message *message);

@@ -62,7 +62,10 @@ __attribute__((noinline)) void texel_write(struct texel_access *access, uint64_t
     access->faulted |= !cursor_write(&access->cursor, address, bytes, size);
 }
 
-/* Inlined for each size and direction, so that a texel within the known span is one move. */
+/*
+ * Inlined for each size and direction, so that a texel within the known span is one move. The inner
+ * loops are unrolled so that the outer ones become shuffles.
+ */
 static inline __attribute__((always_inline)) void move_sized(struct texel_access *access,
                                                              const struct places *places,
                                                              struct quad *stored, unsigned size,
@@ -80,6 +83,7 @@ static inline __attribute__((always_inline)) void move_sized(struct texel_access
         addresses[i] =
             address_of(&surface, (uint64_t)places->x[i] * size, places->y[i], places->layer[i]);
     for (size_t i = 0; i < CHANNELS; i++)
+#pragma GCC unroll 4
         for (size_t n = 0; n < dwords; n++)
             texels[i * dwords + n] = writes ? stored->parts[n].bits[i] : 0;
 
@@ -97,6 +101,7 @@ static inline __attribute__((always_inline)) void move_sized(struct texel_access
     }
 
     for (size_t i = 0; !writes && i < CHANNELS; i++)
+#pragma GCC unroll 4
         for (size_t n = 0; n < dwords; n++)
             stored->parts[n].bits[i] = texels[i * dwords + n];
 }
@@ -139,7 +144,7 @@ VECTORISED void texel_store(struct texel_access *access, const struct places *pl
     move(access, places, &stored, true);
 }
 
-void message_respond(const struct image_message *message, unsigned dword, unsigned width,
+void message_respond(const struct eu_message *message, unsigned dword, unsigned width,
                      const union channels *values)
 {
     uint32_t enabled = message->channels & ((1u << width) - 1);
@@ -151,7 +156,7 @@ void message_respond(const struct image_message *message, unsigned dword, unsign
                 values->bits[__builtin_ctz(enabled)];
 }
 
-bool message_invalid(const struct image_message *message, const char *reason)
+bool message_invalid(const struct eu_message *message, const char *reason)
 {
     report_error("kernel offset %#x, message %#010x: %s", message->offset, message->descriptor,
                  reason);

@@ -7,14 +7,14 @@
 /* One message's way to a surface's memory. */
 struct texel_access {
     const struct surface *surface;
-    const struct image_message *message;
+    const struct eu_message *message;
     struct cursor cursor;
     bool faulted;
 };
 
 static inline struct texel_access texel_begin(struct bindings *bindings,
                                               const struct surface *surface,
-                                              const struct image_message *message)
+                                              const struct eu_message *message)
 {
     return (struct texel_access){surface, message, {bindings->space, surface->span, 0}, false};
 }
@@ -48,7 +48,7 @@ void texel_store(struct texel_access *access, const struct places *places,
                  const struct quad *colors);
 
 /* Copies the message's enabled channels, of `width`, to a place in its response. */
-void message_respond(const struct image_message *message, unsigned dword, unsigned width,
+void message_respond(const struct eu_message *message, unsigned dword, unsigned width,
                      const union channels *values);
 /* Reports an error. Returns false, as the handler then must. */
-bool message_invalid(const struct image_message *message, const char *reason);
+bool message_invalid(const struct eu_message *message, const char *reason);

@@ -1,6 +1,5 @@
 /* The data port's messages that know a surface's shape: typed ones and media blocks. */
 #include "gen9/messages.h"
-#include "sim/eu/eu.h"
 #include "sim/report/report.h"
 #include "sim/surface/texel.h"
 
@@ -28,7 +27,7 @@ struct slots {
 static bool find_slots(const struct texel_access *access, bool high, unsigned data_registers,
                        struct slots *slots)
 {
-    const struct image_message *message = access->message;
+    const struct eu_message *message = access->message;
     unsigned has_header = gen_desc_get(message->descriptor, GEN_DESC_HEADER);
     unsigned coordinates = message->payload_registers - has_header - data_registers;
     if (coordinates < 1 || coordinates > 4)
@@ -42,7 +41,8 @@ static bool find_slots(const struct texel_access *access, bool high, unsigned da
     if (has_header)
         enabled &= gen9_get(message->payload, HEADER_SLOT_MASK) >> (high ? SLOTS : 0);
     slots->places = texel_locate(access->surface, &slots->coordinates, enabled);
-    for (unsigned slot = 0; slot < SLOTS; slot++)
+    bool hides_layers = access->surface->view_layers < access->surface->depth;
+    for (unsigned slot = 0; hides_layers && slot < SLOTS; slot++)
         slots->places.inside &=
             ~((slots->places.layer[slot] >= access->surface->view_layers) << slot);
     return true;
@@ -50,7 +50,7 @@ static bool find_slots(const struct texel_access *access, bool high, unsigned da
 
 static bool transfer(struct texel_access *access, bool writes, bool strict)
 {
-    const struct image_message *message = access->message;
+    const struct eu_message *message = access->message;
     const struct gen9_format *format = access->surface->format;
     unsigned disabled = gen_desc_get(message->descriptor, GEN_DESC_DISABLED_COMPONENTS);
     unsigned group = gen_desc_get(message->descriptor, GEN_DESC_TYPED_SLOTS);
@@ -102,7 +102,7 @@ static uint32_t modify_texel(struct texel_access *access, uint64_t address, unsi
 
 static bool modify(struct texel_access *access)
 {
-    const struct image_message *message = access->message;
+    const struct eu_message *message = access->message;
     const struct surface *surface = access->surface;
     unsigned operation = gen_desc_get(message->descriptor, GEN_DESC_ATOMIC_OPERATION);
     bool counts = operation == GEN_ATOMIC_INCREMENT || operation == GEN_ATOMIC_DECREMENT ||
@@ -146,7 +146,7 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high)
  */
 static bool transfer_block(struct texel_access *access, bool writes)
 {
-    const struct image_message *message = access->message;
+    const struct eu_message *message = access->message;
     const struct surface *surface = access->surface;
     const uint32_t *header = message->payload;
     if (!gen_desc_get(message->descriptor, GEN_DESC_HEADER) || !message->payload_registers ||
@@ -178,7 +178,7 @@ static bool transfer_block(struct texel_access *access, bool writes)
     return true;
 }
 
-bool typed_message(struct bindings *bindings, const struct image_message *message)
+VECTORISED bool typed_message(struct bindings *bindings, const struct eu_message *message)
 {
     unsigned type = gen_desc_get(message->descriptor, GEN_DESC_DATA_TYPE);
     bool reads = type == GEN_DATA1_TYPED_READ || type == GEN_DATA1_MEDIA_BLOCK_READ;

@@ -13,7 +13,7 @@ static union registers {
     uint8_t bytes[16 * 32];
 } payload, response;
 
-static bool send(bool (*unit)(struct bindings *, const struct image_message *), uint32_t descriptor,
+static bool send(bool (*unit)(struct bindings *, const struct eu_message *), uint32_t descriptor,
                  unsigned sent, unsigned received)
 {
     static struct bindings bindings = {.surface_heap = ARENA_ADDRESS,
@@ -25,12 +25,12 @@ static bool send(bool (*unit)(struct bindings *, const struct image_message *), 
     space_view_init(&view, rig.space);
     bindings.space = &view.base;
     bindings_begin(&bindings);
-    bool done = unit(&bindings, &(struct image_message){.descriptor = descriptor,
-                                                        .channels = 0xff,
-                                                        .payload = *payload.bits,
-                                                        .payload_registers = sent,
-                                                        .response = *response.bits,
-                                                        .response_registers = received});
+    bool done = unit(&bindings, &(struct eu_message){.descriptor = descriptor,
+                                                     .channels = 0xff,
+                                                     .payload = *payload.bits,
+                                                     .payload_registers = sent,
+                                                     .response = *response.bits,
+                                                     .response_registers = received});
     space_view_finish(&view);
     return done;
 }

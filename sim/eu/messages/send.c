@@ -19,6 +19,15 @@ static bool fits(const struct isa_operand *operand, unsigned registers)
            (operand->file == GEN_FILE_GRF && operand->number + registers <= GEN_REGISTER_COUNT);
 }
 
+/* The payload is of a piece, and the response leaves it alone. */
+static bool is_usable_in_place(const struct isa_instruction *isa, unsigned first, unsigned second,
+                               unsigned response)
+{
+    unsigned start = isa->sources[0].number, end = start + first + second;
+    return first && (!second || isa->sources[1].number == start + first) &&
+           (isa->destination.number >= end || isa->destination.number + response <= start);
+}
+
 static void copy_registers(uint8_t *to, const uint8_t *from, unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
@@ -112,9 +121,13 @@ bool eu_send(struct eu_thread *thread, uint32_t instruction, uint32_t channels)
         (message.response != discarded && !fits(&isa->destination, message.response_registers)))
         return eu_fail(thread, instruction, "a message does not lie within the general registers");
 
-    copy_registers((uint8_t *)payload, registers_at(thread, &isa->sources[0]), first);
-    copy_registers((uint8_t *)payload + first * GEN_REGISTER_BYTES,
-                   registers_at(thread, &isa->sources[1]), second);
+    if (is_usable_in_place(isa, first, second, message.response_registers)) {
+        message.payload = (uint32_t *)registers_at(thread, &isa->sources[0]);
+    } else {
+        copy_registers((uint8_t *)payload, registers_at(thread, &isa->sources[0]), first);
+        copy_registers((uint8_t *)payload + first * GEN_REGISTER_BYTES,
+                       registers_at(thread, &isa->sources[1]), second);
+    }
 
     eu_follow_generation(worker);
     worker->line_count = 0;
