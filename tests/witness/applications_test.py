@@ -22,15 +22,23 @@ def home(tmp_path_factory):
     return tmp_path_factory.mktemp("home")
 
 
+def crack(mode, algorithm, home, *attack):
+    digest = hashlib.new(algorithm, b"gen9").hexdigest()
+    output = run(["hashcat", "-m", str(mode), "--force", "--potfile-disable", "--hwmon-disable",
+                  "-n", "1", "-u", "32", "-T", "16", digest, *attack], home)
+    assert "Finished self-test" in output and "self-test failed" not in output
+    assert f"{digest}:gen9" in output
+
+
 @pytest.mark.parametrize("mode, algorithm", [(0, "md5"), (100, "sha1"), (1400, "sha256")])
 def test_hashcat_passes_its_self_test_and_finds_a_word(mode, algorithm, home):
-    digest = hashlib.new(algorithm, b"gen9").hexdigest()
+    (home / "words").write_text("gen8\ngen9\ngen11\n")
+    crack(mode, algorithm, home, "words")
+
+
+def test_hashcat_finds_a_word_by_mask_with_its_optimised_kernel(home):
     # Scalar code, because Intel's compiler computes only the first element of `v << 7 | v >> 25`.
-    output = run(["hashcat", "-m", str(mode), "-a", "3", "-O", "--force", "--potfile-disable",
-                  "--hwmon-disable", "--backend-vector-width", "1",
-                  "-n", "1", "-u", "32", "-T", "16", digest, "?l?l?l?d"], home)
-    assert "self-test failed" not in output
-    assert f"{digest}:gen9" in output
+    crack(0, "md5", home, "?l?l?l?d", "-a", "3", "-O", "--backend-vector-width", "1")
 
 
 def test_clpeak_times_launches(home):
