@@ -122,7 +122,6 @@ static void write_pat(struct cruller_device *device)
 #define OUTER(policy, target, age) ((policy) | (target) << 2 | (age) << 4)
 enum { POLICY_FROM_PAT, POLICY_UNCACHED, POLICY_WRITE_BACK = 3 };
 enum { TARGET_FROM_PAT, TARGET_LLC, TARGET_LLC_AND_EDRAM };
-enum { L3_UNCACHED = 1 << 4, L3_WRITE_BACK = 3 << 4 };
 
 struct mocs {
 	u16 outer, l3;
@@ -132,14 +131,15 @@ static struct mocs mocs_entry(unsigned int index, bool has_llc)
 {
 	if (index == 0)
 		return (struct mocs){ OUTER(POLICY_UNCACHED, TARGET_LLC_AND_EDRAM, 0),
-				      L3_UNCACHED };
+				      GEN9_L3_MOCS_UNCACHED };
 	if (index == 2)
 		return (struct mocs){ OUTER(has_llc ? POLICY_WRITE_BACK : POLICY_UNCACHED,
-					    TARGET_LLC_AND_EDRAM, 3), L3_WRITE_BACK };
+					    TARGET_LLC_AND_EDRAM, 3), GEN9_L3_MOCS_WRITE_BACK };
 	/* L3 itself uses the last entry, for evictions. */
 	if (index == GEN9_MOCS_ENTRIES - 1 && has_llc)
-		return (struct mocs){ OUTER(POLICY_WRITE_BACK, TARGET_LLC, 3), L3_UNCACHED };
-	return (struct mocs){ OUTER(POLICY_FROM_PAT, TARGET_FROM_PAT, 3), L3_WRITE_BACK };
+		return (struct mocs){ OUTER(POLICY_WRITE_BACK, TARGET_LLC, 3),
+				      GEN9_L3_MOCS_UNCACHED };
+	return (struct mocs){ OUTER(POLICY_FROM_PAT, TARGET_FROM_PAT, 3), GEN9_L3_MOCS_WRITE_BACK };
 }
 
 static void write_mocs(struct cruller_device *device)

@@ -100,8 +100,11 @@
 #define GEN9_MOCS_ENTRIES 64
 #define GEN9_RENDER_MOCS(index) (0xc800 + 4 * (index))
 #define GEN9_L3_MOCS(pair) (0xb020 + 4 * (pair)) /* two entries of 16 bits */
-#define GEN9_RENDER_TLB_INVALIDATE 0x4260        /* write 1 and wait for it to clear */
-#define GEN9_FAULT 0x4094                        /* holds the first fault until VALID is cleared */
+#define GEN9_L3_MOCS_POLICY (3u << 4)
+#define GEN9_L3_MOCS_UNCACHED (1u << 4)
+#define GEN9_L3_MOCS_WRITE_BACK (3u << 4)
+#define GEN9_RENDER_TLB_INVALIDATE 0x4260 /* write 1 and wait for it to clear */
+#define GEN9_FAULT 0x4094                 /* holds the first fault until VALID is cleared */
 #define GEN9_FAULT_VALID (1u << 0)
 #define GEN9_FAULT_TYPE_SHIFT 1 /* two bits: the level of the missing entry, 0 for a page */
 #define GEN9_FAULT_ENGINE_SHIFT 12

@@ -26,7 +26,7 @@ struct context {
     uint32_t general[32], predicate[7], dispatch_end[3];
     uint32_t l3_partition, preemption, barrier_mode;
 
-    uint32_t pipeline;
+    uint32_t pipeline, stateless_mocs;
     struct heap {
         uint64_t base, size;
     } heaps[GEN9_HEAP_INSTRUCTION + 1]; /* by enum gen9_heap */

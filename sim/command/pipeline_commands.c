@@ -59,6 +59,7 @@ static enum streamer_result set_base_addresses(struct streamer *streamer, const 
         if (which != GEN9_HEAP_SURFACE && gen9_get(command, GEN9_BASE_SIZE_MODIFY(which)))
             heap->size = gen9_get(command, GEN9_BASE_SIZE(which));
     }
+    streamer->context.stateless_mocs = gen9_get(command, GEN9_BASE_STATELESS_MOCS);
     return COMMAND_DONE;
 }
 

@@ -66,6 +66,11 @@ bool streamer_is_privileged(const struct streamer *streamer)
     return !context->depth || context->batches[context->depth - 1].privileged;
 }
 
+unsigned streamer_stateless_mocs_index(const struct streamer *streamer)
+{
+    return streamer->context.stateless_mocs >> 1;
+}
+
 uint64_t streamer_active_address(const struct streamer *streamer)
 {
     return streamer->active_address;

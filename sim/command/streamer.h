@@ -104,6 +104,8 @@ bool streamer_write_register(struct streamer *streamer, uint32_t offset, uint32_
  * except from a hook. */
 bool streamer_in_batch(const struct streamer *streamer);
 bool streamer_is_privileged(const struct streamer *streamer);
+/* Which MOCS entry kernels' stateless accesses use. Not during a run, except from a hook. */
+unsigned streamer_stateless_mocs_index(const struct streamer *streamer);
 /* The address of the command being executed (ACTHD). Safe from any thread. */
 uint64_t streamer_active_address(const struct streamer *streamer);
 /* The TIMESTAMP register. */

@@ -190,6 +190,13 @@ static bool is_whitelisted(void *owner, uint32_t offset)
     return listed;
 }
 
+static bool stateless_uses_l3(const struct engine *engine)
+{
+    unsigned index = streamer_stateless_mocs_index(engine->streamer) % GEN9_MOCS_ENTRIES;
+    uint32_t entry = STORED(engine->gpu, GEN9_L3_MOCS(index / 2)) >> index % 2 * 16;
+    return (entry & GEN9_L3_MOCS_POLICY) != GEN9_L3_MOCS_UNCACHED;
+}
+
 static void hear_event(void *owner, enum streamer_event event)
 {
     struct engine *engine = owner;
@@ -202,10 +209,12 @@ static void hear_event(void *owner, enum streamer_event event)
         interrupts_raise(engine, GEN9_INTERRUPT_PIPE_CONTROL);
         break;
     case STREAMER_INVALIDATE_TLB:
+        translator_restart_l3(&engine->memory, false);
         translator_invalidate(&engine->memory);
         break;
     case STREAMER_LAUNCH:
         workarounds_check_launch(engine);
+        translator_restart_l3(&engine->memory, stateless_uses_l3(engine));
         break;
     case STREAMER_CLEAR_STATE:
         engine->state_cleared = true;

@@ -6,12 +6,17 @@
 #include "sim/pci/page_tables.h"
 
 #include "gen9/registers.h"
+#include "sim/report/report.h"
 
 #define OWNER(space, member) \
     ((struct translator *)((char *)(space) - offsetof(struct translator, member)))
 #define PAGE_OF(address) ((address) & ~(uint64_t)(GEN9_PAGE_SIZE - 1))
 #define LINE_SPAN (TLB_LINE_ENTRIES * GEN9_PAGE_SIZE)
 #define PAGES_IN_64K 16u
+
+static const struct strict_rule stale_l3 = {
+    "stale-l3", "a kernel that is to see a page change under it must bypass L3",
+    "i915, WaForceEnableNonCoherent"};
 
 uint8_t *ggtt_page(struct ggtt *ggtt, uint64_t address)
 {
@@ -88,6 +93,17 @@ static uint64_t look_up(struct translator *translator, uint64_t address, unsigne
     return *entry;
 }
 
+/* L3 is not coherent, so no TLB invalidation takes back the lines that it has read. */
+static void pass_through_l3(struct translator *translator, uint64_t address, uint64_t entry)
+{
+    struct l3_page now = {PAGE_OF(address), entry & GEN9_PTE_ADDRESS, translator->launch};
+    struct l3_page *before = &translator->l3_pages[(address >> GEN9_PAGE_SHIFT) % L3_PAGES];
+    if (before->launch == now.launch && before->address == now.address &&
+        before->frame != now.frame)
+        strict_report(&stale_l3, "page %#jx", (uintmax_t)now.address);
+    *before = now;
+}
+
 static struct span resolve_per_process(struct address_space *space, uint64_t address,
                                        uint64_t wanted)
 {
@@ -96,6 +112,8 @@ static struct span resolve_per_process(struct address_space *space, uint64_t add
     unsigned level = 0;
     pthread_mutex_lock(&translator->lock);
     uint64_t entry = look_up(translator, address, &level);
+    if (translator->uses_l3 && (entry & GEN9_PTE_PRESENT))
+        pass_through_l3(translator, address, entry);
     pthread_mutex_unlock(&translator->lock);
 
     struct dma_page page = {0};
@@ -126,7 +144,16 @@ void translator_load(struct translator *translator, uint64_t root)
 {
     pthread_mutex_lock(&translator->lock);
     translator->root = root;
+    translator->uses_l3 = false;
     next_generation(&translator->per_process);
+    pthread_mutex_unlock(&translator->lock);
+}
+
+void translator_restart_l3(struct translator *translator, bool used)
+{
+    pthread_mutex_lock(&translator->lock);
+    translator->uses_l3 = used;
+    translator->launch++;
     pthread_mutex_unlock(&translator->lock);
 }
 

@@ -7,6 +7,7 @@
 #define GGTT_ENTRIES (1u << 20)
 #define TLB_LINES 4096
 #define TLB_LINE_ENTRIES 8
+#define L3_PAGES 251
 
 /* The last missing entry that an engine met: the address, its level and FAULT_IN_GGTT. */
 typedef _Atomic uint64_t fault_record;
@@ -25,6 +26,11 @@ struct tlb_line {
     uint64_t entries[TLB_LINE_ENTRIES];
 };
 
+/* A page of which L3 may hold lines, and where those came from. */
+struct l3_page {
+    uint64_t address, frame, launch;
+};
+
 /* One engine's view of memory. */
 struct translator {
     struct address_space global;
@@ -34,6 +40,9 @@ struct translator {
     pthread_mutex_t lock; /* guards what follows */
     uint64_t root;
     struct tlb_line tlb[TLB_LINES];
+    bool uses_l3;
+    uint64_t launch;
+    struct l3_page l3_pages[L3_PAGES];
 };
 
 /* Null if the entry is missing. */
@@ -42,5 +51,7 @@ uint8_t *ggtt_page(struct ggtt *ggtt, uint64_t address);
 void translator_init(struct translator *translator, struct ggtt *ggtt);
 /* Switches to another PPGTT, which invalidates the TLB. */
 void translator_load(struct translator *translator, uint64_t root);
+/* Empties L3, and says whether the accesses that follow go through it. */
+void translator_restart_l3(struct translator *translator, bool used);
 void translator_invalidate(struct translator *translator);
 void translator_notice_ggtt_write(struct translator *translator);

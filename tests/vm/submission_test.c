@@ -1,4 +1,5 @@
 /* Execlists, context images, preemption, interrupts and reset, and the rules about them. */
+#include "sim/pci/gpu.h"
 #include "tests/vm/machine.h"
 
 #define DONE (GEN9_STATUS_COMPLETE | GEN9_STATUS_ACTIVE_TO_IDLE)
@@ -113,6 +114,32 @@ static struct context start_endless_launch(uint32_t level)
           batch[read_register(RENDER(ACTIVE_HEAD)) % GEN9_PAGE_SIZE / 4] == GEN9_GPGPU_WALKER);
     expect_no_switch();
     return context;
+}
+
+/* Reads a page as a thread of the launch would, before and after the page is replaced. */
+static void replace_a_page_under_a_launch(uint32_t policy)
+{
+    const uint64_t address = 0x40000000;
+    write_register(GEN9_L3_MOCS(0), policy);
+    struct context context = start_endless_launch(GEN9_CS_PREEMPT_WORK_GROUP);
+    for (unsigned round = 0; round < 2; round++) {
+        map_pages(&context, address, 1);
+        write_register(GEN9_RENDER_TLB_INVALIDATE, 1);
+        AWAIT(!read_register(GEN9_RENDER_TLB_INVALIDATE));
+        assert_non_null(
+            space_resolve(&machine.gpu->engines[0].memory.per_process, address, 1).host);
+    }
+}
+
+static void a_launch_that_bypasses_l3_may_see_a_page_change(void **state)
+{
+    replace_a_page_under_a_launch(GEN9_L3_MOCS_UNCACHED);
+}
+
+static void rule_stale_l3(void **state)
+{
+    replace_a_page_under_a_launch(GEN9_L3_MOCS_WRITE_BACK);
+    expect_report("stale-l3");
 }
 
 static void a_launch_yields_between_work_groups_if_it_may(void **state)
@@ -242,6 +269,8 @@ int main(void)
         MACHINE_TEST(a_preempted_batch_goes_on_where_it_stopped),
         MACHINE_TEST(without_arbitration_a_list_waits_for_completion),
         MACHINE_TEST(a_lite_restore_moves_the_tail),
+        MACHINE_TEST(a_launch_that_bypasses_l3_may_see_a_page_change),
+        MACHINE_TEST(rule_stale_l3),
         MACHINE_TEST(a_launch_yields_between_work_groups_if_it_may),
         MACHINE_TEST(only_a_reset_ends_a_launch_at_command_level),
         MACHINE_TEST(a_bad_command_stops_the_engine_until_reset),
