@@ -13,6 +13,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -152,6 +153,20 @@ ssize_t readlink(const char *path, char *target, size_t room)
     memcpy(target, entry->text, length);
     return length;
 }
+
+/* A fake path is its own resolution. The C library would follow the links of a real GPU. */
+char *realpath(const char *path, char *resolved)
+{
+    const struct fake_path *entry = paths_find(path);
+    if (!entry)
+        return REAL(realpath)(path, resolved);
+    if (!entry->type) {
+        errno = ENOENT;
+        return NULL;
+    }
+    return resolved ? memcpy(resolved, entry->path, strlen(entry->path) + 1) : strdup(entry->path);
+}
+ALIAS(__realpath_chk, realpath);
 
 DIR *opendir(const char *path)
 {

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <i915_drm.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -89,6 +90,11 @@ static void libdrm_finds_one_gpu(void **state)
     assert_string_equal(devices[0]->nodes[DRM_NODE_RENDER], "/dev/dri/renderD128");
     drmFreeDevices(devices, 1);
     assert_int_equal(open("/dev/dri/card0", O_RDWR), -1);
+
+    char resolved[PATH_MAX];
+    assert_non_null(realpath("/sys/dev/char/226:128/device", resolved));
+    assert_string_equal(resolved, "/sys/dev/char/226:128/device");
+    assert_null(realpath("/sys/dev/char/226:0/device", resolved));
 }
 
 static void file_lasts_until_its_last_descriptor(void **state)
