@@ -29,6 +29,9 @@ static const struct strict_rule
     stall_before_post_sync = {"stall-before-post-sync",
                               "a PIPE_CONTROL of its own must first drain the walkers",
                               WORKAROUND("0673")},
+    stall_with_textures = {"stall-with-texture-invalidation",
+                           "in GPGPU mode, the PIPE_CONTROL that invalidates textures must stall",
+                           "Mesa, genX(emit_apply_pipe_flushes)"},
     state_flush = {"state-flush-after-walker", "a MEDIA_STATE_FLUSH must follow each walker",
                    WORKAROUND("0243")},
     unflushed_results = {"flush-before-completion",
@@ -85,6 +88,12 @@ static void check_pipe_control(const struct streamer *streamer, const uint32_t *
     /* The workaround guards preemption. i915 omits it for its breadcrumb, with arbitration off. */
     if (gen9_get(command, GEN9_PC_POST_SYNC) && !streamer->context.arbitration_off)
         require(streamer, &stall_before_post_sync, has_paid(streamer, GEN9_PC_CS_STALL));
+
+    /* i915's own commands are not held to this. */
+    uint32_t flags = gen9_get(command, GEN9_PC_FLAGS);
+    if (flags & GEN9_PC_TEXTURE_CACHE_INVALIDATE && !streamer_is_privileged(streamer) &&
+        streamer->context.pipeline == GEN9_PIPELINE_GPGPU)
+        require(streamer, &stall_with_textures, flags & GEN9_PC_CS_STALL);
 }
 
 static void check_register_loads(const struct streamer *streamer, const uint32_t *command)

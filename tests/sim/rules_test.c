@@ -41,7 +41,7 @@ static void select_needs_its_mask(void **state)
 static void select_needs_flush_and_invalidation(void **state)
 {
     const uint32_t invalidation =
-        GEN9_PC_TEXTURE_CACHE_INVALIDATE | GEN9_PC_STATE_CACHE_INVALIDATE |
+        GEN9_PC_CS_STALL | GEN9_PC_TEXTURE_CACHE_INVALIDATE | GEN9_PC_STATE_CACHE_INVALIDATE |
         GEN9_PC_CONSTANT_CACHE_INVALIDATE | GEN9_PC_INSTRUCTION_CACHE_INVALIDATE;
     const uint32_t attempts[][2] = {
         {FLUSH, 0}, {invalidation, FLUSH}, {FLUSH | invalidation, 0}, {FLUSH, invalidation}};
@@ -80,6 +80,16 @@ static void post_sync_needs_an_earlier_stall(void **state)
     emit_pipe_control(GEN9_PC_CS_STALL);
     emit_pipe_control(GEN9_PC_CS_STALL | GEN9_PC_WRITE_IMMEDIATE);
     is_clean();
+}
+
+static void texture_invalidation_stalls(void **state)
+{
+    emit_pipe_control(GEN9_PC_TEXTURE_CACHE_INVALIDATE);
+    emit_setup();
+    emit_pipe_control(GEN9_PC_TEXTURE_CACHE_INVALIDATE | GEN9_PC_CS_STALL);
+    is_clean();
+    emit_pipe_control(GEN9_PC_TEXTURE_CACHE_INVALIDATE);
+    breaks("stall-with-texture-invalidation");
 }
 
 static void walker_needs_a_state_flush(void **state)
@@ -154,7 +164,7 @@ static void change_between_launches(size_t offset, uint32_t flipped, uint32_t in
         launch_once();
         emit_pipe_control(FLUSH);
         emit_store(ARENA_ADDRESS + offset, *at(offset) ^ flipped);
-        emit_pipe_control(invalidates ? invalidation : 0);
+        emit_pipe_control(invalidates ? GEN9_PC_CS_STALL | invalidation : 0);
         emit_launch(1);
         if (!invalidates)
             breaks(rule);
@@ -308,6 +318,7 @@ int main(void)
         RIG_TEST(select_needs_flush_and_invalidation),
         RIG_TEST(state_changes_need_a_stall),
         RIG_TEST(post_sync_needs_an_earlier_stall),
+        RIG_TEST(texture_invalidation_stalls),
         RIG_TEST(walker_needs_a_state_flush),
         RIG_TEST(completion_needs_a_data_cache_flush),
         RIG_TEST(local_memory_needs_its_partition),
