@@ -6,6 +6,7 @@
 #include "compiler/program/executable.h"
 
 #include "compiler/builtins/link.h"
+#include "compiler/lower/returns.h"
 #include "compiler/lower/switches.h"
 #include "compiler/program/bitcode.h"
 #include "compiler/program/check.h"
@@ -34,6 +35,9 @@ static bool complete(struct request *request, const struct ir *ir, unsigned flag
     internalize(ir);
     if (!(flags & BUILD_LINE_TABLES))
         LLVMStripModuleDebugInfo(ir->module);
+    FOR_EACH_FUNCTION (function, ir->module)
+        if (!LLVMIsDeclaration(function))
+            returns_shorten(function);
     ir_run(ir, "globaldce,function(lower-expect,lower-constant-intrinsics,sroa,early-cse,"
                "simplifycfg),globaldce");
     switches_flatten(ir);
