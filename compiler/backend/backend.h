@@ -14,6 +14,7 @@
 struct backend_options {
     bool low_power;         /* Gen9LP: no dword multiply, stricter 64-bit regions */
     bool flush_denormals;   /* -cl-denorms-are-zero: single precision may flush */
+    bool rewrites_images;   /* an image that is read may also be written */
     bool validate;          /* check the IR after each pass; CRULLER_DEBUG=validate does too */
     bool want_origins;      /* fill backend_result.origins */
     unsigned simd_width;    /* 8, 16 or 32 to require one; 0 lets the back end choose */

@@ -8,6 +8,7 @@
 #include "compiler/program/bitcode.h"
 #include "compiler/request.h"
 
+#include <CL/cl.h>
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -46,12 +47,21 @@ static unsigned required_width(const struct kernel *kernel)
                : 0;
 }
 
+static bool has_read_write_image(const struct kernel *kernel)
+{
+    for (unsigned i = 0; i < kernel->argument_count; i++)
+        if (kernel->arguments[i].stored.access_qualifier == CL_KERNEL_ARG_ACCESS_READ_WRITE)
+            return true;
+    return false;
+}
+
 static void generate_code(struct kernel *kernel)
 {
     struct program_kernel *stored = &kernel->stored;
     struct backend_options options = {
         .low_power = kernel->settings->low_power,
         .flush_denormals = stored->flags & PROGRAM_KERNEL_FLUSH_DENORMALS,
+        .rewrites_images = has_read_write_image(kernel),
         .validate = kernel->settings->validate,
         .want_origins = kernel->settings->flags & BUILD_LINE_TABLES,
         .simd_width = required_width(kernel),

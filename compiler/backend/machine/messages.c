@@ -182,6 +182,15 @@ static uint32_t describe(const struct ir_instruction *message, unsigned lanes,
     return select_block_descriptor(message, 4 * message->components);
 }
 
+/* A write goes through the data port, and could overtake a read that the sampler has yet to make.
+ */
+static void await_texels(struct selector *selector, struct machine_operand texels)
+{
+    select_unmasked(selector, 1);
+    EMIT(selector, GEN_OP_MOV, machine_null(GEN_TYPE_UD), machine_view(texels, GEN_TYPE_UD, 0, 0))
+        ->reads = MACHINE_MEMORY_GLOBAL;
+}
+
 void select_message(struct selector *selector, struct ir_instruction *message)
 {
     unsigned lanes = select_message_lanes(selector, message);
@@ -210,5 +219,7 @@ void select_message(struct selector *selector, struct ir_instruction *message)
             select_unmasked(selector, bytes[0] > GEN_REGISTER_BYTES ? 16 : 8);
         }
         select_order(select_send(selector, target, descriptor, operands, bytes), message);
+        if (message->opcode == IR_FETCH && selector->source->context->options->rewrites_images)
+            await_texels(selector, operands[0]);
     }
 }

@@ -110,6 +110,21 @@ def test_barriers_start_by_clearing_the_notification():
     assert words and words == ["mov", "signal", "wait"] * (len(words) // 3)
 
 
+def test_a_write_waits_for_an_earlier_read_of_its_image(tmp_path):
+    (tmp_path / "swap.cl").write_text("""
+        kernel void swap(read_write image2d_t image, global uint *old) {
+            int2 place = (int2)(get_global_id(0), 0);
+            uint texel = read_imageui(image, place).x;
+            write_imageui(image, place, 1);
+            old[place.x] = texel;
+        }""")
+    subprocess.run([BUILD / "bin/cruller", "compile", "swap.cl", "--options", "-cl-std=CL3.0",
+                    "--raw", "."], cwd=tmp_path, check=True)
+    before, _ = iga("-d", tmp_path / "swap.bin").split("typed surface write", 1)
+    fetched = re.findall(r"sends \S+ +(r\d+).*sampler;", before)
+    assert fetched and sorted(fetched) == sorted(re.findall(r"null<1>:ud +(r\d+)", before))
+
+
 def test_no_thread_ends_with_a_flag_unread():
     """A flag that is still unread at a label or a jump may stay so, and needs a read of its own."""
     pending, escaped, reads = set(), set(), 0
