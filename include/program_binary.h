@@ -8,7 +8,6 @@
  */
 #pragma once
 
-#include <elf.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -41,7 +40,6 @@ enum program_kind {
 };
 
 struct program_header {
-    Elf64_Ehdr elf; /* empty; OpenVINO takes an Intel GPU only if its binaries start with one */
     char magic[8];
     uint64_t checksum; /* XXH3 of everything after this field */
     uint32_t version;
@@ -224,21 +222,6 @@ struct program_printf_argument {
 
 #define PROGRAM_COUNT(span, type) ((span).size / (uint32_t)sizeof(type))
 
-static inline struct program_header program_blank_header(void)
-{
-    return (struct program_header){
-        .elf = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
-                            EV_CURRENT},
-                .e_type = ET_REL,
-                .e_machine = EM_INTELGT,
-                .e_version = EV_CURRENT,
-                .e_ehsize = sizeof(Elf64_Ehdr),
-                .e_shentsize = sizeof(Elf64_Shdr)},
-        .magic = PROGRAM_MAGIC,
-        .version = PROGRAM_VERSION,
-    };
-}
-
 static inline const void *program_at(const struct program_header *binary, struct program_span span)
 {
     return (const char *)binary + span.offset;
@@ -375,9 +358,8 @@ static inline bool program_kernel_is_sound(const struct program_header *binary,
 /* Does it start as a program binary of any version does? */
 static inline bool program_has_magic(const void *bytes, size_t size)
 {
-    struct program_header blank = program_blank_header();
-    return size >= sizeof(blank) &&
-           memcmp(bytes, &blank, offsetof(struct program_header, checksum)) == 0;
+    return size >= sizeof(struct program_header) &&
+           memcmp(bytes, PROGRAM_MAGIC, sizeof PROGRAM_MAGIC) == 0;
 }
 
 /* Returns null if the 8-byte-aligned block is a sound binary, else what is wrong with it. */

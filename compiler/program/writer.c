@@ -66,12 +66,15 @@ static struct program_kernel write_kernel(FILE *out, const struct kernel *kernel
 static struct program_header write_contents(FILE *out, const struct program_contents *contents)
 {
     const struct data *data = &contents->data;
-    struct program_header header = program_blank_header();
-    header.kind = contents->kind;
-    header.pci_id = contents->pci_id;
-    header.flags = contents->flags;
-    header.data_size = data->size;
-    header.variable_size = data->variable_size;
+    struct program_header header = {
+        .magic = PROGRAM_MAGIC,
+        .version = PROGRAM_VERSION,
+        .kind = contents->kind,
+        .pci_id = contents->pci_id,
+        .flags = contents->flags,
+        .data_size = data->size,
+        .variable_size = data->variable_size,
+    };
     write_bytes(out, &header, sizeof header);
     header.data = write_bytes(out, data->bytes, data->stored_size);
     header.relocations =

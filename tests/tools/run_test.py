@@ -60,3 +60,9 @@ def test_clinfo_runs_clean():
     result = cruller("run", "clinfo")
     assert result.returncode == 0 and result.stderr == ""
     assert "Cruller" in result.stdout and "error" not in result.stdout.replace("Error Corr", "")
+
+
+def test_ip_version_gives_the_generation():
+    """It is a cl_version, whose major part starts at bit 22."""
+    line = cruller("run", "clinfo", "--raw", "--prop", "CL_DEVICE_IP_VERSION_INTEL").stdout
+    assert int(line.split()[-1], 16) >> 22 == 9

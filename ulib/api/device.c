@@ -165,7 +165,6 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     case CL_DEVICE_GLOBAL_MEM_SIZE:
         return ANSWER(query, cl_ulong, device->memory_size);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
-
         return ANSWER(query, cl_ulong, device->largest_allocation);
     case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE:
         return ANSWER(query, cl_ulong, (cl_ulong)gpu->slices * L3_BYTES_PER_SLICE);
@@ -175,7 +174,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         return ANSWER(query, cl_bitfield,
                       device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM ? USM_ABILITIES : 0);
     case CL_DEVICE_IP_VERSION_INTEL:
-        return ANSWER(query, cl_version, 9 << 16);
+        /* Libraries take the major version for the generation, and else parse program binaries. */
+        return ANSWER(query, cl_version, CL_MAKE_VERSION(9, 0, 0));
     case CL_DEVICE_ID_INTEL:
         return ANSWER(query, cl_uint, gpu->pci_id);
     case CL_DEVICE_NUM_SLICES_INTEL:
