@@ -143,7 +143,7 @@ static struct eu_kernel *acquire_kernel(struct eu_kernels *kernels,
                                         const struct eu_dispatch *dispatch, void *context)
 {
     struct code_reader reader = {.dispatch = dispatch, .context = context};
-    struct lift_mode mode = {dispatch->denormals, dispatch->strict};
+    struct lift_mode mode = {.float_denormals = dispatch->denormals, .strict = dispatch->strict};
     struct eu_kernel *kernel = take_kernel(kernels, &reader, mode);
     if (!kernel && !reader.faulted) {
         evict_kernels(kernels);

@@ -27,7 +27,6 @@ struct translation_request {
     uint32_t takes_over_at;
     struct lift_mode mode;
     bool shares_group;                                  /* there are other threads in the group */
-    bool has_avx512;                                    /* the code may use it */
     struct word_pattern patterns[TRANSLATION_PATTERNS]; /* of r1 onward */
 };
 

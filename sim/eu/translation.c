@@ -103,8 +103,8 @@ static struct translation_request request_for(const struct eu_launch *launch)
         .payload_registers = eu_payload_registers(dispatch),
         .mode = launch->kernel->mode,
         .shares_group = dispatch->threads > 1,
-        .has_avx512 = launch->kernels->translations.has_avx512,
     };
+    request.mode.has_avx512 = launch->kernels->translations.has_avx512;
     for (unsigned i = 0; usual && dispatch->leading.thread_stride &&
                          i < dispatch->leading.registers && i < TRANSLATION_PATTERNS;
          i++)

@@ -72,12 +72,34 @@ static void the_rest_are_close_but_not_correctly_rounded(void **state)
         assert_true(errors[i].ulps > 0.55 && errors[i].ulps < 1.6);
 }
 
+/* Each channel folds the bits of 1,024 results, of operands that often lie close, into a sum. */
+static void fused_halves_are_rounded_once_on_every_tier(void **state)
+{
+    static const char program[] =
+        "(W) or (1) cr0.0:ud cr0.0:ud 0x400:uw {Switch}; mov (16) r12:d r1:uw; mov (16) r20:d 0:w; "
+        "(W) mov (1) r11:d 1024:w; L0: mul (16) r12:d r12:d 31421:uw; add (16) r12:d r12:d 6927:w; "
+        "shr (16) r14:ud r12:ud 7:w; and (16) r16:uw r12.1<2;1,0>:uw 0xbfff:uw; "
+        "and (16) r17:uw r14<2;1,0>:uw 0xbf00:uw; and (16) r18:uw r12<2;1,0>:uw 0x83ff:uw; "
+        "shr (16) r18:uw r18:uw r1:uw; mad (16) r19:hf r18:hf r16:hf r17:hf; "
+        "mad (8) r18:hf -r19:hf r16:hf r17:hf; add (16) r20:d r20:d r19:uw; "
+        "add (16) r20:d r20:d r18:uw; (W) add (1) (ne)f0.0 r11:d r11:d -1:w; (W&f0.0) jmpi L0";
+    uint32_t interpreted[16];
+    FOR_EACH_TIER (tier) {
+        struct rig *rig = rig_reset();
+        rig_run_cleanly(rig, *tier, program);
+        if (tier == rig_tiers)
+            memcpy(interpreted, rig->outputs, sizeof interpreted);
+        assert_memory_equal(rig->outputs, interpreted, sizeof interpreted);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bare_sine_misses_opencls_limit),
         cmocka_unit_test(bare_logarithm_misses_it_near_one),
         cmocka_unit_test(the_rest_are_close_but_not_correctly_rounded),
+        cmocka_unit_test(fused_halves_are_rounded_once_on_every_tier),
     };
     return cmocka_run_group_tests_name("math", tests, NULL, NULL);
 }

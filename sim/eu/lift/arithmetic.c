@@ -249,7 +249,8 @@ static void lift_compare(struct lifter *lifter)
 
 /* ---- Floats ---- */
 
-static ir_value float_result(struct lifter *lifter, ir_value a, ir_value b, ir_value c)
+static ir_value float_result(struct lifter *lifter, enum ir_code fused, ir_value a, ir_value b,
+                             ir_value c)
 {
     struct ir *ir = lifter->ir;
     switch (lifter->isa->opcode) {
@@ -259,12 +260,11 @@ static ir_value float_result(struct lifter *lifter, ir_value a, ir_value b, ir_v
         return ir_binary(ir, IR_FLOAT_MULTIPLY, a, b);
     case GEN_OP_MAD:
     case GEN_OP_MADM:
-        return ir_ternary(ir, IR_FUSED, b, c, a);
+        return ir_ternary(ir, fused, b, c, a);
     case GEN_OP_MAC: {
         struct isa_operand accumulator =
             implicit_accumulator(lifter, lifter->isa->destination.type);
-        return ir_ternary(ir, IR_FUSED, a, b,
-                          float_source(lifter, &accumulator, ir_is_wide(ir, a)));
+        return ir_ternary(ir, fused, a, b, float_source(lifter, &accumulator, ir_is_wide(ir, a)));
     }
     case GEN_OP_LRP: {
         ir_value rest = ir_with_float(ir, IR_FLOAT_ADD, ir_float_negate(ir, a), 1);
@@ -289,13 +289,19 @@ static ir_value float_result(struct lifter *lifter, ir_value a, ir_value b, ir_v
 static void lift_float(struct lifter *lifter)
 {
     const struct isa_instruction *isa = lifter->isa;
-    /* A fused operation on half floats would be rounded twice if it were done in floats. */
+    /*
+     * A fused operation on half floats would be rounded twice if it were done in floats, unless the
+     * first rounding is to odd. Where the host cannot do that, it is done in doubles.
+     */
     bool fused_halves = (isa->opcode == GEN_OP_MAD || isa->opcode == GEN_OP_MAC) &&
-                        isa->destination.type == GEN_TYPE_HF && !any_source_has(isa, 4);
+                        isa->destination.type == GEN_TYPE_HF && !any_source_has(isa, 4) &&
+                        !any_source_has(isa, 8);
+    bool to_odd = fused_halves && lifter->mode.has_avx512 && !lifter->flow->changes_rounding;
     struct number sources[3] = {{0}};
 
-    read_sources(lifter, sources, fused_halves);
-    sources[0].value = float_result(lifter, sources[0].value, sources[1].value, sources[2].value);
+    read_sources(lifter, sources, fused_halves && !to_odd);
+    sources[0].value = float_result(lifter, to_odd ? IR_FUSED_TO_ODD : IR_FUSED, sources[0].value,
+                                    sources[1].value, sources[2].value);
     retire(lifter, sources[0]);
 }
 

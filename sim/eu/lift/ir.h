@@ -34,7 +34,8 @@ enum ir_code {
     IR_FLOAT_ADD,
     IR_FLOAT_MULTIPLY,
     IR_FLOAT_DIVIDE,
-    IR_FUSED, /* a * b + c */
+    IR_FUSED,        /* a * b + c */
+    IR_FUSED_TO_ODD, /* the same in floats, with the last bit set if inexact; needs AVX-512 */
     IR_SQUARE_ROOT,
     IR_FLOOR,
     IR_CEILING,

@@ -4,10 +4,11 @@
 #include "sim/eu/flow.h"
 #include "sim/eu/lift/ir.h"
 
-/* What a kernel's meaning depends on besides its code. */
+/* What a kernel's operations depend on besides its code. */
 struct lift_mode {
     bool float_denormals; /* the interface descriptor lets cr0 keep them */
     bool strict;
+    bool has_avx512; /* the operations are for host code that may use it */
 };
 
 /*

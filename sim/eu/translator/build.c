@@ -114,6 +114,24 @@ LLVMValueRef lane(struct emitter *emitter, LLVMValueRef value, unsigned index)
                : LLVMBuildExtractElement(emitter->builder, value, constant32(emitter, index), "");
 }
 
+LLVMValueRef slice(struct emitter *emitter, LLVMValueRef value, unsigned first, unsigned count)
+{
+    int picks[MAX_LANES];
+    if (count == 1)
+        return lane(emitter, value, first);
+    for (unsigned i = 0; i < count; i++)
+        picks[i] = (int)(first + i < lanes_of(value) ? first + i : lanes_of(value));
+    return shuffle(emitter, value, LLVMConstNull(LLVMTypeOf(value)), picks, count);
+}
+
+LLVMValueRef join(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b)
+{
+    int picks[MAX_LANES];
+    for (unsigned i = 0; i < 2 * lanes_of(a); i++)
+        picks[i] = (int)i;
+    return shuffle(emitter, a, b, picks, 2 * lanes_of(a));
+}
+
 LLVMValueRef cast(struct emitter *emitter, LLVMValueRef value, LLVMTypeRef type)
 {
     while (LLVMIsABitCastInst(value) && LLVMTypeOf(value) != type)

@@ -44,6 +44,10 @@ LLVMValueRef lane(struct emitter *emitter, LLVMValueRef value, unsigned index);
 /* Lanes of `a`, then of any `b`, by index; a negative one is of no interest. Always a vector. */
 LLVMValueRef shuffle(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b, const int *indices,
                      unsigned count);
+/* `count` lanes from `first` on; those past the value's end are zero. */
+LLVMValueRef slice(struct emitter *emitter, LLVMValueRef value, unsigned first, unsigned count);
+/* Two values of one type, end to end. */
+LLVMValueRef join(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b);
 LLVMValueRef cast(struct emitter *emitter, LLVMValueRef value, LLVMTypeRef type);
 LLVMValueRef resize(struct emitter *emitter, LLVMValueRef value, unsigned bits, bool is_signed);
 /* Between a mask and a truth per lane. */

@@ -112,7 +112,7 @@ void *host_code_of(LLVMModuleRef module, const struct translation_request *reque
     if (LLVMVerifyModule(module, LLVMPrintMessageAction, NULL))
         return NULL;
 
-    LLVMTargetMachineRef machine = create_machine(triple, request->has_avx512);
+    LLVMTargetMachineRef machine = create_machine(triple, request->mode.has_avx512);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMSetTarget(module, triple);

@@ -163,6 +163,39 @@ static LLVMValueRef compute_floats(struct emitter *emitter, const struct meaning
     return cast(emitter, named(emitter, "", meaning->name, types, operands), integer);
 }
 
+/* The result rounded down and up is either one float, or two neighbours of which one is odd. */
+static LLVMValueRef fused_to_odd(struct emitter *emitter, LLVMValueRef *operands)
+{
+    enum {
+        HOST_LANES = 16,
+        DOWN = 9, /* as AVX-512 encodes them in an instruction */
+        UP = 10
+    };
+    unsigned lanes = lanes_of(operands[0]);
+    LLVMTypeRef integer = lanes_type(emitter, 32, HOST_LANES);
+    LLVMValueRef parts[2] = {0};
+
+    for (unsigned first = 0; first < lanes; first += HOST_LANES) {
+        LLVMValueRef arguments[5] = {0}, bounds[2];
+        for (unsigned i = 0; i < 3; i++)
+            arguments[i] = as_float(emitter, slice(emitter, operands[i], first, HOST_LANES));
+        for (unsigned i = 0; i < 2; i++) {
+            arguments[3] = constant32(emitter, i ? UP : DOWN);
+            bounds[i] = cast(emitter,
+                             intrinsic(emitter, "llvm.x86.avx512.vfmadd.ps.512",
+                                       (LLVMTypeRef[]){NULL}, arguments),
+                             integer);
+        }
+        LLVMValueRef differ = LLVMBuildXor(emitter->builder, bounds[0], bounds[1], "");
+        parts[first / HOST_LANES] =
+            LLVMBuildOr(emitter->builder,
+                        intrinsic(emitter, "llvm.umin", (LLVMTypeRef[]){integer, NULL},
+                                  (LLVMValueRef[]){bounds[0], bounds[1], NULL}),
+                        LLVMBuildAnd(emitter->builder, differ, constant_like(differ, 1), ""), "");
+    }
+    return parts[1] ? join(emitter, parts[0], parts[1]) : slice(emitter, parts[0], 0, lanes);
+}
+
 /* Masks that are known in advance decide much of the code, so these are folded at once. */
 static LLVMValueRef compute_integers(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef a,
                                      LLVMValueRef b)
@@ -247,6 +280,8 @@ LLVMValueRef emit_operation(struct emitter *emitter, const struct ir_operation *
     case IR_GATHER:
         return resize(emitter, gather(emitter, operation, operands[0]), bits,
                       operation->region.is_signed);
+    case IR_FUSED_TO_ODD:
+        return fused_to_odd(emitter, operands);
     case IR_SELECT:
         return choose(emitter, truths_of(emitter, operands[2], lanes), operands[0], operands[1]);
     default: {
