@@ -25,6 +25,8 @@ OURS = [CRULLER, "run", "--fake-i915"]
 INTEL = [*OURS, "--icd", "/etc/OpenCL/vendors/intel.icd"]
 POCL = [CRULLER, "run", "--icd", "/etc/OpenCL/vendors/pocl.icd"]
 COUNTERS = ["issue_cycles", "stall_cycles", "messages", "cache_lines"]
+BASIC_CALLS = ["enqueue", "enqueue with event", "enqueue and finish", "create buffer 4 KiB",
+               "read 64 B"]
 PR_SET_CHILD_SUBREAPER = 36
 
 failures = []
@@ -117,8 +119,7 @@ def small_builds():
 
 
 def call_times(driver, *arguments):
-    output, _, cpu, _ = run(*driver, "--no-execute", "--", str(BUILD / "tests/bench/calls"),
-                            *arguments)
+    output, _, cpu, _ = run(*driver, "--", str(BUILD / "tests/bench/calls"), *arguments)
     return {name: float(value) for name, value in re.findall("(.*)\t(.*)", output)}, cpu
 
 
@@ -128,7 +129,7 @@ def start():
         for _ in range(5):
             with tempfile.TemporaryDirectory() as folder:
                 os.mkdir(f"{folder}/cl_cache")  # Intel's runtime caches only if this exists
-                command = ["env", "-C", folder, f"XDG_CACHE_HOME={folder}", *driver]
+                command = ["env", "-C", folder, f"XDG_CACHE_HOME={folder}", *driver, "--no-execute"]
                 cold.append(call_times(command, "start")[1])
                 figures, cpu = call_times(command, "start")
                 warm.append(cpu)
@@ -140,27 +141,60 @@ def start():
         row(name, ours, intel, intel / ours)
 
 
+def write_program(kernels):
+    Path(f"{kernels}.cl").write_text("".join(f"""
+        kernel void k{i}(global float *a, global const float *b, int n) {{
+            float sum = 0;
+            for (int j = 0; j < n; j++)
+                sum += sqrt(b[j * {i + 2} + get_global_id(0)]);
+            a[get_global_id(0)] = sum;
+        }}""" for i in range(kernels)))
+    run("ocloc", "-q", "-device", "kbl", "-spv_only", "-output_no_suffix", "-file", f"{kernels}.cl")
+
+
 def calls():
-    table("API calls, kernels not executed", "call", "Cruller us", "Intel us", "speed-up")
-    ours, intel = call_times(OURS)[0], call_times(INTEL)[0]
+    table("API calls; only kernels that print are executed", "call", "Cruller us", "Intel us",
+          "speed-up")
+    write_program(1)
+    write_program(20)
+    ratios = {}
+    for mode, flags in [("time", ["--no-execute"]), ("printf", [])]:
+        ours, intel = (call_times(["env", "CRULLER_CACHE=0", *driver, *flags], mode, options.only)[0]
+                       for driver in (OURS, INTEL))
+        for name in ours:
+            ratios[name] = intel[name] / ours[name]
+            row(name, ours[name], intel[name], ratios[name])
+    if not options.only:
+        row("**geometric mean, the five basic calls**", "", "",
+            geometric_mean(ratios[name] for name in BASIC_CALLS))
+        row(f"**geometric mean, all {len(ratios)}**", "", "", geometric_mean(ratios.values()))
+
+
+def waiting():
+    table("Waiting for a long kernel, percent of a core", "wait", "Cruller", "Intel")
+    ours, intel = (call_times(driver, "wait")[0] for driver in (OURS, INTEL))
     for name in ours:
-        row(name, ours[name], intel[name], intel[name] / ours[name])
-    row("**geometric mean, first five**", "", "",
-        geometric_mean(intel[name] / ours[name] for name in list(ours)[:5]))
+        row(name, ours[name], intel[name])
 
 
 def generated_code():
-    def count(driver):
-        work([*driver, "--stats", "stats"], "check")
-        launches = [json.loads(line) for line in Path("stats").read_text().splitlines()]
+    def launches_of(driver, mode):
+        work([*driver, "--stats", "stats"], mode)
+        return [json.loads(line) for line in Path("stats").read_text().splitlines()]
+
+    def count(launches):
         return [sum(launch[counter] for launch in launches) for counter in COUNTERS]
 
-    def measure(_):
-        ours, intel = count(OURS), count(INTEL)
-        return [ours[0], intel[0]], [max(a, 1) / max(b, 1) for a, b in zip(ours, intel)]
+    def measure(case):
+        # A library routine is not made hot, and counts as gaining nothing.
+        launches = launches_of(OURS, "check" if isinstance(case, corpus.Call) else "repeat")
+        hot = launches if isinstance(case, corpus.Call) else [launches.pop()]
+        ours, intel = count(launches), count(launches_of(INTEL, "check"))
+        return [ours[0], intel[0]], [*(max(a, 1) / max(b, 1) for a, b in zip(ours, intel)),
+                                     count(hot)[0] / ours[0]]
 
     table("Generated code, modelled: Cruller's count over Intel's", "kernel", "Cruller's cycles",
-          "Intel's cycles", *COUNTERS)
+          "Intel's cycles", *COUNTERS, "specialized over first launch")
     over_corpus(1, measure)
 
 
@@ -182,10 +216,10 @@ def simulator():
 
 
 sections = {section.__name__: section for section in
-            [large_builds, small_builds, start, calls, generated_code, simulator]}
+            [large_builds, small_builds, start, calls, waiting, generated_code, simulator]}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; default all")
-parser.add_argument("--only", default="", metavar="REGEX", help="measure these kernels alone")
+parser.add_argument("--only", default="", metavar="REGEX", help="only these kernels or calls")
 parser.add_argument("--tuning", action="store_true", help="leave out the held-out kernels")
 parser.add_argument("--clock", choices=["wall", "cpu"], default="wall",
                     help="for the simulator; cpu is steadier on a busy machine")

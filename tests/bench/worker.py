@@ -1,10 +1,12 @@
 """Runs one pickled case on the first OpenCL device, checks its result and prints figures as JSON.
 
-    worker.py check|time|build FILE
+    worker.py check|repeat|time|build FILE
 """
 
 import json
+import os
 import pickle
+import subprocess
 import sys
 import time
 
@@ -13,6 +15,8 @@ import pyopencl as cl
 from pyopencl._cl import _Program  # the plain OpenCL object, without PyOpenCL's cache
 
 from corpus import Call, Image, Local, Out
+
+HOT_LAUNCHES, HOT_ITEMS = 16, 1 << 24
 
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
 queue = cl.CommandQueue(context)
@@ -54,14 +58,29 @@ def verify(argument, memory):
         assert (result == out.expected).all(), "wrong"
 
 
-def launcher(case, arguments):
+def launcher(case):
+    """Returns a function that takes arguments, and returns one that launches with them."""
     if isinstance(case, Call):
-        return lambda: case.routine(queue, *arguments)
+        return lambda arguments: lambda: case.routine(queue, *arguments)
     program = build(case.source, case.options)
     kernel = cl.Kernel(program, case.kernel) if case.kernel else program.all_kernels()[0]
-    for index, argument in enumerate(arguments):
-        kernel.set_arg(index, argument)
-    return lambda: cl.enqueue_nd_range_kernel(queue, kernel, case.size, case.group)
+
+    def bind(arguments):
+        for index, argument in enumerate(arguments):
+            kernel.set_arg(index, argument)
+        return lambda after=None: cl.enqueue_nd_range_kernel(queue, kernel, case.size, case.group,
+                                                             wait_for=after)
+    return bind
+
+
+def make_hot(case, launch):
+    """Enqueues as much as makes Cruller specialize a kernel, but fails it before it can run."""
+    gate = cl.UserEvent(context)
+    for _ in range(max(HOT_LAUNCHES, HOT_ITEMS // max(np.prod(case.size), 1024) + 1)):
+        launch([gate])
+    gate.set_status(-1)
+    while "cruller-build" in subprocess.getoutput(f"cat /proc/{os.getpid()}/task/*/comm"):
+        time.sleep(0.01)
 
 
 def best_of(repeats, action):
@@ -79,11 +98,15 @@ def measure(mode, case):
         # Asking for the binary leaves a driver no code to generate later.
         return best_of(3, lambda repeat: build(f"{case.source} // {repeat}", case.options)
                        .get_info(cl.program_info.BINARIES))
-    arguments = [to_device(argument) for argument in case.arguments]
-    launch = launcher(case, arguments)
-    launch()
-    for argument, memory in zip(case.arguments, arguments):
-        verify(argument, memory)
+    bind = launcher(case)
+    for hot in [False, True][:1 + (mode == "repeat")]:
+        arguments = [to_device(argument) for argument in case.arguments]
+        launch = bind(arguments)
+        if hot:
+            make_hot(case, launch)
+        launch()
+        for argument, memory in zip(case.arguments, arguments):
+            verify(argument, memory)
     return best_of(5, lambda _: (launch(), queue.finish())) if mode == "time" else {}
 
 
