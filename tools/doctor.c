@@ -125,6 +125,22 @@ static void explain_permission(const struct probe_gpu *gpu)
     }
 }
 
+static void explain_open_error(const struct probe_gpu *gpu)
+{
+    problem("Cannot open %s: %s.", gpu->node, strerror(gpu->open_error));
+    if (gpu->open_error == EPERM) {
+        advise("A container or a service may use only the devices that it is allowed:");
+        suggest("docker run --device /dev/dri ...");
+        suggest("DeviceAllow=%s rw    (in a systemd unit)", gpu->node);
+    } else if (gpu->open_error == ENXIO || gpu->open_error == ENODEV) {
+        advise("No device stands behind the node. Load the driver, and restart any container:");
+        suggest("sudo modprobe i915");
+    } else {
+        advise("The kernel's log may say more:");
+        suggest("sudo dmesg");
+    }
+}
+
 static void explain_driver(const struct probe_gpu *gpu)
 {
     char options[PATH_MAX];
@@ -177,6 +193,9 @@ static void explain_gpu(const struct probe_gpu *gpu, const char *choice)
         break;
     case PROBE_NO_PERMISSION:
         explain_permission(gpu);
+        break;
+    case PROBE_CANNOT_OPEN:
+        explain_open_error(gpu);
         break;
     case PROBE_NO_NODE:
         problem("%s drives the GPU, but there is no render node in /dev/dri%s.", gpu->driver,

@@ -95,6 +95,7 @@ static void another_generation(void **state)
 static void an_unreadable_node(void **state)
 {
     assert_refused(EACCES, KABY_LAKE, "may not open its render node");
+    assert_refused(ENXIO, KABY_LAKE, "cannot be opened: No such device or address");
 }
 
 static void an_i915_without_soft_pinning(void **state)

@@ -1,4 +1,5 @@
 TESTS += tests/install/doctor_test.py tests/install/install_test.py
+PACKAGES.check += strace
 
 # `make check-packages` is the slow part: other drivers, the Debian packages, and bare systems.
 NEIGHBOURS_TEST := $(filter %neighbours_test,$(call opencl-tests-in,tests/install))

@@ -1,5 +1,6 @@
 """Each diagnosis of `cruller doctor`, on a made-up /sys, /dev and /etc."""
 
+import errno
 import os
 import subprocess
 from pathlib import Path
@@ -90,6 +91,17 @@ def test_no_permission(machine, container, advice):
         machine.write(".dockerenv")
     problem = only_problem(machine.doctor())
     assert "No permission to open /dev/dri/renderD128" in problem and advice in problem
+
+
+@pytest.mark.parametrize("error, advice", [
+    (errno.EPERM, "DeviceAllow"), (errno.ENXIO, "modprobe i915"), (errno.EIO, "dmesg")])
+def test_node_fails_to_open(machine, error, advice):
+    machine.add_gpu(0x5912, "i915")
+    machine.add_closed_node()
+    tracer = ["strace", "-o", os.devnull, "-P", machine.root / "dev/dri/renderD128",
+              "-e", f"inject=openat:error={error}"]
+    problem = only_problem(run([*tracer, CRULLER, "doctor", "--root", machine.root], 1))
+    assert f"Cannot open /dev/dri/renderD128: {os.strerror(error)}" in problem and advice in problem
 
 
 def test_no_node_in_container(machine):

@@ -74,7 +74,8 @@ static bool probe_node(const char *root, int minor, struct probe_gpu *gpu)
     if (vendor && vendor != GEN9_PCI_VENDOR)
         return false;
     int node = open(path, O_RDWR | O_CLOEXEC);
-    if (node < 0 && errno == ENOENT)
+    gpu->open_error = node < 0 ? errno : 0;
+    if (gpu->open_error == ENOENT)
         return false;
     gpu->pci_id = (uint16_t)read_number(device, "device");
     read_link_name(device, "", gpu->pci_address, sizeof gpu->pci_address);
@@ -87,7 +88,7 @@ static bool probe_node(const char *root, int minor, struct probe_gpu *gpu)
     if (gpu->pci_id && !gen9_find_device(gpu->pci_id))
         gpu->verdict = PROBE_UNSUPPORTED;
     else if (node < 0)
-        gpu->verdict = PROBE_NO_PERMISSION;
+        gpu->verdict = gpu->open_error == EACCES ? PROBE_NO_PERMISSION : PROBE_CANNOT_OPEN;
     else if (!driver_is_usable(gpu))
         gpu->verdict = PROBE_NO_DRIVER;
     return vendor || node < 0 || driver_is_usable(gpu);
@@ -143,6 +144,7 @@ const char *probe_verdict_text(enum probe_verdict verdict)
         [PROBE_USABLE] = "it is usable",
         [PROBE_UNSUPPORTED] = "it is not a Gen9 GPU",
         [PROBE_NO_PERMISSION] = "this user may not open its render node",
+        [PROBE_CANNOT_OPEN] = "its render node cannot be opened",
         [PROBE_NO_NODE] = "its render node is missing from /dev/dri",
         [PROBE_NO_DRIVER] = "neither i915 nor cruller.ko drives it",
     };

@@ -13,13 +13,15 @@
 enum probe_verdict {
     PROBE_USABLE,
     PROBE_UNSUPPORTED,   /* not a Gen9 GPU */
-    PROBE_NO_PERMISSION, /* the render node cannot be opened */
+    PROBE_NO_PERMISSION, /* the render node's mode keeps this user out */
+    PROBE_CANNOT_OPEN,   /* the render node fails to open for another reason */
     PROBE_NO_NODE,       /* a driver is bound, but /dev/dri lacks its node, as in a container */
     PROBE_NO_DRIVER,     /* neither i915 nor cruller.ko is bound */
 };
 
 struct probe_gpu {
     enum probe_verdict verdict;
+    int open_error;       /* the errno from opening its node, or 0 */
     uint16_t pci_id;      /* 0 when unknown */
     char pci_address[16]; /* "0000:00:02.0"; empty when unknown */
     char driver[32];      /* "i915", "cruller", another driver's name, or empty */

@@ -57,8 +57,9 @@ static bool find_gpu(struct gpu *gpu)
         const struct backend *backend =
             strcmp(probed->driver, "i915") == 0 ? &backend_i915 : &backend_kmod;
         if (probed->verdict != PROBE_USABLE)
-            debug_log(DEBUG_DEVICE | DEBUG_API, "GPU %#06x is not used: %s", probed->pci_id,
-                      probe_verdict_text(probed->verdict));
+            debug_log(DEBUG_DEVICE | DEBUG_API, "GPU %#06x is not used: %s%s%s", probed->pci_id,
+                      probe_verdict_text(probed->verdict), probed->open_error ? ": " : "",
+                      probed->open_error ? strerror(probed->open_error) : "");
         else if (wanted && *wanted && strcmp(wanted, backend->name) != 0)
             debug_log(DEBUG_DEVICE | DEBUG_API, "GPU %#06x needs %s, but CRULLER_DEVICE is %s",
                       probed->pci_id, backend->name, wanted);
