@@ -3,6 +3,7 @@ DRIVER_TESTS += $(API_TESTS)
 $(OBJ)/tests/api/%: FLAGS += -DCL_USE_DEPRECATED_OPENCL_1_2_APIS
 $(API_TESTS): $(OBJ)/tests/api/handles.o
 $(API_TESTS): LIBS += -lxxhash
+TESTS += tests/api/reasons_test.py
 
 # These parts of the library are tested without it.
 TESTS += $(call tests-in,tests/api/parts)

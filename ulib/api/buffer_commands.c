@@ -7,19 +7,13 @@ static struct view buffer_view(cl_mem buffer, size_t offset)
     return (struct view){.start = buffer->device.start + offset};
 }
 
-static cl_int check_bytes(cl_command_queue queue, cl_mem buffer, size_t offset, size_t size)
-{
-    cl_int error = check_buffer(queue, buffer);
-    return error ? error : check_range(offset, size, buffer->size);
-}
-
 static cl_int read_or_write(const struct enqueue *enqueue, cl_mem buffer, size_t offset,
                             size_t size, const void *host)
 {
     bool reading = enqueue->type == CL_COMMAND_READ_BUFFER;
     cl_int error = check_enqueue(enqueue);
     if (!error)
-        error = check_bytes(enqueue->queue, buffer, offset, size);
+        error = check_buffer_bytes(enqueue->queue, buffer, offset, size, "");
     if (!error)
         error = check_pointer(host, "ptr");
     if (!error)
@@ -65,16 +59,16 @@ cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl
         false};
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = check_bytes(command_queue, src_buffer, src_offset, size);
+        error = check_buffer_bytes(command_queue, src_buffer, src_offset, size, "src_");
     if (!error)
-        error = check_bytes(command_queue, dst_buffer, dst_offset, size);
+        error = check_buffer_bytes(command_queue, dst_buffer, dst_offset, size, "dst_");
     if (error)
         return error;
     struct transfer transfer = {buffer_view(dst_buffer, dst_offset),
                                 buffer_view(src_buffer, src_offset),
                                 {size, 1, 1},
                                 {src_buffer, dst_buffer}};
-    error = check_no_overlap(&transfer);
+    error = check_no_overlap(&transfer, "src_offset and dst_offset");
     return error ? error : enqueue_buffer_copy(&enqueue, &transfer);
 }
 
@@ -89,9 +83,9 @@ cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const 
         false};
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = check_bytes(command_queue, buffer, offset, size);
+        error = check_buffer_bytes(command_queue, buffer, offset, size, "");
     if (!error)
-        error = check_pattern(pattern, pattern_size, offset, size);
+        error = check_pattern(pattern, pattern_size, offset, size, "offset");
     if (error)
         return error;
     struct transfer transfer = {
@@ -111,11 +105,11 @@ void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool 
     void *pointer = NULL;
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = check_bytes(command_queue, buffer, offset, size);
+        error = check_buffer_bytes(command_queue, buffer, offset, size, "");
     if (!error && !size)
         error = FAIL(CL_INVALID_VALUE, "size is 0");
     if (!error)
-        error = check_map_flags(map_flags);
+        error = check_map_flags(map_flags, "map_flags");
     if (!error)
         error = check_host_access(buffer, map_flags);
     if (!error)
@@ -127,6 +121,7 @@ void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool 
 
 /* One side of a rectangle command, as the application gives it. */
 struct rectangle {
+    const char *side;
     const size_t *origin;
     size_t row_pitch, slice_pitch;
 };
@@ -143,26 +138,27 @@ static cl_int read_region(const size_t *region, struct extent *extent)
 static cl_int locate(struct rectangle rectangle, struct extent extent, const void *base,
                      size_t size, struct view *view)
 {
+    const char *side = rectangle.side;
     const size_t *origin = rectangle.origin;
     if (!origin)
-        return FAIL(CL_INVALID_VALUE, "an origin is null");
+        return FAIL(CL_INVALID_VALUE, "%sorigin is null", side);
     size_t row_pitch = rectangle.row_pitch ? rectangle.row_pitch : extent.bytes, slice;
     if (row_pitch < extent.bytes || __builtin_mul_overflow(row_pitch, extent.rows, &slice))
-        return FAIL(CL_INVALID_VALUE, "row pitch %zu does not suit the region", row_pitch);
+        return FAIL(CL_INVALID_VALUE, "%srow_pitch %zu does not suit region", side, row_pitch);
     size_t slice_pitch = rectangle.slice_pitch ? rectangle.slice_pitch : slice;
     if (slice_pitch < slice || slice_pitch % row_pitch)
-        return FAIL(CL_INVALID_VALUE, "slice pitch %zu is too small or not whole rows",
+        return FAIL(CL_INVALID_VALUE,
+                    "%sslice_pitch %zu is too small for region, or not whole rows", side,
                     slice_pitch);
 
     size_t start, span;
     if (!checked_offset(origin[0], origin[1], origin[2], row_pitch, slice_pitch, &start) ||
         !checked_offset(extent.bytes, extent.rows - 1, extent.slices - 1, row_pitch, slice_pitch,
-                        &span))
-        return FAIL(CL_INVALID_VALUE, "the rectangle reaches past the end of memory");
-    cl_int error = check_range(start, span, size);
-    if (!error)
-        *view = (struct view){(char *)base + start, row_pitch, slice_pitch};
-    return error;
+                        &span) ||
+        !range_fits(start, span, size))
+        return FAIL(CL_INVALID_VALUE, "region at %sorigin passes the end of %zu bytes", side, size);
+    *view = (struct view){(char *)base + start, row_pitch, slice_pitch};
+    return CL_SUCCESS;
 }
 
 static cl_int read_or_write_rectangle(const struct enqueue *enqueue, cl_mem buffer,
@@ -174,7 +170,7 @@ static cl_int read_or_write_rectangle(const struct enqueue *enqueue, cl_mem buff
     struct view stored, shown;
     cl_int error = check_enqueue(enqueue);
     if (!error)
-        error = check_buffer(enqueue->queue, buffer);
+        error = check_buffer(enqueue->queue, buffer, "");
     if (!error)
         error = check_pointer(host, "ptr");
     if (!error)
@@ -200,8 +196,9 @@ cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl
         command_queue, CL_COMMAND_READ_BUFFER_RECT, num_events_in_wait_list, event_wait_list, event,
         blocking_read};
     return read_or_write_rectangle(
-        &enqueue, buffer, (struct rectangle){buffer_origin, buffer_row_pitch, buffer_slice_pitch},
-        (struct rectangle){host_origin, host_row_pitch, host_slice_pitch}, region, ptr);
+        &enqueue, buffer,
+        (struct rectangle){"buffer_", buffer_origin, buffer_row_pitch, buffer_slice_pitch},
+        (struct rectangle){"host_", host_origin, host_row_pitch, host_slice_pitch}, region, ptr);
 }
 
 cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
@@ -220,8 +217,9 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
                               event,
                               blocking_write};
     return read_or_write_rectangle(
-        &enqueue, buffer, (struct rectangle){buffer_origin, buffer_row_pitch, buffer_slice_pitch},
-        (struct rectangle){host_origin, host_row_pitch, host_slice_pitch}, region, ptr);
+        &enqueue, buffer,
+        (struct rectangle){"buffer_", buffer_origin, buffer_row_pitch, buffer_slice_pitch},
+        (struct rectangle){"host_", host_origin, host_row_pitch, host_slice_pitch}, region, ptr);
 }
 
 cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
@@ -238,21 +236,21 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer
     struct transfer transfer = {.held = {src_buffer, dst_buffer}};
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = check_buffer(command_queue, src_buffer);
+        error = check_buffer(command_queue, src_buffer, "src_");
     if (!error)
-        error = check_buffer(command_queue, dst_buffer);
+        error = check_buffer(command_queue, dst_buffer, "dst_");
     if (!error)
         error = read_region(region, &transfer.extent);
     if (!error)
-        error = locate((struct rectangle){src_origin, src_row_pitch, src_slice_pitch},
+        error = locate((struct rectangle){"src_", src_origin, src_row_pitch, src_slice_pitch},
                        transfer.extent, src_buffer->device.start, src_buffer->size, &transfer.from);
     if (!error)
-        error = locate((struct rectangle){dst_origin, dst_row_pitch, dst_slice_pitch},
+        error = locate((struct rectangle){"dst_", dst_origin, dst_row_pitch, dst_slice_pitch},
                        transfer.extent, dst_buffer->device.start, dst_buffer->size, &transfer.to);
     if (!error && src_buffer == dst_buffer && transfer.from.row_pitch != transfer.to.row_pitch &&
         transfer.from.slice_pitch != transfer.to.slice_pitch)
-        error = FAIL(CL_INVALID_VALUE, "within one buffer, the pitches must agree");
+        error = FAIL(CL_INVALID_VALUE, "src_buffer is dst_buffer, but both pitches differ");
     if (!error)
-        error = check_no_overlap(&transfer);
+        error = check_no_overlap(&transfer, "src_origin and dst_origin");
     return error ? error : enqueue_copy(&enqueue, &transfer);
 }

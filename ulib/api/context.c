@@ -8,12 +8,13 @@ static cl_int check_properties(const cl_context_properties *properties)
     const cl_properties *list = (const cl_properties *)properties;
     for (const cl_properties *at = list; at && *at; at += 2) {
         if (property_repeats(list, at))
-            return FAIL(CL_INVALID_PROPERTY, "property %#lx is given twice", *at);
+            return FAIL(CL_INVALID_PROPERTY, "properties has %#lx twice", *at);
         if (*at == CL_CONTEXT_PLATFORM) {
             if (at[1] != (uintptr_t)&the_platform)
-                return FAIL(CL_INVALID_PLATFORM, "CL_CONTEXT_PLATFORM is not this platform");
+                return FAIL(CL_INVALID_PLATFORM, "properties names another platform");
         } else if (*at != CL_CONTEXT_INTEROP_USER_SYNC || at[1] > CL_TRUE) {
-            return FAIL(CL_INVALID_PROPERTY, "property %#lx or its value is unknown", *at);
+            return FAIL(CL_INVALID_PROPERTY,
+                        "properties has %#lx, which is unknown or has a wrong value", *at);
         }
     }
     return CL_SUCCESS;
@@ -29,7 +30,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
     if (!error)
         error = check_pointer(devices, "devices");
     if (!error)
-        error = check_devices(num_devices, devices);
+        error = check_devices(num_devices, devices, "devices");
     if (!error)
         error = check_callback(pfn_notify, user_data);
     if (!error)

@@ -7,18 +7,18 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static cl_int lacks(const void *handle, enum object_type type, const char *feature)
+static cl_int lacks(const void *handle, enum object_type type, const char *reason)
 {
     cl_int error = check_handle(handle, type);
-    return error ? error : FAIL(CL_INVALID_OPERATION, "%s not supported", feature);
+    return error ? error : FAIL(CL_INVALID_OPERATION, "%s", reason);
 }
 
 cl_int clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property *properties,
                           cl_uint num_devices, cl_device_id *out_devices, cl_uint *num_devices_ret)
 {
     API_CALL();
-    cl_int error = check_handle(in_device, OBJECT_DEVICE);
-    return error ? error : FAIL(CL_INVALID_VALUE, "the device cannot be partitioned");
+    cl_int error = check_named_handle(in_device, OBJECT_DEVICE, "in_device");
+    return error ? error : FAIL(CL_INVALID_VALUE, "in_device cannot be partitioned");
 }
 
 cl_int clSetCommandQueueProperty(cl_command_queue command_queue,
@@ -26,14 +26,14 @@ cl_int clSetCommandQueueProperty(cl_command_queue command_queue,
                                  cl_command_queue_properties *old_properties)
 {
     API_CALL();
-    return lacks(command_queue, OBJECT_QUEUE, "changing a queue's properties is");
+    return lacks(command_queue, OBJECT_QUEUE, "command_queue cannot change its properties");
 }
 
 cl_int clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue command_queue)
 {
     API_CALL();
-    return lacks(context, OBJECT_CONTEXT, "queues on the device are");
+    return lacks(context, OBJECT_CONTEXT, "device has no queues of its own");
 }
 
 cl_int clEnqueueNativeKernel(cl_command_queue command_queue, void(CL_CALLBACK *user_func)(void *),
@@ -43,7 +43,7 @@ cl_int clEnqueueNativeKernel(cl_command_queue command_queue, void(CL_CALLBACK *u
                              cl_event *event)
 {
     API_CALL();
-    return lacks(command_queue, OBJECT_QUEUE, "native kernels are");
+    return lacks(command_queue, OBJECT_QUEUE, "the device of command_queue runs no native kernels");
 }
 
 cl_int clSetProgramReleaseCallback(cl_program program,
@@ -51,7 +51,8 @@ cl_int clSetProgramReleaseCallback(cl_program program,
                                    void *user_data)
 {
     API_CALL();
-    return lacks(program, OBJECT_PROGRAM, "program-scope destructors are");
+    return lacks(program, OBJECT_PROGRAM,
+                 "the device of program runs no program-scope destructors");
 }
 
 cl_mem clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size,
@@ -59,7 +60,7 @@ cl_mem clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_
                     cl_int *errcode_ret)
 {
     API_CALL();
-    set_status(errcode_ret, lacks(context, OBJECT_CONTEXT, "pipes are"));
+    set_status(errcode_ret, lacks(context, OBJECT_CONTEXT, "the device of context has no pipes"));
     return NULL;
 }
 
@@ -67,30 +68,47 @@ cl_int clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_si
                      void *param_value, size_t *param_value_size_ret)
 {
     API_CALL();
-    return FAIL(CL_INVALID_MEM_OBJECT, "the memory object is not a pipe");
+    return FAIL(CL_INVALID_MEM_OBJECT, "pipe is not a pipe object");
 }
 
 /* Calls that share objects with OpenGL or EGL differ only in where their error goes. */
-static cl_int no_sharing(void)
+static cl_int no_sharing(const char *call)
 {
-    API_CALL();
-    return FAIL(CL_INVALID_OPERATION, "sharing with OpenGL and EGL is not supported");
+    debug_call = call;
+    return FAIL(CL_INVALID_OPERATION, "no context can share objects with OpenGL or EGL");
 }
 
-#define NO_SHARED_OBJECT(name, ...)                                    \
-    static void *name(cl_context context, __VA_ARGS__, cl_int *status) \
-    {                                                                  \
-        set_status(status, no_sharing());                              \
-        return NULL;                                                   \
+#define NO_SHARING(name)          \
+    static cl_int no_##name(void) \
+    {                             \
+        return no_sharing(#name); \
     }
-NO_SHARED_OBJECT(no_sync, void *sync)
-NO_SHARED_OBJECT(no_egl_sync, void *sync, void *display)
-NO_SHARED_OBJECT(no_buffer, cl_mem_flags flags, cl_GLuint name)
-NO_SHARED_OBJECT(no_texture, cl_mem_flags flags, cl_GLenum target, cl_GLint level, cl_GLuint name)
-NO_SHARED_OBJECT(no_egl_image, void *display, void *image, cl_mem_flags flags, const void *list)
+#define NO_SHARED_OBJECT(name, ...)                                         \
+    static void *no_##name(cl_context context, __VA_ARGS__, cl_int *status) \
+    {                                                                       \
+        set_status(status, no_sharing(#name));                              \
+        return NULL;                                                        \
+    }
+#define TEXTURE cl_mem_flags flags, cl_GLenum target, cl_GLint level, cl_GLuint texture
+NO_SHARED_OBJECT(clCreateFromGLBuffer, cl_mem_flags flags, cl_GLuint buffer)
+NO_SHARED_OBJECT(clCreateFromGLRenderbuffer, cl_mem_flags flags, cl_GLuint buffer)
+NO_SHARED_OBJECT(clCreateFromGLTexture, TEXTURE)
+NO_SHARED_OBJECT(clCreateFromGLTexture2D, TEXTURE)
+NO_SHARED_OBJECT(clCreateFromGLTexture3D, TEXTURE)
+NO_SHARED_OBJECT(clCreateEventFromGLsyncKHR, void *sync)
+NO_SHARED_OBJECT(clCreateFromEGLImageKHR, void *display, void *image, cl_mem_flags flags,
+                 const void *list)
+NO_SHARED_OBJECT(clCreateEventFromEGLSyncKHR, void *sync, void *display)
+NO_SHARING(clGetGLObjectInfo)
+NO_SHARING(clGetGLTextureInfo)
+NO_SHARING(clGetGLContextInfoKHR)
+NO_SHARING(clEnqueueAcquireGLObjects)
+NO_SHARING(clEnqueueReleaseGLObjects)
+NO_SHARING(clEnqueueAcquireEGLObjectsKHR)
+NO_SHARING(clEnqueueReleaseEGLObjectsKHR)
 
 #define ENTRY(name) .name = name
-#define STAND_IN(name, function) .name = (void *)function
+#define STAND_IN(name) .name = (void *)no_##name
 
 const cl_icd_dispatch dispatch_table = {
     .clGetPlatformIDs = clIcdGetPlatformIDsKHR,
@@ -210,20 +228,20 @@ const cl_icd_dispatch dispatch_table = {
     .clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
     .clRetainDeviceEXT = clRetainDevice,
     .clReleaseDeviceEXT = clReleaseDevice,
-    STAND_IN(clCreateSubDevicesEXT, clCreateSubDevices),
-    STAND_IN(clCreateFromGLBuffer, no_buffer),
-    STAND_IN(clCreateFromGLRenderbuffer, no_buffer),
-    STAND_IN(clCreateFromGLTexture, no_texture),
-    STAND_IN(clCreateFromGLTexture2D, no_texture),
-    STAND_IN(clCreateFromGLTexture3D, no_texture),
-    STAND_IN(clCreateEventFromGLsyncKHR, no_sync),
-    STAND_IN(clCreateFromEGLImageKHR, no_egl_image),
-    STAND_IN(clCreateEventFromEGLSyncKHR, no_egl_sync),
-    STAND_IN(clGetGLObjectInfo, no_sharing),
-    STAND_IN(clGetGLTextureInfo, no_sharing),
-    STAND_IN(clGetGLContextInfoKHR, no_sharing),
-    STAND_IN(clEnqueueAcquireGLObjects, no_sharing),
-    STAND_IN(clEnqueueReleaseGLObjects, no_sharing),
-    STAND_IN(clEnqueueAcquireEGLObjectsKHR, no_sharing),
-    STAND_IN(clEnqueueReleaseEGLObjectsKHR, no_sharing),
+    .clCreateSubDevicesEXT = (void *)clCreateSubDevices,
+    STAND_IN(clCreateFromGLBuffer),
+    STAND_IN(clCreateFromGLRenderbuffer),
+    STAND_IN(clCreateFromGLTexture),
+    STAND_IN(clCreateFromGLTexture2D),
+    STAND_IN(clCreateFromGLTexture3D),
+    STAND_IN(clCreateEventFromGLsyncKHR),
+    STAND_IN(clCreateFromEGLImageKHR),
+    STAND_IN(clCreateEventFromEGLSyncKHR),
+    STAND_IN(clGetGLObjectInfo),
+    STAND_IN(clGetGLTextureInfo),
+    STAND_IN(clGetGLContextInfoKHR),
+    STAND_IN(clEnqueueAcquireGLObjects),
+    STAND_IN(clEnqueueReleaseGLObjects),
+    STAND_IN(clEnqueueAcquireEGLObjectsKHR),
+    STAND_IN(clEnqueueReleaseEGLObjectsKHR),
 };

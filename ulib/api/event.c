@@ -6,15 +6,9 @@
 cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
 {
     API_CALL();
-    if (!num_events || !event_list)
-        return FAIL(CL_INVALID_VALUE, "event_list is empty");
-    for (cl_uint i = 0; i < num_events; i++) {
-        cl_int error = check_handle(event_list[i], OBJECT_EVENT);
-        if (error)
-            return error;
-        if (event_list[i]->context != event_list[0]->context)
-            return FAIL(CL_INVALID_CONTEXT, "event_list[%u] is of another context", i);
-    }
+    cl_int error = check_events(num_events, event_list, NULL);
+    if (error)
+        return error;
     /* Later events tend to end later, so waiting from the back wakes this thread least. */
     cl_int failure = CL_COMPLETE;
     for (cl_uint i = num_events; i-- > 0;) {
@@ -22,7 +16,7 @@ cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
         failure = status < 0 ? status : failure;
     }
     return failure ? FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-                          "an event has failed with status %d", failure)
+                          "an event in event_list has failed with status %d", failure)
                    : CL_SUCCESS;
 }
 
@@ -59,9 +53,10 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name,
     if (error)
         return error;
     if (!event->queue || !(event->queue->flags & CL_QUEUE_PROFILING_ENABLE))
-        return FAIL(CL_PROFILING_INFO_NOT_AVAILABLE, "the event is not of a profiling queue");
+        return FAIL(CL_PROFILING_INFO_NOT_AVAILABLE,
+                    "event is not from a queue with CL_QUEUE_PROFILING_ENABLE");
     if (event_poll(event) != CL_COMPLETE)
-        return FAIL(CL_PROFILING_INFO_NOT_AVAILABLE, "the command has not completed");
+        return FAIL(CL_PROFILING_INFO_NOT_AVAILABLE, "event has not completed");
     if (param_name < CL_PROFILING_COMMAND_QUEUED || param_name > CL_PROFILING_COMMAND_COMPLETE)
         return unknown_query(param_name);
     enum event_time time = param_name == CL_PROFILING_COMMAND_COMPLETE
@@ -103,7 +98,7 @@ cl_int clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
     API_CALL();
     if (!object_is(event, OBJECT_EVENT) || event->queue)
-        return FAIL(CL_INVALID_EVENT, "the event is not a user event");
+        return FAIL(CL_INVALID_EVENT, "event is not a user event");
     if (execution_status > CL_COMPLETE)
         return FAIL(CL_INVALID_VALUE, "execution_status is neither CL_COMPLETE nor negative");
     return user_event_end(event, execution_status);
@@ -119,7 +114,7 @@ cl_int clSetEventCallback(cl_event event, cl_int command_exec_callback_type,
     if (!pfn_notify)
         return FAIL(CL_INVALID_VALUE, "pfn_notify is null");
     if (command_exec_callback_type < CL_COMPLETE || command_exec_callback_type > CL_SUBMITTED)
-        return FAIL(CL_INVALID_VALUE, "there are no callbacks for status %d",
+        return FAIL(CL_INVALID_VALUE, "command_exec_callback_type %d has no callbacks",
                     command_exec_callback_type);
     return event_add_callback(event, command_exec_callback_type, pfn_notify, user_data);
 }

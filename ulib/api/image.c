@@ -20,29 +20,31 @@ static cl_int read_size(const cl_image_desc *description, struct image *image)
                                                   : 1;
     if (image->width - 1 >= limit || image->rows - 1 >= limit ||
         image->slices - 1 >= DEVICE_IMAGE_DEPTH)
-        return FAIL(CL_INVALID_IMAGE_SIZE, "%zu by %zu by %zu is empty or too large", image->width,
-                    image->rows, image->slices);
+        return FAIL(CL_INVALID_IMAGE_SIZE,
+                    "image_width, image_height or image_depth is 0 or too large: %zu, %zu, %zu",
+                    image->width, image->rows, image->slices);
     return CL_SUCCESS;
 }
 
-static cl_int read_pitches(const cl_image_desc *description, const struct image *image,
-                           size_t element, struct view *host)
+/* Returns what is wrong with them, or null. */
+static const char *read_pitches(const cl_image_desc *description, const struct image *image,
+                                size_t element, struct view *host)
 {
     bool has_memory = host->start || description->mem_object;
     size_t slice_pitch =
         image_has_slices(description->image_type) ? description->image_slice_pitch : 0;
     if (!has_memory && (description->image_row_pitch || slice_pitch))
-        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "a pitch is given, but no host_ptr");
+        return "image_row_pitch or image_slice_pitch is given, but host_ptr is null";
     size_t row = image->width * element, slice, size;
     host->row_pitch = description->image_row_pitch ? description->image_row_pitch : row;
     if (host->row_pitch < row || host->row_pitch % element ||
         __builtin_mul_overflow(host->row_pitch, image->rows, &slice))
-        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "image_row_pitch does not suit the width");
+        return "image_row_pitch does not suit image_width";
     host->slice_pitch = slice_pitch ? slice_pitch : slice;
     if (host->slice_pitch < slice || host->slice_pitch % host->row_pitch ||
         __builtin_mul_overflow(host->slice_pitch, image->slices, &size) || size > PTRDIFF_MAX)
-        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "image_slice_pitch does not suit the rows");
-    return CL_SUCCESS;
+        return "image_slice_pitch does not suit image_height";
+    return NULL;
 }
 
 static cl_int check_parent_buffer(cl_mem buffer, cl_mem_object_type type, const struct image *image,
@@ -53,9 +55,10 @@ static cl_int check_parent_buffer(cl_mem buffer, cl_mem_object_type type, const 
         (layout.row_pitch % alignment || layout.row_pitch > SURFACE_LARGEST_PITCH ||
          ((uintptr_t)buffer->host.start | buffer->storage.address) % alignment))
         return FAIL(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-                    "the row pitch and the buffer must be aligned to %zu bytes", alignment);
+                    "image_desc has a row pitch or a buffer that is not aligned to %zu bytes",
+                    alignment);
     if (layout.slice_pitch > buffer->size)
-        return FAIL(CL_INVALID_IMAGE_SIZE, "the image is larger than its buffer");
+        return FAIL(CL_INVALID_IMAGE_SIZE, "image_desc is larger than its buffer");
     return CL_SUCCESS;
 }
 
@@ -71,11 +74,12 @@ static cl_int check_parent_image(cl_mem parent, const struct image *image)
 {
     const struct image *other = &parent->image;
     if (image->width != other->width || image->rows != other->rows)
-        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "the size is not that of the parent image");
+        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR,
+                    "image_desc has another size than its parent image");
     if (image->format.image_channel_data_type != other->format.image_channel_data_type ||
         linear_order(image->format.image_channel_order) !=
             linear_order(other->format.image_channel_order))
-        return FAIL(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the parent image's format does not match");
+        return FAIL(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format does not match the parent's");
     return CL_SUCCESS;
 }
 
@@ -84,7 +88,8 @@ static cl_int check_description(cl_context context, const cl_image_desc *descrip
     if (!description || !is_image_type(description->image_type))
         return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is null, or its type is unknown");
     if (description->num_mip_levels || description->num_samples)
-        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "mipmaps and multisampling are not supported");
+        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR,
+                    "image_desc asks for mipmaps or samples, which are not supported");
     cl_mem parent = description->mem_object;
     cl_mem_object_type type = description->image_type;
     if (!parent && type != CL_MEM_OBJECT_IMAGE1D_BUFFER)
@@ -92,12 +97,15 @@ static cl_int check_description(cl_context context, const cl_image_desc *descrip
     if (!object_is(parent, OBJECT_MEMORY) || parent->context != context ||
         (type != CL_MEM_OBJECT_IMAGE1D_BUFFER && type != CL_MEM_OBJECT_IMAGE2D) ||
         (memory_is_image(parent) && (parent->type != type || type != CL_MEM_OBJECT_IMAGE2D)))
-        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "mem_object does not suit this type of image");
+        return FAIL(CL_INVALID_IMAGE_DESCRIPTOR,
+                    "image_desc has a mem_object that does not suit its type");
     return CL_SUCCESS;
 }
 
+/* The calls of OpenCL 1.1 take no descriptor, and call a bad pitch a bad size. */
 static cl_int create(cl_context context, cl_mem_flags flags, const cl_image_format *format,
-                     const cl_image_desc *description, void *host, cl_mem *result)
+                     const cl_image_desc *description, void *host, bool has_descriptor,
+                     cl_mem *result)
 {
     cl_int error = check_handle(context, OBJECT_CONTEXT);
     if (error)
@@ -112,23 +120,27 @@ static cl_int create(cl_context context, cl_mem_flags flags, const cl_image_form
         error = check_memory_flags(&flags, host, description->mem_object);
     if (!error)
         error = read_size(description, &image);
-    if (!error)
-        error = read_pitches(description, &image, element, &layout);
     if (error)
         return error;
+    const char *fault = read_pitches(description, &image, element, &layout);
+    if (fault)
+        return has_descriptor ? FAIL(CL_INVALID_IMAGE_DESCRIPTOR, "in image_desc, %s", fault)
+                              : FAIL(CL_INVALID_IMAGE_SIZE, "%s", fault);
 
     cl_mem_object_type type = description->image_type;
     cl_mem parent = description->mem_object;
     image.texel = format_find(*format, type, flags);
     if (!image.texel)
-        return FAIL(CL_IMAGE_FORMAT_NOT_SUPPORTED, "order %#x with type %#x, for these flags",
+        return FAIL(CL_IMAGE_FORMAT_NOT_SUPPORTED,
+                    "image_format has order %#x and type %#x, which these flags cannot have",
                     format->image_channel_order, format->image_channel_data_type);
     if (parent)
         error = memory_is_image(parent) ? check_parent_image(parent, &image)
                                         : check_parent_buffer(parent, type, &image, layout);
     else if (image.width * image.rows * image.slices * element >
              context->device->largest_allocation)
-        error = FAIL(CL_INVALID_IMAGE_SIZE, "the image is above the largest allocation");
+        error = FAIL(CL_INVALID_IMAGE_SIZE,
+                     "image_width, image_height and image_depth pass the largest allocation");
     return error ? error : image_create(context, flags, type, &image, layout, parent, result);
 }
 
@@ -137,7 +149,8 @@ cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_form
 {
     API_CALL();
     cl_mem image = NULL;
-    set_status(errcode_ret, create(context, flags, image_format, image_desc, host_ptr, &image));
+    set_status(errcode_ret,
+               create(context, flags, image_format, image_desc, host_ptr, true, &image));
     return image;
 }
 
@@ -150,23 +163,10 @@ cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *
     cl_mem image = NULL;
     cl_int error = check_memory_properties(properties);
     if (!error)
-        error = create(context, flags, image_format, image_desc, host_ptr, &image);
+        error = create(context, flags, image_format, image_desc, host_ptr, true, &image);
     if (!error)
         image->has_properties = properties != NULL;
     set_status(errcode_ret, error);
-    return image;
-}
-
-/* OpenCL 1.1 has no descriptor, and calls a bad pitch a bad size. */
-static cl_mem create_from_sizes(cl_context context, cl_mem_flags flags,
-                                const cl_image_format *format, const cl_image_desc *description,
-                                void *host, cl_int *status)
-{
-    cl_mem image = NULL;
-    cl_int error = create(context, flags, format, description, host, &image);
-    if (error == CL_INVALID_IMAGE_DESCRIPTOR)
-        error = FAIL(CL_INVALID_IMAGE_SIZE, "image_row_pitch or image_slice_pitch is wrong");
-    set_status(status, error);
     return image;
 }
 
@@ -177,7 +177,10 @@ cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_fo
     API_CALL();
     cl_image_desc description = {CL_MEM_OBJECT_IMAGE2D, image_width, image_height,
                                  .image_row_pitch = image_row_pitch};
-    return create_from_sizes(context, flags, image_format, &description, host_ptr, errcode_ret);
+    cl_mem image = NULL;
+    set_status(errcode_ret,
+               create(context, flags, image_format, &description, host_ptr, false, &image));
+    return image;
 }
 
 cl_mem clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format *image_format,
@@ -192,7 +195,10 @@ cl_mem clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_fo
                                  image_depth,
                                  .image_row_pitch = image_row_pitch,
                                  .image_slice_pitch = image_slice_pitch};
-    return create_from_sizes(context, flags, image_format, &description, host_ptr, errcode_ret);
+    cl_mem image = NULL;
+    set_status(errcode_ret,
+               create(context, flags, image_format, &description, host_ptr, false, &image));
+    return image;
 }
 
 cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
@@ -220,7 +226,7 @@ cl_int clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value
 {
     API_CALL();
     if (!object_is(image, OBJECT_MEMORY) || !memory_is_image(image))
-        return FAIL(CL_INVALID_MEM_OBJECT, "the memory object is not an image");
+        return FAIL(CL_INVALID_MEM_OBJECT, "image is not an image object");
     struct query query = {param_value_size, param_value, param_value_size_ret};
     const struct image *shape = &image->image;
     bool has_slices = image_has_slices(image->type), is_3d = image->type == CL_MEM_OBJECT_IMAGE3D;

@@ -9,24 +9,23 @@ struct box {
     struct view view; /* of the storage, from the origin */
 };
 
-static cl_int locate(cl_command_queue queue, cl_mem memory, const size_t *origin,
+static cl_int locate(cl_command_queue queue, cl_mem memory, const char *side, const size_t *origin,
                      const size_t *region, struct box *box)
 {
-    cl_int error = check_image(queue, memory);
+    cl_int error = check_image(queue, memory, side);
     if (error)
         return error;
     if (!origin || !region || !region[0] || !region[1] || !region[2])
-        return FAIL(CL_INVALID_VALUE, "origin is null, or region is null or empty");
+        return FAIL(CL_INVALID_VALUE, "%sorigin is null, or region is null or empty", side);
     /* A 1D array's layers are its second coordinate. */
     int row = memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? 2 : 1, slice = 3 - row;
     const struct image *image = &memory->image;
-    error = check_range(origin[0], region[0], image->width);
-    if (!error)
-        error = check_range(origin[row], region[row], image->rows);
-    if (!error)
-        error = check_range(origin[slice], region[slice], image->slices);
-    if (error)
-        return error;
+    if (!range_fits(origin[0], region[0], image->width) ||
+        !range_fits(origin[row], region[row], image->rows) ||
+        !range_fits(origin[slice], region[slice], image->slices))
+        return FAIL(CL_INVALID_VALUE,
+                    "region %zu, %zu, %zu at %sorigin %zu, %zu, %zu leaves %simage", region[0],
+                    region[1], region[2], side, origin[0], origin[1], origin[2], side);
     box->origin = (struct extent){origin[0] * image->texel->bytes, origin[row], origin[slice]};
     box->extent = (struct extent){region[0] * image->texel->bytes, region[row], region[slice]};
     box->view = view_at(memory->device, box->origin.bytes, box->origin.rows, box->origin.slices);
@@ -34,20 +33,23 @@ static cl_int locate(cl_command_queue queue, cl_mem memory, const size_t *origin
 }
 
 /* Fills in pitches of 0. */
-static cl_int check_host_layout(cl_mem image, struct extent extent, struct view *host)
+static cl_int check_host_layout(cl_mem image, struct extent extent, struct view *host,
+                                const char *side)
 {
     size_t slice, span;
     if (!host->row_pitch)
         host->row_pitch = extent.bytes;
     if (host->row_pitch < extent.bytes ||
-        __builtin_mul_overflow(host->row_pitch, extent.rows, &slice))
-        return FAIL(CL_INVALID_VALUE, "the row pitch does not suit the region");
+        __builtin_mul_overflow(host->row_pitch, extent.rows, &slice) || slice > PTRDIFF_MAX)
+        return FAIL(CL_INVALID_VALUE, "%srow_pitch %zu does not suit region", side,
+                    host->row_pitch);
     if (!host->slice_pitch || !image_has_slices(image->type))
         host->slice_pitch = slice;
     if (host->slice_pitch < slice ||
         !checked_offset(slice, 0, extent.slices - 1, 0, host->slice_pitch, &span) ||
         span > PTRDIFF_MAX)
-        return FAIL(CL_INVALID_VALUE, "the slice pitch does not suit the region");
+        return FAIL(CL_INVALID_VALUE, "%sslice_pitch %zu does not suit region", side,
+                    host->slice_pitch);
     return check_pointer(host->start, "ptr");
 }
 
@@ -58,9 +60,9 @@ static cl_int read_or_write(const struct enqueue *enqueue, cl_mem image, const s
     struct box box;
     cl_int error = check_enqueue(enqueue);
     if (!error)
-        error = locate(enqueue->queue, image, origin, region, &box);
+        error = locate(enqueue->queue, image, "", origin, region, &box);
     if (!error)
-        error = check_host_layout(image, box.extent, &host);
+        error = check_host_layout(image, box.extent, &host, reading ? "" : "input_");
     if (!error)
         error = check_host_access(image, reading ? CL_MAP_READ : CL_MAP_WRITE);
     return error ? error : enqueue_host_copy(enqueue, image, box.view, host, box.extent, reading);
@@ -113,40 +115,43 @@ cl_int clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_m
     struct box from, to;
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = locate(command_queue, src_image, src_origin, region, &from);
+        error = locate(command_queue, src_image, "src_", src_origin, region, &from);
     if (!error)
-        error = locate(command_queue, dst_image, dst_origin, region, &to);
+        error = locate(command_queue, dst_image, "dst_", dst_origin, region, &to);
     if (error)
         return error;
     if (memcmp(&src_image->image.format, &dst_image->image.format, sizeof(cl_image_format)) != 0)
-        return FAIL(CL_IMAGE_FORMAT_MISMATCH, "the two images have different formats");
+        return FAIL(CL_IMAGE_FORMAT_MISMATCH, "src_image and dst_image have different formats");
     struct transfer transfer = {by_coordinates(dst_image, to.view),
                                 by_coordinates(src_image, from.view),
                                 {from.extent.bytes, region[1], region[2]},
                                 {src_image, dst_image}};
-    error = check_no_overlap(&transfer);
+    error = check_no_overlap(&transfer, "src_origin and dst_origin");
     return error ? error : enqueue_copy(&enqueue, &transfer);
 }
 
 static cl_int copy_with_buffer(const struct enqueue *enqueue, cl_mem image, cl_mem buffer,
                                const size_t *origin, const size_t *region, size_t offset)
 {
+    bool to_image = enqueue->type == CL_COMMAND_COPY_BUFFER_TO_IMAGE;
+    const char *image_side = to_image ? "dst_" : "src_", *buffer_side = to_image ? "src_" : "dst_";
     struct box box;
     cl_int error = check_enqueue(enqueue);
     if (!error)
-        error = check_buffer(enqueue->queue, buffer);
+        error = check_buffer(enqueue->queue, buffer, buffer_side);
     if (!error)
-        error = locate(enqueue->queue, image, origin, region, &box);
+        error = locate(enqueue->queue, image, image_side, origin, region, &box);
     if (error)
         return error;
     if (image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER && image->parent == buffer)
-        return FAIL(CL_INVALID_MEM_OBJECT, "the image was created from that buffer");
+        return FAIL(CL_INVALID_MEM_OBJECT, "%simage was created from %sbuffer", image_side,
+                    buffer_side);
     size_t slice = box.extent.bytes * box.extent.rows;
-    error = check_range(offset, slice * box.extent.slices, buffer->size);
+    error =
+        check_buffer_bytes(enqueue->queue, buffer, offset, slice * box.extent.slices, buffer_side);
     if (error)
         return error;
     struct view packed = {buffer->device.start + offset, box.extent.bytes, slice};
-    bool to_image = enqueue->type == CL_COMMAND_COPY_BUFFER_TO_IMAGE;
     struct transfer transfer = {
         to_image ? box.view : packed, to_image ? packed : box.view, box.extent, {image, buffer}};
     return enqueue_copy(enqueue, &transfer);
@@ -194,7 +199,7 @@ cl_int clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const vo
     struct box box;
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = locate(command_queue, image, origin, region, &box);
+        error = locate(command_queue, image, "", origin, region, &box);
     if (!error)
         error = check_pointer(fill_color, "fill_color");
     if (error)
@@ -219,11 +224,11 @@ void *clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool bl
     void *pointer = NULL;
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = locate(command_queue, image, origin, region, &box);
+        error = locate(command_queue, image, "", origin, region, &box);
     if (!error && (!image_row_pitch || (!image_slice_pitch && image_has_slices(image->type))))
         error = FAIL(CL_INVALID_VALUE, "image_row_pitch or image_slice_pitch is null");
     if (!error)
-        error = check_map_flags(map_flags);
+        error = check_map_flags(map_flags, "map_flags");
     if (!error)
         error = check_host_access(image, map_flags);
     if (!error)

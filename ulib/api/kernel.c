@@ -13,7 +13,7 @@ static cl_int lock_built(cl_program program)
     if (program->executable && program->status != CL_BUILD_IN_PROGRESS)
         return CL_SUCCESS;
     pthread_mutex_unlock(&program->lock);
-    return FAIL(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
+    return FAIL(CL_INVALID_PROGRAM_EXECUTABLE, "program has not been built");
 }
 
 static cl_int create_named(cl_program program, const char *name, cl_kernel *kernel)
@@ -24,7 +24,7 @@ static cl_int create_named(cl_program program, const char *name, cl_kernel *kern
     for (uint32_t i = 0; i < program_kernel_count(binary); i++)
         if (strcmp(name, program_at(binary, program_kernels(binary)[i].name)) == 0)
             return kernel_create(program, i, kernel);
-    return FAIL(CL_INVALID_KERNEL_NAME, "the program has no kernel \"%s\"", name);
+    return FAIL(CL_INVALID_KERNEL_NAME, "kernel_name \"%s\" is not in program", name);
 }
 
 cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret)
@@ -66,7 +66,7 @@ cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
 {
     API_CALL();
     cl_kernel clone = NULL;
-    cl_int error = check_handle(source_kernel, OBJECT_KERNEL);
+    cl_int error = check_named_handle(source_kernel, OBJECT_KERNEL, "source_kernel");
     set_status(errcode_ret, error ? error : kernel_clone(source_kernel, &clone));
     return clone;
 }
@@ -90,7 +90,8 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer)
 {
     if (buffer && (!object_is(buffer, OBJECT_MEMORY) || memory_is_image(buffer) ||
                    buffer->context != kernel->program->context))
-        return FAIL(CL_INVALID_MEM_OBJECT, "argument %u is not a buffer of this context", index);
+        return FAIL(CL_INVALID_MEM_OBJECT, "arg_value for %s is not a buffer of its context",
+                    argument_title(kernel, index));
     kernel->arguments[index].memory = buffer;
     kernel->arguments[index].pointer = NULL;
     return CL_SUCCESS;
@@ -101,22 +102,25 @@ static cl_int set_image(cl_kernel kernel, cl_uint index, cl_mem image)
     const struct program_argument *parameter = &kernel->parameters[index];
     if (!object_is(image, OBJECT_MEMORY) || !memory_is_image(image) ||
         image->context != kernel->program->context)
-        return FAIL(CL_INVALID_MEM_OBJECT, "argument %u is not an image of this context", index);
+        return FAIL(CL_INVALID_MEM_OBJECT, "arg_value for %s is not an image of its context",
+                    argument_title(kernel, index));
     if (image->type != parameter->image_type)
-        return FAIL(CL_INVALID_ARG_VALUE, "argument %u is another type of image", index);
+        return FAIL(CL_INVALID_ARG_VALUE, "arg_value for %s is another type of image",
+                    argument_title(kernel, index));
     cl_uint access = parameter->access_qualifier;
     if ((access != CL_KERNEL_ARG_ACCESS_WRITE_ONLY && (image->flags & CL_MEM_WRITE_ONLY)) ||
         (access != CL_KERNEL_ARG_ACCESS_READ_ONLY && (image->flags & CL_MEM_READ_ONLY)))
-        return FAIL(CL_INVALID_ARG_VALUE, "the flags of image argument %u forbid its use", index);
+        return FAIL(CL_INVALID_ARG_VALUE, "arg_value for %s has flags that forbid its use",
+                    argument_title(kernel, index));
     kernel->arguments[index].memory = image;
     return CL_SUCCESS;
 }
 
 static cl_int set_sampler(cl_kernel kernel, cl_uint index, cl_sampler sampler)
 {
-    cl_int error = check_handle(sampler, OBJECT_SAMPLER);
-    if (error)
-        return error;
+    if (!object_is(sampler, OBJECT_SAMPLER))
+        return FAIL(CL_INVALID_SAMPLER, "arg_value for %s is not a sampler",
+                    argument_title(kernel, index));
     /* The addressing modes come in the same order in the API and in OpenCL C. */
     kernel->arguments[index].number =
         (sampler->normalized ? PROGRAM_SAMPLER_NORMALIZED : 0) |
@@ -128,9 +132,11 @@ static cl_int set_sampler(cl_kernel kernel, cl_uint index, cl_sampler sampler)
 static cl_int set_local(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
     if (value)
-        return FAIL(CL_INVALID_ARG_VALUE, "argument %u is local memory, and takes no value", index);
+        return FAIL(CL_INVALID_ARG_VALUE, "arg_value is given, but %s is local memory",
+                    argument_title(kernel, index));
     if (!size)
-        return FAIL(CL_INVALID_ARG_SIZE, "argument %u is local memory of no size", index);
+        return FAIL(CL_INVALID_ARG_SIZE, "arg_size is 0, but %s is local memory",
+                    argument_title(kernel, index));
     kernel->arguments[index].number = size;
     return CL_SUCCESS;
 }
@@ -143,11 +149,12 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
     void *handle = NULL;
     size_t expected = parameter->kind == PROGRAM_ARGUMENT_VALUE ? parameter->size : sizeof handle;
     if (size != expected)
-        return FAIL(CL_INVALID_ARG_SIZE, "argument %u takes %zu bytes, not %zu", index, expected,
-                    size);
+        return FAIL(CL_INVALID_ARG_SIZE, "arg_size is %zu, but %s takes %zu bytes", size,
+                    argument_title(kernel, index), expected);
     if (!value && parameter->kind != PROGRAM_ARGUMENT_BUFFER &&
         parameter->kind != PROGRAM_ARGUMENT_SAMPLER)
-        return FAIL(CL_INVALID_ARG_VALUE, "the value of argument %u is null", index);
+        return FAIL(CL_INVALID_ARG_VALUE, "arg_value for %s is null",
+                    argument_title(kernel, index));
     if (parameter->kind == PROGRAM_ARGUMENT_VALUE) {
         memcpy(kernel_value(kernel, index), value, size);
         return CL_SUCCESS;
@@ -170,20 +177,31 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, cons
     return error;
 }
 
+static cl_int set_pointer(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+    cl_int error = check_argument_index(kernel, index);
+    if (error)
+        return error;
+    if (kernel->parameters[index].kind != PROGRAM_ARGUMENT_BUFFER)
+        return FAIL(CL_INVALID_ARG_VALUE, "arg_value is a pointer, but %s takes none",
+                    argument_title(kernel, index));
+    struct argument *argument = &kernel->arguments[index];
+    argument->memory = NULL;
+    argument->pointer = pointer;
+    argument->is_set = true;
+    return CL_SUCCESS;
+}
+
 cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void *arg_value)
 {
     API_CALL();
-    cl_int error = check_argument_index(kernel, arg_index);
-    if (error)
-        return error;
-    if (kernel->parameters[arg_index].kind != PROGRAM_ARGUMENT_BUFFER)
-        return FAIL(CL_INVALID_ARG_VALUE, "argument %u is not a global or constant pointer",
-                    arg_index);
-    struct argument *argument = &kernel->arguments[arg_index];
-    argument->memory = NULL;
-    argument->pointer = arg_value;
-    argument->is_set = true;
-    return CL_SUCCESS;
+    return set_pointer(kernel, arg_index, arg_value);
+}
+
+cl_int clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint arg_index, const void *arg_value)
+{
+    API_CALL();
+    return set_pointer(kernel, arg_index, arg_value);
 }
 
 /* A kernel that follows pointers is given all shared memory, so the lists need not be kept. */
@@ -198,7 +216,8 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name,
     case CL_KERNEL_EXEC_INFO_SVM_PTRS:
     case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
         return param_value_size % sizeof(void *) || (param_value_size && !param_value)
-                   ? FAIL(CL_INVALID_VALUE, "param_value is not an array of pointers")
+                   ? FAIL(CL_INVALID_VALUE,
+                          "param_value and param_value_size are not an array of pointers")
                    : CL_SUCCESS;
     case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
     case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
@@ -209,12 +228,14 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name,
         return FAIL(CL_INVALID_VALUE, "param_name %#x is unknown", param_name);
     }
     if (!param_value || param_value_size != sizeof(cl_bool))
-        return FAIL(CL_INVALID_VALUE, "param_value is not a cl_bool");
+        return FAIL(CL_INVALID_VALUE, "param_value and param_value_size are not a cl_bool");
     if (param_name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
         return CL_SUCCESS;
     bool wanted = *(const cl_bool *)param_value;
     if (wanted && !(kernel->program->context->device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM))
-        return FAIL(CL_INVALID_OPERATION, "system SVM needs cruller.ko and CRULLER_SVM=system");
+        return FAIL(
+            CL_INVALID_OPERATION,
+            "param_value asks for system SVM, which needs cruller.ko and CRULLER_SVM=system");
     kernel->avoids_system_memory = !wanted;
     return CL_SUCCESS;
 }

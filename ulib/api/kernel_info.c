@@ -38,7 +38,8 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info
         return error;
     if (kernel->program->origin != PROGRAM_FROM_SOURCE &&
         !(kernel->compiled->flags & PROGRAM_KERNEL_ARGUMENT_INFO))
-        return FAIL(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "build with -cl-kernel-arg-info");
+        return FAIL(CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+                    "kernel was not built with -cl-kernel-arg-info");
     struct query query = {param_value_size, param_value, param_value_size_ret};
     const struct program_argument *parameter = &kernel->parameters[arg_indx];
     switch (param_name) {
@@ -105,11 +106,11 @@ static cl_int answer_for_local_size(struct query query, cl_kernel_sub_group_info
                                     const size_t *local, size_t size)
 {
     if (!local || !size || size % sizeof *local || size > 3 * sizeof *local)
-        return FAIL(CL_INVALID_VALUE, "input_value is not a local size");
+        return FAIL(CL_INVALID_VALUE, "input_value and input_value_size are not a local size");
     size_t items = 1;
     for (size_t axis = 0; axis < size / sizeof *local; axis++)
         if (__builtin_mul_overflow(items, local[axis], &items))
-            return FAIL(CL_INVALID_VALUE, "the local size overflows");
+            return FAIL(CL_INVALID_VALUE, "input_value has too many work-items to count");
     return ANSWER(query, size_t,
                   name == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE ? divide_up(items, width) : width);
 }
@@ -119,7 +120,7 @@ static cl_int answer_local_size(struct query query, const struct program_kernel 
 {
     size_t local[3] = {0}, answer_size = query.value ? query.capacity : sizeof local;
     if (!count || size != sizeof *count)
-        return FAIL(CL_INVALID_VALUE, "input_value is not a number of sub-groups");
+        return FAIL(CL_INVALID_VALUE, "input_value and input_value_size are not a size_t");
     if (!answer_size || answer_size % sizeof *local || answer_size > sizeof local)
         return FAIL(CL_INVALID_VALUE, "param_value_size is not that of a local size");
     const uint32_t *required = compiled->required_group_size;

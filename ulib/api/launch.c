@@ -15,12 +15,11 @@ static cl_int check_kernel(cl_command_queue queue, cl_kernel kernel)
     if (error)
         return error;
     if (kernel->program->context != queue->context)
-        return FAIL(CL_INVALID_CONTEXT, "the kernel is of another context than the queue");
+        return FAIL(CL_INVALID_CONTEXT, "kernel is of another context than command_queue");
     for (uint32_t i = 0; i < kernel->argument_count; i++) {
         const struct argument *argument = &kernel->arguments[i];
         if (!argument->is_set || (argument->memory && !object_is(argument->memory, OBJECT_MEMORY)))
-            return FAIL(CL_INVALID_KERNEL_ARGS, "argument %u of %s %s", i,
-                        kernel_string(kernel, kernel->compiled->name),
+            return FAIL(CL_INVALID_KERNEL_ARGS, "kernel %s %s", argument_title(kernel, i),
                         argument->is_set ? "has been released" : "is not set");
     }
     return CL_SUCCESS;
@@ -29,13 +28,15 @@ static cl_int check_kernel(cl_command_queue queue, cl_kernel kernel)
 static cl_int read_global_size(struct work work, struct range *range)
 {
     if (work.dimensions < 1 || work.dimensions > 3)
-        return FAIL(CL_INVALID_WORK_DIMENSION, "work_dim is %u", work.dimensions);
+        return FAIL(CL_INVALID_WORK_DIMENSION, "work_dim is %u, and not 1, 2 or 3",
+                    work.dimensions);
     *range = (struct range){work.dimensions, .global = {1, 1, 1}, .local = {1, 1, 1}};
     for (cl_uint axis = 0; axis < work.dimensions; axis++) {
         range->global[axis] = work.global ? work.global[axis] : 0;
         range->offset[axis] = work.offset ? work.offset[axis] : 0;
         if (range->offset[axis] > SIZE_MAX - range->global[axis])
-            return FAIL(CL_INVALID_GLOBAL_OFFSET, "offset and size overflow in dimension %u", axis);
+            return FAIL(CL_INVALID_GLOBAL_OFFSET,
+                        "global_work_offset[%u] and global_work_size[%u] overflow", axis, axis);
     }
     return CL_SUCCESS;
 }
@@ -59,13 +60,15 @@ static cl_int read_local_size(cl_kernel kernel, struct work work, struct range *
             return FAIL(CL_INVALID_WORK_ITEM_SIZE, "local_work_size[%u] is above %d", axis,
                         PROGRAM_MAX_WORK_GROUP_SIZE);
         if (required[0] && local != required[axis])
-            return FAIL(CL_INVALID_WORK_GROUP_SIZE, "the kernel requires groups of %u, %u, %u",
-                        required[0], required[1], required[2]);
+            return FAIL(CL_INVALID_WORK_GROUP_SIZE,
+                        "local_work_size is not the %u, %u, %u that kernel requires", required[0],
+                        required[1], required[2]);
         range->local[axis] = (uint32_t)local;
         items *= range->local[axis];
     }
     if (!items || items > PROGRAM_MAX_WORK_GROUP_SIZE)
-        return FAIL(CL_INVALID_WORK_GROUP_SIZE, "a work-group of %u is empty or above %d", items,
+        return FAIL(CL_INVALID_WORK_GROUP_SIZE,
+                    "local_work_size gives %u work-items, and not 1 to %d", items,
                     PROGRAM_MAX_WORK_GROUP_SIZE);
     return CL_SUCCESS;
 }
@@ -76,10 +79,11 @@ static cl_int check_groups(cl_kernel kernel, const struct range *range)
         if ((kernel->compiled->flags & PROGRAM_KERNEL_UNIFORM_GROUPS) &&
             range->global[axis] % range->local[axis])
             return FAIL(CL_INVALID_WORK_GROUP_SIZE,
-                        "local size %u does not divide global size %zu, as this kernel needs",
+                        "local_work_size %u does not divide global_work_size %zu, as kernel needs",
                         range->local[axis], (size_t)range->global[axis]);
         if (range->global[axis] > (uint64_t)UINT32_MAX * range->local[axis])
-            return FAIL(CL_INVALID_GLOBAL_WORK_SIZE, "dimension %u has 2^32 groups or more", axis);
+            return FAIL(CL_INVALID_GLOBAL_WORK_SIZE,
+                        "global_work_size[%u] gives 2^32 groups or more", axis);
     }
     return CL_SUCCESS;
 }

@@ -21,7 +21,8 @@ static cl_mem create(cl_context context, const cl_mem_properties *properties, cl
     struct svm_allocation shared;
     if (!error && (flags & CL_MEM_USE_HOST_PTR) && svm_find(context, host, &shared) &&
         size > shared.size - (size_t)((char *)host - shared.start))
-        error = FAIL(CL_INVALID_BUFFER_SIZE, "size %zu reaches past the shared allocation", size);
+        error = FAIL(CL_INVALID_BUFFER_SIZE,
+                     "size %zu passes the end of the shared allocation at host_ptr", size);
     if (!error)
         error = buffer_create(context, flags, size, host, &buffer);
     if (!error)
@@ -49,14 +50,18 @@ static cl_int check_region(cl_mem parent, cl_buffer_create_type type,
                            const cl_buffer_region *region)
 {
     if (type != CL_BUFFER_CREATE_TYPE_REGION || !region)
-        return FAIL(CL_INVALID_VALUE, "buffer_create_type is unknown, or its region is null");
+        return FAIL(CL_INVALID_VALUE,
+                    "buffer_create_type is unknown, or buffer_create_info is null");
     if (!region->size)
-        return FAIL(CL_INVALID_BUFFER_SIZE, "the region is empty");
-    cl_int error = check_range(region->origin, region->size, parent->size);
-    if (!error && region->origin % HEAP_ALIGNMENT)
-        return FAIL(CL_MISALIGNED_SUB_BUFFER_OFFSET, "origin %zu is not a multiple of %d",
+        return FAIL(CL_INVALID_BUFFER_SIZE, "buffer_create_info has a size of 0");
+    if (!range_fits(region->origin, region->size, parent->size))
+        return FAIL(CL_INVALID_VALUE, "buffer_create_info passes the %zu bytes of buffer",
+                    parent->size);
+    if (region->origin % HEAP_ALIGNMENT)
+        return FAIL(CL_MISALIGNED_SUB_BUFFER_OFFSET,
+                    "buffer_create_info has origin %zu, which is not a multiple of %d",
                     region->origin, HEAP_ALIGNMENT);
-    return error;
+    return CL_SUCCESS;
 }
 
 cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags,
@@ -66,9 +71,9 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags,
     API_CALL();
     const cl_buffer_region *region = buffer_create_info;
     cl_mem part = NULL;
-    cl_int error = check_handle(buffer, OBJECT_MEMORY);
+    cl_int error = check_named_handle(buffer, OBJECT_MEMORY, "buffer");
     if (!error && (memory_is_image(buffer) || buffer->parent))
-        error = FAIL(CL_INVALID_MEM_OBJECT, "the parent is an image or a sub-buffer");
+        error = FAIL(CL_INVALID_MEM_OBJECT, "buffer is an image or a sub-buffer");
     if (!error)
         error = check_memory_flags(&flags, NULL, buffer);
     if (!error)
@@ -156,7 +161,7 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, vo
         false};
     cl_int error = check_enqueue(&enqueue);
     if (!error)
-        error = check_memory(command_queue, memobj);
+        error = check_memory(command_queue, memobj, "", "memobj");
     return error ? error : enqueue_unmap(&enqueue, memobj, mapped_ptr);
 }
 
@@ -174,9 +179,9 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_me
                               false};
     cl_int error = check_enqueue(&enqueue);
     if (!error && (!num_mem_objects || !mem_objects))
-        error = FAIL(CL_INVALID_VALUE, "mem_objects is empty");
+        error = FAIL(CL_INVALID_VALUE, "num_mem_objects is 0, or mem_objects is null");
     for (cl_uint i = 0; !error && i < num_mem_objects; i++)
-        error = check_memory(command_queue, mem_objects[i]);
+        error = check_memory(command_queue, mem_objects[i], "one of ", "mem_objects");
     if (!error)
         error = check_migration_flags(flags);
     return error ? error : enqueue_marker(&enqueue);

@@ -17,10 +17,12 @@ static cl_int check_platform(cl_platform_id platform)
     return platform ? check_handle(platform, OBJECT_PLATFORM) : CL_SUCCESS;
 }
 
-static cl_int check_list(cl_uint capacity, const void *list, const cl_uint *count)
+static cl_int check_list(cl_uint capacity, const void *list, const cl_uint *count, const char *name)
 {
-    if (list ? !capacity : !count)
-        return FAIL(CL_INVALID_VALUE, "there is no room for the list, nor for its length");
+    if (list && !capacity)
+        return FAIL(CL_INVALID_VALUE, "num_entries is 0, but %s is given", name);
+    if (!list && !count)
+        return FAIL(CL_INVALID_VALUE, "%s and num_%s are both null", name, name);
     return CL_SUCCESS;
 }
 
@@ -28,7 +30,7 @@ EXPORTED cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *plat
                                        cl_uint *num_platforms)
 {
     API_CALL();
-    cl_int error = check_list(num_entries, platforms, num_platforms);
+    cl_int error = check_list(num_entries, platforms, num_platforms, "platforms");
     if (error)
         return error;
     if (platforms)
@@ -68,7 +70,7 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_ui
     API_CALL();
     cl_int error = check_platform(platform);
     if (!error)
-        error = check_list(num_entries, devices, num_devices);
+        error = check_list(num_entries, devices, num_devices, "devices");
     if (error)
         return error;
     cl_device_id device = NULL;
@@ -112,7 +114,7 @@ static const struct {
     FUNCTION(clMemFreeINTEL),
     FUNCTION(clMemBlockingFreeINTEL),
     FUNCTION(clGetMemAllocInfoINTEL),
-    {"clSetKernelArgMemPointerINTEL", (void *)clSetKernelArgSVMPointer},
+    FUNCTION(clSetKernelArgMemPointerINTEL),
     FUNCTION(clEnqueueMemFillINTEL),
     FUNCTION(clEnqueueMemsetINTEL),
     FUNCTION(clEnqueueMemcpyINTEL),

@@ -10,7 +10,11 @@ typedef void(CL_CALLBACK *build_notify)(cl_program, void *);
 static cl_int create_with_input(cl_context context, enum program_origin origin, size_t size,
                                 cl_program *result)
 {
-    char *input = size < COMPILER_MAX_MESSAGE_SIZE ? malloc(size + 1) : NULL;
+    if (size >= COMPILER_MAX_MESSAGE_SIZE)
+        return FAIL(CL_OUT_OF_HOST_MEMORY, "%s more than the %u bytes that the compiler takes",
+                    origin == PROGRAM_FROM_SOURCE ? "strings hold" : "length is",
+                    COMPILER_MAX_MESSAGE_SIZE);
+    char *input = malloc(size + 1);
     *result = input ? program_create(context, origin) : NULL;
     if (!*result) {
         free(input);
@@ -37,9 +41,9 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
     size_t size = 0;
     cl_int error = check_handle(context, OBJECT_CONTEXT);
     if (!error && (!count || !strings))
-        error = FAIL(CL_INVALID_VALUE, "there are no strings");
+        error = FAIL(CL_INVALID_VALUE, "count is 0, or strings is null");
     for (cl_uint i = 0; !error && i < count && size < COMPILER_MAX_MESSAGE_SIZE; i++) {
-        error = check_pointer(strings[i], "one of the strings");
+        error = check_pointer(strings[i], "one of strings");
         size += error ? 0 : source_length(strings, lengths, i);
     }
     if (!error)
@@ -58,7 +62,7 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t leng
     cl_program program = NULL;
     cl_int error = check_handle(context, OBJECT_CONTEXT);
     if (!error && (!il || !length))
-        error = FAIL(CL_INVALID_VALUE, "il is null or empty");
+        error = FAIL(CL_INVALID_VALUE, "il is null, or length is 0");
     if (!error)
         error = create_with_input(context, PROGRAM_FROM_SPIRV, length, &program);
     if (!error &&
@@ -66,7 +70,7 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t leng
          !spirv_is_well_formed(memcpy(program->input, il, length), length / sizeof(uint32_t)))) {
         program_release(program);
         program = NULL;
-        error = FAIL(CL_INVALID_VALUE, "il is not a whole SPIR-V module");
+        error = FAIL(CL_INVALID_VALUE, "il and length are not a whole SPIR-V module");
     }
     set_status(errcode_ret, error);
     return program;
@@ -76,7 +80,7 @@ static cl_int load_binary(cl_device_id device, const unsigned char *bytes, size_
                           struct program_header **result)
 {
     if (!bytes || !size)
-        return FAIL(CL_INVALID_VALUE, "a binary is null or empty");
+        return FAIL(CL_INVALID_VALUE, "one of binaries is null, or one of lengths is 0");
     struct program_header *binary;
     cl_int error = binary_copy(bytes, size, &binary);
     if (error)
@@ -84,7 +88,8 @@ static cl_int load_binary(cl_device_id device, const unsigned char *bytes, size_
     /* Gen9LP runs only a subset of what the others do. */
     const struct gen9_device *target = gen9_find_device(binary->pci_id);
     if (!target || (device->gpu.model->low_power && !target->low_power)) {
-        error = FAIL(CL_INVALID_BINARY, "the binary is for another GPU, %#06x", binary->pci_id);
+        error =
+            FAIL(CL_INVALID_BINARY, "one of binaries is for another GPU, %#06x", binary->pci_id);
         free(binary);
         return error;
     }
@@ -98,7 +103,7 @@ static cl_int check_binary_arguments(cl_context context, cl_uint count, const cl
     cl_int error = check_handle(context, OBJECT_CONTEXT);
     if (!error)
         error = check_pointer(devices, "device_list");
-    return error ? error : check_devices(count, devices);
+    return error ? error : check_devices(count, devices, "device_list");
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
@@ -145,7 +150,9 @@ cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_dev
     (void)kernel_names;
     cl_int error = check_binary_arguments(context, num_devices, device_list);
     set_status(errcode_ret,
-               error ? error : FAIL(CL_INVALID_VALUE, "there are no built-in kernels"));
+               error ? error
+                     : FAIL(CL_INVALID_VALUE,
+                            "kernel_names is unknown: the device has no built-in kernels"));
     return NULL;
 }
 
@@ -169,7 +176,7 @@ static cl_int check_build(const void *handle, enum object_type type, cl_uint dev
 {
     cl_int error = check_handle(handle, type);
     if (!error)
-        error = check_devices(device_count, devices);
+        error = check_devices(device_count, devices, "device_list");
     return error ? error : check_callback(notify, user_data);
 }
 
@@ -189,7 +196,7 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
     cl_int error =
         check_build(program, OBJECT_PROGRAM, num_devices, device_list, pfn_notify, user_data);
     if (!error && program->origin == PROGRAM_FROM_LINK)
-        error = FAIL(CL_INVALID_OPERATION, "the program was made by clLinkProgram");
+        error = FAIL(CL_INVALID_OPERATION, "program was made by clLinkProgram");
     struct build build = {.action = COMPILER_BUILD, .options = options};
     return error ? error : run_build(program, &build, pfn_notify, user_data);
 }
@@ -204,15 +211,16 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
         check_build(program, OBJECT_PROGRAM, num_devices, device_list, pfn_notify, user_data);
     if (!error &&
         (!num_input_headers != !input_headers || !num_input_headers != !header_include_names))
-        error = FAIL(CL_INVALID_VALUE, "the headers, their names and their number disagree");
+        error = FAIL(CL_INVALID_VALUE,
+                     "num_input_headers, input_headers and header_include_names disagree");
     if (!error && program->origin >= PROGRAM_FROM_BINARY)
-        error = FAIL(CL_INVALID_OPERATION, "the program has neither source nor SPIR-V");
+        error = FAIL(CL_INVALID_OPERATION, "program has neither source nor SPIR-V");
     for (cl_uint i = 0; !error && i < num_input_headers; i++) {
-        error = check_handle(input_headers[i], OBJECT_PROGRAM);
+        error = check_named_handle(input_headers[i], OBJECT_PROGRAM, "one of input_headers");
         if (!error && input_headers[i]->origin != PROGRAM_FROM_SOURCE)
             error = FAIL(CL_INVALID_OPERATION, "input_headers[%u] has no source", i);
         if (!error)
-            error = check_pointer(header_include_names[i], "a header's name");
+            error = check_pointer(header_include_names[i], "one of header_include_names");
     }
     struct build build = {COMPILER_COMPILE, options, num_input_headers, input_headers,
                           header_include_names};
@@ -221,7 +229,7 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
 
 static cl_int check_link_input(cl_program input)
 {
-    cl_int error = check_handle(input, OBJECT_PROGRAM);
+    cl_int error = check_named_handle(input, OBJECT_PROGRAM, "one of input_programs");
     if (error)
         return error;
     pthread_mutex_lock(&input->lock);
@@ -229,7 +237,8 @@ static cl_int check_link_input(cl_program input)
                     input->binary->kind != PROGRAM_EXECUTABLE;
     pthread_mutex_unlock(&input->lock);
     return linkable ? CL_SUCCESS
-                    : FAIL(CL_INVALID_OPERATION, "an input is neither an object nor a library");
+                    : FAIL(CL_INVALID_OPERATION,
+                           "one of input_programs is neither an object nor a library");
 }
 
 cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id *device_list,
@@ -242,7 +251,7 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
     cl_int error =
         check_build(context, OBJECT_CONTEXT, num_devices, device_list, pfn_notify, user_data);
     if (!error && (!num_input_programs || !input_programs))
-        error = FAIL(CL_INVALID_VALUE, "input_programs is empty");
+        error = FAIL(CL_INVALID_VALUE, "num_input_programs is 0, or input_programs is null");
     for (cl_uint i = 0; !error && i < num_input_programs; i++)
         error = check_link_input(input_programs[i]);
     if (!error) {
@@ -268,6 +277,6 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, s
 {
     API_CALL();
     if (!object_is(program, OBJECT_PROGRAM) || program->origin != PROGRAM_FROM_SPIRV)
-        return FAIL(CL_INVALID_PROGRAM, "the program was not created from SPIR-V");
+        return FAIL(CL_INVALID_PROGRAM, "program was not created from SPIR-V");
     return program_specialize(program, spec_id, spec_size, spec_value);
 }

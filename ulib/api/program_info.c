@@ -34,7 +34,7 @@ static cl_int describe(cl_program program, cl_program_info name, struct query qu
 {
     const struct program_header *binary = program->binary;
     if ((name == CL_PROGRAM_NUM_KERNELS || name == CL_PROGRAM_KERNEL_NAMES) && !program->executable)
-        return FAIL(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
+        return FAIL(CL_INVALID_PROGRAM_EXECUTABLE, "program has not been built");
     switch (name) {
     case CL_PROGRAM_REFERENCE_COUNT:
         return ANSWER(query, cl_uint, program->object.references);

@@ -13,8 +13,9 @@ static cl_int check_flags(cl_command_queue_properties flags)
         return CL_SUCCESS;
     if ((flags & on_device) == on_device &&
         !(flags & ~(offered | on_device | CL_QUEUE_ON_DEVICE_DEFAULT)))
-        return FAIL(CL_INVALID_QUEUE_PROPERTIES, "queues on the device are not supported");
-    return FAIL(CL_INVALID_VALUE, "queue properties %#lx are not valid", flags);
+        return FAIL(CL_INVALID_QUEUE_PROPERTIES,
+                    "properties asks for a queue on the device, which is not supported");
+    return FAIL(CL_INVALID_VALUE, "properties has the flags %#lx, which are not valid", flags);
 }
 
 static cl_int read_properties(const cl_queue_properties *list, cl_command_queue_properties *flags,
@@ -23,7 +24,7 @@ static cl_int read_properties(const cl_queue_properties *list, cl_command_queue_
     bool sized = false;
     for (const cl_queue_properties *at = list; at && *at; at += 2) {
         if (property_repeats(list, at))
-            return FAIL(CL_INVALID_VALUE, "property %#lx is given twice", *at);
+            return FAIL(CL_INVALID_VALUE, "properties has %#lx twice", *at);
         if (*at == CL_QUEUE_PROPERTIES)
             *flags = at[1];
         else if (*at == CL_QUEUE_SIZE)
@@ -33,10 +34,11 @@ static cl_int read_properties(const cl_queue_properties *list, cl_command_queue_
                   at[1] == CL_QUEUE_PRIORITY_LOW_KHR))
             *hint = at[1];
         else
-            return FAIL(CL_INVALID_VALUE, "property %#lx or its value is unknown", *at);
+            return FAIL(CL_INVALID_VALUE,
+                        "properties has %#lx, which is unknown or has a wrong value", *at);
     }
     if (sized && !(*flags & CL_QUEUE_ON_DEVICE))
-        return FAIL(CL_INVALID_VALUE, "CL_QUEUE_SIZE is for queues on the device");
+        return FAIL(CL_INVALID_VALUE, "properties has a size, which is for queues on the device");
     return CL_SUCCESS;
 }
 
@@ -123,7 +125,7 @@ cl_int clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_in
     case CL_QUEUE_DEVICE_DEFAULT:
         return ANSWER(query, cl_command_queue, NULL);
     case CL_QUEUE_SIZE:
-        return FAIL(CL_INVALID_COMMAND_QUEUE, "only queues on the device have a size");
+        return FAIL(CL_INVALID_COMMAND_QUEUE, "command_queue is on the host, so it has no size");
     default:
         return unknown_query(param_name);
     }
@@ -186,12 +188,9 @@ cl_int clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events
 {
     API_CALL();
     cl_int error = check_handle(command_queue, OBJECT_QUEUE);
-    if (!error && (!num_events || !event_list))
-        error = FAIL(CL_INVALID_VALUE, "event_list is empty");
     if (!error)
-        error = mark(&(struct enqueue){command_queue, CL_COMMAND_BARRIER, num_events, event_list,
-                                       NULL, false});
-    return error == CL_INVALID_EVENT_WAIT_LIST
-               ? FAIL(CL_INVALID_EVENT, "event_list holds something that is not an event")
-               : error;
+        error = check_events(num_events, event_list, command_queue->context);
+    return error ? error
+                 : enqueue_marker(&(struct enqueue){command_queue, CL_COMMAND_BARRIER, num_events,
+                                                    event_list, NULL, false});
 }

@@ -12,7 +12,7 @@ static cl_int read_properties(const cl_sampler_properties *list, struct settings
 {
     for (const cl_sampler_properties *at = list; at && *at; at += 2) {
         if (property_repeats(list, at))
-            return FAIL(CL_INVALID_VALUE, "property %#lx is given twice", *at);
+            return FAIL(CL_INVALID_VALUE, "sampler_properties has %#lx twice", *at);
         if (*at == CL_SAMPLER_NORMALIZED_COORDS)
             settings->normalized = at[1];
         else if (*at == CL_SAMPLER_ADDRESSING_MODE)
@@ -20,12 +20,14 @@ static cl_int read_properties(const cl_sampler_properties *list, struct settings
         else if (*at == CL_SAMPLER_FILTER_MODE)
             settings->filter = at[1];
         else
-            return FAIL(CL_INVALID_VALUE, "property %#lx is unknown", *at);
+            return FAIL(CL_INVALID_VALUE, "sampler_properties has %#lx, which is unknown", *at);
     }
     if (settings->normalized > CL_TRUE || settings->addressing < CL_ADDRESS_NONE ||
         settings->addressing > CL_ADDRESS_MIRRORED_REPEAT ||
         (settings->filter != CL_FILTER_NEAREST && settings->filter != CL_FILTER_LINEAR))
-        return FAIL(CL_INVALID_VALUE, "the coordinate, addressing or filter mode is unknown");
+        return FAIL(CL_INVALID_VALUE,
+                    list ? "sampler_properties has an unknown value"
+                         : "normalized_coords, addressing_mode or filter_mode is unknown");
     return CL_SUCCESS;
 }
 

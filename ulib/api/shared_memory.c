@@ -40,7 +40,7 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
     return pointer;
 }
 
-static cl_int free_pointer(cl_context context, void *pointer, bool blocking)
+static cl_int free_pointer(cl_context context, void *pointer, const char *name, bool blocking)
 {
     cl_int error = check_handle(context, OBJECT_CONTEXT);
     if (error || !pointer)
@@ -49,25 +49,26 @@ static cl_int free_pointer(cl_context context, void *pointer, bool blocking)
         context_finish(context);
     return svm_free(context, pointer)
                ? CL_SUCCESS
-               : FAIL(CL_INVALID_VALUE, "%p is not a shared allocation of this context", pointer);
+               : FAIL(CL_INVALID_VALUE, "%s %p is not a shared allocation of context", name,
+                      pointer);
 }
 
 void clSVMFree(cl_context context, void *svm_pointer)
 {
     API_CALL();
-    free_pointer(context, svm_pointer, false);
+    free_pointer(context, svm_pointer, "svm_pointer", false);
 }
 
 cl_int clMemFreeINTEL(cl_context context, void *ptr)
 {
     API_CALL();
-    return free_pointer(context, ptr, false);
+    return free_pointer(context, ptr, "ptr", false);
 }
 
 cl_int clMemBlockingFreeINTEL(cl_context context, void *ptr)
 {
     API_CALL();
-    return free_pointer(context, ptr, true);
+    return free_pointer(context, ptr, "ptr", true);
 }
 
 typedef void(CL_CALLBACK *free_function)(cl_command_queue, cl_uint, void *[], void *);
@@ -100,7 +101,8 @@ cl_int clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers
         command_queue, CL_COMMAND_SVM_FREE, num_events_in_wait_list, event_wait_list, event, false};
     cl_int error = check_enqueue(&enqueue);
     if (!error && !num_svm_pointers != !svm_pointers)
-        error = FAIL(CL_INVALID_VALUE, "svm_pointers and its length disagree");
+        error = FAIL(CL_INVALID_VALUE, "num_svm_pointers is %u, but svm_pointers is %s",
+                     num_svm_pointers, given_or_null(svm_pointers));
     if (error)
         return error;
     cl_event command = command_create(
@@ -118,11 +120,12 @@ cl_int clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers
 static cl_int check_bytes(cl_command_queue queue, const void *pointer, size_t size,
                           const char *name)
 {
-    struct svm_allocation shared;
-    if (svm_find(queue->context, pointer, &shared))
-        return check_range((size_t)((const char *)pointer - shared.start), size, shared.size);
-    cl_int error = check_pointer(pointer, name);
-    return error ? error : check_range((uintptr_t)pointer, size, PTRDIFF_MAX);
+    struct svm_allocation around = {.size = PTRDIFF_MAX};
+    svm_find(queue->context, pointer, &around);
+    if (!range_fits((uintptr_t)pointer - (uintptr_t)around.start, size, around.size))
+        return FAIL(CL_INVALID_VALUE, "size %zu at %s passes the end of its allocation", size,
+                    name);
+    return check_pointer(pointer, name);
 }
 
 static cl_int copy(const struct enqueue *enqueue, void *target, const void *source, size_t size)
@@ -135,7 +138,7 @@ static cl_int copy(const struct enqueue *enqueue, void *target, const void *sour
     if (!error && size)
         error = check_bytes(enqueue->queue, source, size, "src_ptr");
     if (!error)
-        error = check_no_overlap(&transfer);
+        error = check_no_overlap(&transfer, "src_ptr and dst_ptr");
     return error ? error : enqueue_copy(enqueue, &transfer);
 }
 
@@ -161,15 +164,15 @@ cl_int clEnqueueMemcpyINTEL(cl_command_queue command_queue, cl_bool blocking, vo
     return copy(&enqueue, dst_ptr, src_ptr, size);
 }
 
-static cl_int fill(const struct enqueue *enqueue, void *target, const void *pattern,
-                   size_t pattern_size, size_t size)
+static cl_int fill(const struct enqueue *enqueue, void *target, const char *name,
+                   const void *pattern, size_t pattern_size, size_t size)
 {
     struct transfer transfer = {.to = {.start = target}, .extent = {size, 1, 1}};
     cl_int error = check_enqueue(enqueue);
     if (!error && size)
-        error = check_bytes(enqueue->queue, target, size, "the pointer");
+        error = check_bytes(enqueue->queue, target, size, name);
     if (!error)
-        error = check_pattern(pattern, pattern_size, (uintptr_t)target, size);
+        error = check_pattern(pattern, pattern_size, (uintptr_t)target, size, name);
     return error ? error : enqueue_fill(enqueue, &transfer, pattern, pattern_size);
 }
 
@@ -181,7 +184,7 @@ cl_int clEnqueueSVMMemFill(cl_command_queue command_queue, void *svm_ptr, const 
     struct enqueue enqueue = {
         command_queue, CL_COMMAND_SVM_MEMFILL, num_events_in_wait_list, event_wait_list, event,
         false};
-    return fill(&enqueue, svm_ptr, pattern, pattern_size, size);
+    return fill(&enqueue, svm_ptr, "svm_ptr", pattern, pattern_size, size);
 }
 
 cl_int clEnqueueMemFillINTEL(cl_command_queue command_queue, void *dst_ptr, const void *pattern,
@@ -192,7 +195,7 @@ cl_int clEnqueueMemFillINTEL(cl_command_queue command_queue, void *dst_ptr, cons
     struct enqueue enqueue = {
         command_queue, CL_COMMAND_MEMFILL_INTEL, num_events_in_wait_list, event_wait_list, event,
         false};
-    return fill(&enqueue, dst_ptr, pattern, pattern_size, size);
+    return fill(&enqueue, dst_ptr, "dst_ptr", pattern, pattern_size, size);
 }
 
 cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_int value,
@@ -203,7 +206,7 @@ cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void *dst_ptr, cl_in
     struct enqueue enqueue = {
         command_queue, CL_COMMAND_MEMFILL_INTEL, num_events_in_wait_list, event_wait_list, event,
         false};
-    return fill(&enqueue, dst_ptr, &(cl_uchar){(cl_uchar)value}, 1, size);
+    return fill(&enqueue, dst_ptr, "dst_ptr", &(cl_uchar){(cl_uchar)value}, 1, size);
 }
 
 cl_int clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags,
@@ -219,7 +222,7 @@ cl_int clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_
         error = size ? check_bytes(command_queue, svm_ptr, size, "svm_ptr")
                      : FAIL(CL_INVALID_VALUE, "size is 0");
     if (!error)
-        error = check_map_flags(flags);
+        error = check_map_flags(flags, "flags");
     return error ? error : enqueue_marker(&enqueue);
 }
 
@@ -238,13 +241,13 @@ cl_int clEnqueueSVMUnmap(cl_command_queue command_queue, void *svm_ptr,
 }
 
 static cl_int migrate(const struct enqueue *enqueue, cl_uint count, const void **pointers,
-                      const size_t *sizes, cl_mem_migration_flags flags)
+                      const char *name, const size_t *sizes, cl_mem_migration_flags flags)
 {
     cl_int error = check_enqueue(enqueue);
     if (!error && (!count || !pointers))
-        error = FAIL(CL_INVALID_VALUE, "there are no pointers");
+        error = FAIL(CL_INVALID_VALUE, "num_svm_pointers is 0, or svm_pointers is null");
     for (cl_uint i = 0; !error && i < count; i++)
-        error = check_bytes(enqueue->queue, pointers[i], sizes ? sizes[i] : 0, "a pointer");
+        error = check_bytes(enqueue->queue, pointers[i], sizes ? sizes[i] : 0, name);
     if (!error)
         error = check_migration_flags(flags);
     return error ? error : enqueue_marker(enqueue);
@@ -259,7 +262,7 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_po
     struct enqueue enqueue = {
         command_queue, CL_COMMAND_SVM_MIGRATE_MEM, num_events_in_wait_list, event_wait_list, event,
         false};
-    return migrate(&enqueue, num_svm_pointers, svm_pointers, sizes, flags);
+    return migrate(&enqueue, num_svm_pointers, svm_pointers, "one of svm_pointers", sizes, flags);
 }
 
 cl_int clEnqueueMigrateMemINTEL(cl_command_queue command_queue, const void *ptr, size_t size,
@@ -270,7 +273,7 @@ cl_int clEnqueueMigrateMemINTEL(cl_command_queue command_queue, const void *ptr,
     struct enqueue enqueue = {
         command_queue, CL_COMMAND_MIGRATEMEM_INTEL, num_events_in_wait_list, event_wait_list, event,
         false};
-    return migrate(&enqueue, 1, &ptr, &size, flags);
+    return migrate(&enqueue, 1, &ptr, "ptr", &size, flags);
 }
 
 cl_int clEnqueueMemAdviseINTEL(cl_command_queue command_queue, const void *ptr, size_t size,
@@ -282,7 +285,7 @@ cl_int clEnqueueMemAdviseINTEL(cl_command_queue command_queue, const void *ptr, 
         command_queue, CL_COMMAND_MEMADVISE_INTEL, num_events_in_wait_list, event_wait_list, event,
         false};
     return advice ? FAIL(CL_INVALID_VALUE, "advice %#x is unknown", advice)
-                  : migrate(&enqueue, 1, &ptr, &size, 0);
+                  : migrate(&enqueue, 1, &ptr, "ptr", &size, 0);
 }
 
 static cl_int read_properties(const cl_mem_properties_intel *list, struct svm_allocation *wanted)
@@ -293,7 +296,8 @@ static cl_int read_properties(const cl_mem_properties_intel *list, struct svm_al
         if (*at != CL_MEM_ALLOC_FLAGS_INTEL || property_repeats(list, at) ||
             (at[1] & ~(placements | CL_MEM_ALLOC_WRITE_COMBINED_INTEL)) ||
             (at[1] & placements) == placements)
-            return FAIL(CL_INVALID_PROPERTY, "property %#lx is unknown, repeated or invalid", *at);
+            return FAIL(CL_INVALID_PROPERTY,
+                        "properties has %#lx, which is unknown, repeated or invalid", *at);
         wanted->flags = at[1];
     }
     return CL_SUCCESS;

@@ -175,14 +175,14 @@ static int get_reply(struct compiler_message *request, struct reply *reply)
 cl_int binary_copy(const void *bytes, size_t size, struct program_header **binary)
 {
     if (size > UINT32_MAX)
-        return FAIL(CL_INVALID_BINARY, "the binary is too large to be Cruller's");
+        return FAIL(CL_INVALID_BINARY, "one of lengths is too large for a binary");
     void *copy = malloc(size);
     if (!copy)
         return OUT_OF_MEMORY();
     const char *fault = program_binary_check(memcpy(copy, bytes, size), size);
     if (fault) {
         free(copy);
-        return FAIL(CL_INVALID_BINARY, "%s", fault);
+        return FAIL(CL_INVALID_BINARY, "in binaries: %s", fault);
     }
     *binary = copy;
     return CL_SUCCESS;

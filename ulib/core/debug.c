@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LINE_SIZE 4096
+
 unsigned debug_topics;
 _Thread_local const char *debug_call;
 
@@ -32,7 +34,7 @@ void debug_log(enum debug_topic topic, const char *format, ...)
 {
     if (!(debug_topics & topic))
         return;
-    char text[512];
+    char text[LINE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
@@ -42,7 +44,7 @@ void debug_log(enum debug_topic topic, const char *format, ...)
 
 void debug_error(const char *code, const char *format, ...)
 {
-    char reason[400];
+    char reason[LINE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(reason, sizeof reason, format, arguments);

@@ -17,7 +17,7 @@ extern _Thread_local const char *debug_call;
 /* The first statement of every entry point. */
 #define API_CALL() (debug_topics & DEBUG_API ? (void)(debug_call = __func__) : (void)0)
 
-/* The error code, after logging why it is returned. */
+/* The error code, after logging why it is returned. The reason names the parameter at fault. */
 #define FAIL(code, ...) (debug_topics & DEBUG_API ? debug_error(#code, __VA_ARGS__) : (void)0, code)
 #define OUT_OF_MEMORY() FAIL(CL_OUT_OF_HOST_MEMORY, "the host is out of memory")
 

@@ -376,7 +376,7 @@ cl_int enqueue_launch(const struct enqueue *enqueue, cl_kernel kernel, const str
     const struct program_kernel *compiled = routine->kernel;
     uint64_t local = kernel_local_offset(kernel, compiled->local_size, kernel->argument_count);
     if (local > PROGRAM_MAX_LOCAL_SIZE)
-        return FAIL(CL_OUT_OF_RESOURCES, "the kernel needs %zu bytes of local memory, of %u",
+        return FAIL(CL_OUT_OF_RESOURCES, "kernel needs %zu bytes of local memory, and there are %u",
                     (size_t)local, PROGRAM_MAX_LOCAL_SIZE);
 
     struct allocation printf_buffer = {0};

@@ -80,9 +80,9 @@ static cl_int begin_build(cl_program program)
     cl_int error = CL_SUCCESS;
     pthread_mutex_lock(&program->lock);
     if (program->status == CL_BUILD_IN_PROGRESS)
-        error = FAIL(CL_INVALID_OPERATION, "the program is already being built");
+        error = FAIL(CL_INVALID_OPERATION, "program is already being built");
     else if (program->kernel_count)
-        error = FAIL(CL_INVALID_OPERATION, "the program still has kernel objects");
+        error = FAIL(CL_INVALID_OPERATION, "program still has kernel objects");
     else
         program->status = CL_BUILD_IN_PROGRESS;
     pthread_mutex_unlock(&program->lock);
@@ -113,13 +113,15 @@ static cl_int failure(enum compiler_action action, const struct compilation *res
 {
     bool options = result->status == COMPILER_INVALID_OPTIONS;
     if (action == COMPILER_COMPILE)
-        return options ? FAIL(CL_INVALID_COMPILER_OPTIONS, "%s", result->log)
-                       : FAIL(CL_COMPILE_PROGRAM_FAILURE, "%s", result->log);
+        return options
+                   ? FAIL(CL_INVALID_COMPILER_OPTIONS, "options are refused: %s", result->log)
+                   : FAIL(CL_COMPILE_PROGRAM_FAILURE, "program does not compile:\n%s", result->log);
     if (action == COMPILER_LINK)
-        return options ? FAIL(CL_INVALID_LINKER_OPTIONS, "%s", result->log)
-                       : FAIL(CL_LINK_PROGRAM_FAILURE, "%s", result->log);
-    return options ? FAIL(CL_INVALID_BUILD_OPTIONS, "%s", result->log)
-                   : FAIL(CL_BUILD_PROGRAM_FAILURE, "%s", result->log);
+        return options
+                   ? FAIL(CL_INVALID_LINKER_OPTIONS, "options are refused: %s", result->log)
+                   : FAIL(CL_LINK_PROGRAM_FAILURE, "input_programs do not link:\n%s", result->log);
+    return options ? FAIL(CL_INVALID_BUILD_OPTIONS, "options are refused: %s", result->log)
+                   : FAIL(CL_BUILD_PROGRAM_FAILURE, "program does not build:\n%s", result->log);
 }
 
 cl_int program_build(cl_program program, const struct build *build)
@@ -179,15 +181,15 @@ cl_int program_specialize(cl_program program, cl_uint id, size_t size, const voi
     size_t expected = spirv_constant_size((const uint32_t *)program->input,
                                           program->input_size / sizeof(uint32_t), id);
     if (!expected)
-        return FAIL(CL_INVALID_SPEC_ID, "the module has no specialization constant %u", id);
+        return FAIL(CL_INVALID_SPEC_ID, "spec_id %u is not a constant of program", id);
     if (size != expected || !value)
-        return FAIL(CL_INVALID_VALUE, "constant %u needs a value of %zu bytes", id, expected);
+        return FAIL(CL_INVALID_VALUE, "spec_value is null, or spec_size is not %zu", expected);
     struct compiler_specialization constant = {.id = id, .size = (uint32_t)size};
     memcpy(&constant.value, value, size);
 
     pthread_mutex_lock(&program->lock);
     cl_int error = program->status == CL_BUILD_IN_PROGRESS
-                       ? FAIL(CL_INVALID_OPERATION, "the program is being built")
+                       ? FAIL(CL_INVALID_OPERATION, "program is being built")
                        : store_constant(program, constant);
     pthread_mutex_unlock(&program->lock);
     return error;

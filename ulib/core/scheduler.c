@@ -281,7 +281,7 @@ static cl_int outcome(cl_int status, bool blocking)
     if (status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         return status < 0 ? status : CL_SUCCESS;
     return blocking ? FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-                           "an event that the command waits for has failed")
+                           "an event in event_wait_list has failed")
                     : CL_SUCCESS;
 }
 
@@ -404,7 +404,7 @@ cl_int user_event_end(cl_event event, cl_int status)
         event_end(event, status);
     }
     leave(context);
-    return repeated ? FAIL(CL_INVALID_OPERATION, "the event's status is already set") : CL_SUCCESS;
+    return repeated ? FAIL(CL_INVALID_OPERATION, "event already has its status") : CL_SUCCESS;
 }
 
 cl_int queue_flush(cl_command_queue queue)
