@@ -1,5 +1,5 @@
 /*
- * A client of cruller.ko that runs hand-built batches, for tests inside the VM. Memory has the same
+ * A client of cruller.ko that builds its own batches, for tests inside the VM. Memory has the same
  * address on both processors. Functions that return no error fail the test on one.
  */
 #pragma once

@@ -28,6 +28,7 @@ VM_GPU := 0x5912
 vm-cruller-6.12 vm-warm-low-power: VM_GPU := 0x3185
 vm-cruller-6.12 vm-i915-6.12: VM_MACHINE := --iommu
 
+VM_SECONDS ?= 600
 VM_CACHE := $(abspath $(BUILD))/vm-cache
 VM_SETTINGS = CRULLER_SIM_PCI_ID=$(VM_GPU) TEST_BUFFER_MIB=4 TEST_LAUNCHES=2000 TEST_HANGS=1 \
               XDG_CACHE_HOME=$(VM_CACHE) cl_cache_dir=$(VM_CACHE)/intel
@@ -38,7 +39,7 @@ under = --under '$(strip $(BIN)/cruller run $(1)) --'
 # $(call in-vm,OPTIONS,SHELL COMMANDS). One of the API's tests hangs the GPU on purpose.
 define in-vm
 echo '== $@'
-env $(VM_SETTINGS) BUILD=$(BUILD) scripts/vm --kernel $* $(VM_MACHINE) $(1) \
+env $(VM_SETTINGS) BUILD=$(BUILD) timeout -v $(VM_SECONDS) scripts/vm --kernel $* $(VM_MACHINE) $(1) \
     --allow 'offset 0: the instruction is illegal' \
     -- env $(VM_SETTINGS) sh -ec "make run BUILD=$(BUILD); $(2)"
 endef
