@@ -119,6 +119,44 @@ static void callbacks_come_without_anyone_waiting(void **state)
     assert_true(becomes_set(&destroyed));
 }
 
+static void CL_CALLBACK launch_and_wait(cl_event event, cl_int status, void *result)
+{
+    cl_uint seen;
+    cl_event read;
+    cl_int error = clEnqueueTask(opencl.queue, kernel, NO_EVENTS);
+    error |= clEnqueueReadBuffer(opencl.queue, value, CL_FALSE, 0, 4, &seen, 0, NULL, &read);
+    error = error ? error : clWaitForEvents(1, &read);
+    *(_Atomic int *)result = error ? error : clReleaseEvent(read) + (int)seen;
+}
+
+/* OpenCL leaves this undefined, but it is the driver's own thread that the callback holds up. */
+static void a_callback_can_wait_for_other_commands(void **state)
+{
+    _Atomic int result = 0;
+    cl_event gate = make_user_event(), event = append(opencl.queue, kernel, value, 1, gate);
+    assert_cl(clSetEventCallback(event, CL_COMPLETE, launch_and_wait, &result));
+    assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_true(becomes_set(&result));
+    assert_int_equal(result, 4);
+    assert_cl(clReleaseEvent(event) | clReleaseEvent(gate));
+}
+
+/* The later flushes find the GPU busy, and are left to the driver's thread. */
+static void flushed_launches_run_without_anyone_waiting(void **state)
+{
+    static _Alignas(4096) _Atomic int page[1024];
+    cl_kernel last =
+        build_kernel(SOURCE(kernel void k(global int *done) { atomic_inc(done); }), NULL);
+    cl_mem done = clCreateBuffer(opencl.context, CL_MEM_USE_HOST_PTR, sizeof page, page, NULL);
+    for (int i = 0; i < 40; i++)
+        assert_cl(clReleaseEvent(append(opencl.queue, kernel, value, 1, NULL)) ||
+                  clFlush(opencl.queue));
+    assert_cl(clSetKernelArg(last, 0, sizeof done, &done));
+    assert_cl(clEnqueueTask(opencl.queue, last, NO_EVENTS) || clFlush(opencl.queue));
+    assert_true(becomes_set(page));
+    assert_cl(clFinish(opencl.queue) || clReleaseKernel(last) || clReleaseMemObject(done));
+}
+
 static void polling_an_event_ends(void **state)
 {
     cl_event event = append(opencl.queue, kernel, value, 1, NULL);
@@ -182,25 +220,6 @@ static void profiling_times_are_ordered_and_on_the_hosts_clock(void **state)
     assert_cl(clReleaseCommandQueue(queue));
 }
 
-/* Each launch here fills a batch. On i915, time in the queue counts towards a batch's deadline. */
-static void enqueueing_stays_near_the_gpu(void **state)
-{
-    const char *backend = getenv("CRULLER_DEVICE");
-    size_t most_ahead = backend && !strcmp(backend, "i915") ? 4 : 64;
-    cl_kernel idle = build_kernel("kernel void idle() {}", NULL);
-    cl_event events[80];
-    for (size_t i = 0; i < COUNT(events); i++) {
-        assert_cl(clEnqueueNDRangeKernel(opencl.queue, idle, 1, NULL, (size_t[]){1 << 18}, NULL, 0,
-                                         NULL, &events[i]));
-        if (i >= most_ahead)
-            assert_int_equal(status_of(events[i - most_ahead]), CL_COMPLETE);
-    }
-    assert_cl(clFinish(opencl.queue));
-    for (size_t i = 0; i < COUNT(events); i++)
-        assert_cl(clReleaseEvent(events[i]));
-    assert_cl(clReleaseKernel(idle));
-}
-
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -210,7 +229,8 @@ int main(void)
         TEST(an_out_of_order_queue_overtakes_until_a_barrier),
         TEST(a_failure_reaches_dependants_and_spares_the_queue),
         TEST(callbacks_come_without_anyone_waiting),
-        TEST(enqueueing_stays_near_the_gpu),
+        TEST(a_callback_can_wait_for_other_commands),
+        TEST(flushed_launches_run_without_anyone_waiting),
         TEST(polling_an_event_ends),
         TEST(a_context_outlives_its_handles_until_its_work_ends),
         TEST(profiling_times_are_ordered_and_on_the_hosts_clock),

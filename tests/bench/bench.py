@@ -159,8 +159,8 @@ def calls():
     write_program(20)
     ratios = {}
     for mode, flags in [("time", ["--no-execute"]), ("printf", [])]:
-        ours, intel = (call_times(["env", "CRULLER_CACHE=0", *driver, *flags], mode, options.only)[0]
-                       for driver in (OURS, INTEL))
+        ours, intel = (call_times([*driver, *flags], mode, options.only)[0]
+                       for driver in (["env", "CRULLER_CACHE=0", *OURS], INTEL))
         for name in ours:
             ratios[name] = intel[name] / ours[name]
             row(name, ours[name], intel[name], ratios[name])

@@ -104,6 +104,11 @@ struct backend {
     /* Its channels are closed and its memory is unmapped by then. */
     void (*close_space)(struct backend_space *space);
 
+    /* May be null. No other call on the space but `wait` is made until the fork is over. */
+    void (*before_fork)(struct backend_space *space);
+    /* In the child. False: the space and its channels are the parent's, and get no more calls. */
+    bool (*inherit)(struct backend_space *space);
+
     /*
      * The caller sets `size`, `flags` and `address`, where 0 asks for the CPU's address. Without
      * BACKEND_MEMORY_HOST the back end supplies zeroed pages and sets `cpu`. Host ranges may

@@ -6,15 +6,11 @@
  * so Gen9LP needs no CPU cache flushes. Objects are soft-pinned and exempt from implicit fencing.
  * Contexts are not recoverable: a reset bans one, instead of going on from default state.
  */
-#include "ulib/backend/backend.h"
+#include "ulib/backend/node.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <i915_drm.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
-#include <xf86drm.h>
 
 #include "gen9/commands.h"
 #include "host/thread.h"
@@ -23,8 +19,7 @@
 #define FENCES 128
 
 struct space {
-    struct backend_space base;
-    int node;
+    struct node_space base;
     uint32_t vm;
     bool can_probe; /* USERPTR can check a range at once (Linux 5.15) */
     struct drm_i915_gem_exec_object2 *objects;
@@ -38,31 +33,26 @@ struct channel {
     _Atomic uint64_t sound;  /* this batch is known to have finished before any reset */
 };
 
-static int call(int node, unsigned long request, void *argument)
-{
-    return drmIoctl(node, request, argument) ? -errno : 0;
-}
-
 /* 0 if i915 does not know the parameter. */
 static uint32_t parameter(int node, int name)
 {
     int value = 0;
     struct drm_i915_getparam request = {.param = name, .value = &value};
-    return call(node, DRM_IOCTL_I915_GETPARAM, &request) ? 0 : (uint32_t)value;
+    return node_call(node, DRM_IOCTL_I915_GETPARAM, &request) ? 0 : (uint32_t)value;
 }
 
 static int set_context_parameter(int node, uint32_t context, uint64_t name, int64_t value)
 {
     struct drm_i915_gem_context_param request = {
         .ctx_id = context, .param = name, .value = (uint64_t)value};
-    return call(node, DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &request);
+    return node_call(node, DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &request);
 }
 
 static int describe(struct backend_gpu *gpu)
 {
-    int node = open(gpu->node, O_RDWR | O_CLOEXEC);
+    int node = node_open(gpu);
     if (node < 0)
-        return -errno;
+        return node;
     gpu->pci_id = (uint16_t)parameter(node, I915_PARAM_CHIPSET_ID);
     gpu->revision = (uint8_t)parameter(node, I915_PARAM_REVISION);
     gpu->slices = (uint32_t)__builtin_popcount(parameter(node, I915_PARAM_SLICE_MASK));
@@ -86,24 +76,25 @@ static int open_space(const struct backend_gpu *gpu, struct backend_space **resu
     if (!space)
         return -ENOMEM;
     struct drm_i915_gem_vm_control vm = {0};
-    space->node = open(gpu->node, O_RDWR | O_CLOEXEC);
-    int error = space->node < 0 ? -errno : call(space->node, DRM_IOCTL_I915_GEM_VM_CREATE, &vm);
+    int node = node_open(gpu);
+    int error = node < 0 ? node : node_call(node, DRM_IOCTL_I915_GEM_VM_CREATE, &vm);
     if (error) {
-        if (space->node >= 0)
-            close(space->node);
+        if (node >= 0)
+            close(node);
         free(space);
         return error;
     }
+    space->base.node = node;
     space->vm = vm.vm_id;
-    space->can_probe = parameter(space->node, I915_PARAM_HAS_USERPTR_PROBE);
-    *result = &space->base;
+    space->can_probe = parameter(node, I915_PARAM_HAS_USERPTR_PROBE);
+    *result = &space->base.base;
     return 0;
 }
 
 static void close_space(struct backend_space *base)
 {
     struct space *space = (struct space *)base;
-    close(space->node);
+    close(space->base.node);
     free(space->objects);
     free(space);
 }
@@ -125,7 +116,7 @@ static int map(struct backend_space *base, struct backend_memory *memory)
         ((volatile char *)memory->cpu)[at] = 0;
     if ((memory->flags & BACKEND_MEMORY_HOST) && space->can_probe)
         request.flags |= I915_USERPTR_PROBE;
-    error = call(space->node, DRM_IOCTL_I915_GEM_USERPTR, &request);
+    error = node_call(space->base.node, DRM_IOCTL_I915_GEM_USERPTR, &request);
     if (error)
         backend_pages_release(memory);
     memory->handle = request.handle;
@@ -135,7 +126,7 @@ static int map(struct backend_space *base, struct backend_memory *memory)
 static void unmap(struct backend_space *base, struct backend_memory *memory)
 {
     struct drm_gem_close request = {.handle = memory->handle};
-    call(((struct space *)base)->node, DRM_IOCTL_GEM_CLOSE, &request);
+    node_call(node_of(base), DRM_IOCTL_GEM_CLOSE, &request);
     backend_pages_release(memory);
 }
 
@@ -157,15 +148,15 @@ static int open_channel(struct backend_space *base, enum backend_priority priori
     };
     struct drm_i915_gem_context_create_ext request = {
         .flags = I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS, .extensions = (uintptr_t)&vm};
-    int error = call(space->node, DRM_IOCTL_I915_GEM_CONTEXT_CREATE_EXT, &request);
+    int error = node_call(space->base.node, DRM_IOCTL_I915_GEM_CONTEXT_CREATE_EXT, &request);
     if (error) {
         free(channel);
         return error;
     }
     /* Both are wishes: work should end with its process, and a priority is only a hint. */
-    set_context_parameter(space->node, request.ctx_id, I915_CONTEXT_PARAM_PERSISTENCE, 0);
+    set_context_parameter(space->base.node, request.ctx_id, I915_CONTEXT_PARAM_PERSISTENCE, 0);
     if (priority != BACKEND_PRIORITY_NORMAL)
-        set_context_parameter(space->node, request.ctx_id, I915_CONTEXT_PARAM_PRIORITY,
+        set_context_parameter(space->base.node, request.ctx_id, I915_CONTEXT_PARAM_PRIORITY,
                               priority == BACKEND_PRIORITY_HIGH
                                   ? I915_CONTEXT_MAX_USER_PRIORITY / 2
                                   : I915_CONTEXT_MIN_USER_PRIORITY / 2);
@@ -178,9 +169,9 @@ static int open_channel(struct backend_space *base, enum backend_priority priori
 static void close_channel(struct backend_channel *base)
 {
     struct channel *channel = (struct channel *)base;
-    int node = ((struct space *)base->space)->node;
+    int node = node_of(base->space);
     struct drm_i915_gem_context_destroy request = {.ctx_id = channel->context};
-    call(node, DRM_IOCTL_I915_GEM_CONTEXT_DESTROY, &request);
+    node_call(node, DRM_IOCTL_I915_GEM_CONTEXT_DESTROY, &request);
     for (size_t i = 0; i < FENCES; i++)
         if (channel->fences[i])
             drmSyncobjDestroy(node, channel->fences[i]);
@@ -214,7 +205,7 @@ static int submit(struct backend_channel *base, const struct backend_batch *batc
     space->objects[count - 1] = pinned(batch->commands);
 
     uint32_t *fence = &channel->fences[(base->submitted + 1) % FENCES];
-    if (!*fence && drmSyncobjCreate(space->node, 0, fence))
+    if (!*fence && drmSyncobjCreate(space->base.node, 0, fence))
         return -errno;
     struct drm_i915_gem_exec_fence signal = {.handle = *fence, .flags = I915_EXEC_FENCE_SIGNAL};
     struct drm_i915_gem_execbuffer2 request = {
@@ -227,7 +218,7 @@ static int submit(struct backend_channel *base, const struct backend_batch *batc
         .flags = I915_EXEC_RENDER | I915_EXEC_NO_RELOC | I915_EXEC_FENCE_ARRAY,
         .rsvd1 = channel->context,
     };
-    int error = call(space->node, DRM_IOCTL_I915_GEM_EXECBUFFER2, &request);
+    int error = node_call(space->base.node, DRM_IOCTL_I915_GEM_EXECBUFFER2, &request);
     if (!error)
         base->submitted++;
     return error;
@@ -237,7 +228,7 @@ static int wait_for_batch(struct backend_channel *base, uint64_t number, int64_t
                           struct backend_fault *fault)
 {
     struct channel *channel = (struct channel *)base;
-    int node = ((struct space *)base->space)->node;
+    int node = node_of(base->space);
     if (number <= atomic_load_explicit(&channel->sound, memory_order_acquire))
         return 0;
     /* The timeout is absolute, so a restart after a signal does not prolong it. */
@@ -248,7 +239,7 @@ static int wait_for_batch(struct backend_channel *base, uint64_t number, int64_t
                             ? timeout_ns
                             : monotonic_ns() + timeout_ns,
     };
-    int error = call(node, DRM_IOCTL_SYNCOBJ_WAIT, &wait);
+    int error = node_call(node, DRM_IOCTL_SYNCOBJ_WAIT, &wait);
     if (error == -ETIME)
         return error;
     /*
@@ -257,7 +248,7 @@ static int wait_for_batch(struct backend_channel *base, uint64_t number, int64_t
      */
     struct drm_i915_reset_stats resets = {.ctx_id = channel->context};
     if (!error)
-        error = call(node, DRM_IOCTL_I915_GET_RESET_STATS, &resets);
+        error = node_call(node, DRM_IOCTL_I915_GET_RESET_STATS, &resets);
     if (error || resets.batch_active || resets.batch_pending) {
         *fault = (struct backend_fault){error ? "i915 refused to wait" : "i915 reset the GPU", 0};
         return -EIO;
@@ -269,7 +260,7 @@ static int wait_for_batch(struct backend_channel *base, uint64_t number, int64_t
 static int read_timestamp(struct backend_space *base, uint64_t *ticks)
 {
     struct drm_i915_reg_read request = {.offset = GEN9_CS_TIMESTAMP | I915_REG_READ_8B_WA};
-    int error = call(((struct space *)base)->node, DRM_IOCTL_I915_REG_READ, &request);
+    int error = node_call(node_of(base), DRM_IOCTL_I915_REG_READ, &request);
     *ticks = request.val;
     return error;
 }
@@ -279,6 +270,7 @@ const struct backend backend_i915 = {
     .describe = describe,
     .open_space = open_space,
     .close_space = close_space,
+    .inherit = node_inherit,
     .map = map,
     .unmap = unmap,
     .open_channel = open_channel,

@@ -6,16 +6,10 @@
  * All of it is visible to every batch, so a submission passes no list. The module publishes each
  * context's progress in a mapped page, so only a wait that has to sleep makes a system call.
  */
-#include "ulib/backend/backend.h"
+#include "ulib/backend/node.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/queue.h>
-#include <unistd.h>
-#include <xf86drm.h>
 
 #include "host/thread.h"
 #include "uapi/cruller_drm.h"
@@ -23,10 +17,8 @@
 #define STATUS_SIZE (DRM_CRULLER_MAX_CONTEXTS * sizeof(struct drm_cruller_status))
 
 struct space {
-    struct backend_space base;
-    int node;
+    struct node_space base;
     struct drm_cruller_status *status;
-    LIST_ENTRY(space) link;
 };
 
 struct channel {
@@ -34,50 +26,13 @@ struct channel {
     uint32_t context;
 };
 
-static LIST_HEAD(, space) spaces = LIST_HEAD_INITIALIZER(spaces);
-static pthread_mutex_t spaces_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static int call(int node, unsigned long request, void *argument)
-{
-    return drmIoctl(node, request, argument) ? -errno : 0;
-}
-
-static int node_of(const struct backend_space *space)
-{
-    return ((const struct space *)space)->node;
-}
-
 /*
  * A fork shares the pages on which kernels are working, and the parent's next write would move it
  * to a copy. Pinned pages are copied for the child instead.
  */
-static void before_fork(void)
+static void before_fork(struct backend_space *space)
 {
-    int saved_errno = errno;
-    pthread_mutex_lock(&spaces_lock);
-    for (struct space *space = LIST_FIRST(&spaces); space; space = LIST_NEXT(space, link))
-        call(space->node, DRM_IOCTL_CRULLER_PIN, &(struct drm_cruller_pin){0});
-    errno = saved_errno;
-}
-
-static void after_fork(void)
-{
-    pthread_mutex_unlock(&spaces_lock);
-}
-
-/* What a child does with the objects that it has inherited must not reach its parent's. */
-static void after_fork_in_child(void)
-{
-    for (struct space *space = LIST_FIRST(&spaces); space; space = LIST_NEXT(space, link)) {
-        close(space->node);
-        space->node = -1;
-    }
-    after_fork();
-}
-
-static void watch_forks(void)
-{
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    node_call(node_of(space), DRM_IOCTL_CRULLER_PIN, &(struct drm_cruller_pin){0});
 }
 
 static void *map_node(int node, size_t size, int protection, uint64_t offset)
@@ -88,11 +43,11 @@ static void *map_node(int node, size_t size, int protection, uint64_t offset)
 
 static int describe(struct backend_gpu *gpu)
 {
-    int node = open(gpu->node, O_RDWR | O_CLOEXEC);
+    int node = node_open(gpu);
     if (node < 0)
-        return -errno;
+        return node;
     struct drm_cruller_query query = {0};
-    int error = call(node, DRM_IOCTL_CRULLER_QUERY, &query);
+    int error = node_call(node, DRM_IOCTL_CRULLER_QUERY, &query);
     gpu->pci_id = (uint16_t)query.pci_id;
     gpu->revision = (uint8_t)query.revision;
     gpu->slices = (uint32_t)__builtin_popcount(query.slice_mask);
@@ -103,7 +58,7 @@ static int describe(struct backend_gpu *gpu)
     if (query.features & DRM_CRULLER_FEATURE_PAGING)
         gpu->capabilities |= BACKEND_PAGING;
     struct drm_cruller_context_create trial = {.priority = DRM_CRULLER_PRIORITY_HIGH};
-    if (!call(node, DRM_IOCTL_CRULLER_CONTEXT_CREATE, &trial))
+    if (!node_call(node, DRM_IOCTL_CRULLER_CONTEXT_CREATE, &trial))
         gpu->capabilities |= BACKEND_HIGH_PRIORITY;
     close(node);
     return error;
@@ -111,37 +66,28 @@ static int describe(struct backend_gpu *gpu)
 
 static int open_space(const struct backend_gpu *gpu, struct backend_space **result)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-
     struct space *space = calloc(1, sizeof *space);
     if (!space)
         return -ENOMEM;
-    space->node = open(gpu->node, O_RDWR | O_CLOEXEC);
-    if (space->node >= 0)
-        space->status = map_node(space->node, STATUS_SIZE, PROT_READ, DRM_CRULLER_STATUS_OFFSET);
+    int node = node_open(gpu);
+    if (node >= 0)
+        space->status = map_node(node, STATUS_SIZE, PROT_READ, DRM_CRULLER_STATUS_OFFSET);
     if (!space->status) {
-        int error = -errno;
-        if (space->node >= 0)
-            close(space->node);
+        int error = node < 0 ? node : -errno;
+        if (node >= 0)
+            close(node);
         free(space);
         return error;
     }
-    pthread_mutex_lock(&spaces_lock);
-    LIST_INSERT_HEAD(&spaces, space, link);
-    pthread_mutex_unlock(&spaces_lock);
-    *result = &space->base;
+    space->base.node = node;
+    *result = &space->base.base;
     return 0;
 }
 
-static void close_space(struct backend_space *base)
+static void close_space(struct backend_space *space)
 {
-    struct space *space = (struct space *)base;
-    pthread_mutex_lock(&spaces_lock);
-    LIST_REMOVE(space, link);
-    pthread_mutex_unlock(&spaces_lock);
-    munmap(space->status, STATUS_SIZE);
-    close(space->node);
+    munmap(((struct space *)space)->status, STATUS_SIZE);
+    close(node_of(space));
     free(space);
 }
 
@@ -156,7 +102,7 @@ static int bind_memory(int node, const struct backend_memory *memory, struct drm
     bind.size = memory->size;
     if (memory->flags & BACKEND_MEMORY_READ_ONLY)
         bind.flags |= DRM_CRULLER_BIND_READ_ONLY;
-    return call(node, DRM_IOCTL_CRULLER_BIND, &bind);
+    return node_call(node, DRM_IOCTL_CRULLER_BIND, &bind);
 }
 
 static int map_mirror(int node, struct backend_memory *memory)
@@ -176,7 +122,7 @@ static int map_mirror(int node, struct backend_memory *memory)
 static int map_buffer(int node, struct backend_memory *memory)
 {
     struct drm_cruller_buffer_create create = {.size = memory->size};
-    int error = call(node, DRM_IOCTL_CRULLER_BUFFER_CREATE, &create);
+    int error = node_call(node, DRM_IOCTL_CRULLER_BUFFER_CREATE, &create);
     if (error)
         return error;
     memory->cpu = map_node(node, memory->size, PROT_READ | PROT_WRITE, create.mmap_offset);
@@ -187,7 +133,7 @@ static int map_buffer(int node, struct backend_memory *memory)
                 : -ENOMEM;
     if (error && memory->cpu)
         munmap(memory->cpu, memory->size);
-    call(node, DRM_IOCTL_GEM_CLOSE, &(struct drm_gem_close){.handle = create.handle});
+    node_call(node, DRM_IOCTL_GEM_CLOSE, &(struct drm_gem_close){.handle = create.handle});
     return error;
 }
 
@@ -198,8 +144,8 @@ static int map(struct backend_space *space, struct backend_memory *memory)
 
 static void unmap(struct backend_space *space, struct backend_memory *memory)
 {
-    call(node_of(space), DRM_IOCTL_CRULLER_UNBIND,
-         &(struct drm_cruller_unbind){.address = memory->address});
+    node_call(node_of(space), DRM_IOCTL_CRULLER_UNBIND,
+              &(struct drm_cruller_unbind){.address = memory->address});
     if (is_mirrored(memory))
         backend_pages_release(memory);
     else
@@ -218,7 +164,7 @@ static int open_channel(struct backend_space *space, enum backend_priority prior
     if (!channel)
         return -ENOMEM;
     struct drm_cruller_context_create create = {.priority = priorities[priority]};
-    int error = call(node_of(space), DRM_IOCTL_CRULLER_CONTEXT_CREATE, &create);
+    int error = node_call(node_of(space), DRM_IOCTL_CRULLER_CONTEXT_CREATE, &create);
     if (error) {
         free(channel);
         return error;
@@ -231,8 +177,8 @@ static int open_channel(struct backend_space *space, enum backend_priority prior
 
 static void close_channel(struct backend_channel *base)
 {
-    call(node_of(base->space), DRM_IOCTL_CRULLER_CONTEXT_DESTROY,
-         &(struct drm_cruller_context_destroy){.id = ((struct channel *)base)->context});
+    node_call(node_of(base->space), DRM_IOCTL_CRULLER_CONTEXT_DESTROY,
+              &(struct drm_cruller_context_destroy){.id = ((struct channel *)base)->context});
     free(base);
 }
 
@@ -243,7 +189,7 @@ static int submit(struct backend_channel *base, const struct backend_batch *batc
         .flags = batch->flags & BACKEND_SUBMIT_PAGED ? DRM_CRULLER_SUBMIT_PAGING : 0,
         .batch = batch->commands->address + batch->offset,
     };
-    int error = call(node_of(base->space), DRM_IOCTL_CRULLER_SUBMIT, &request);
+    int error = node_call(node_of(base->space), DRM_IOCTL_CRULLER_SUBMIT, &request);
     if (!error)
         base->submitted = request.job;
     return error == -ECANCELED || error == -ENODEV ? -EIO : error;
@@ -286,7 +232,7 @@ static int wait_for_batch(struct backend_channel *base, uint64_t number, int64_t
             .job = number,
             .deadline_ns = timeout_ns == BACKEND_WAIT_FOREVER ? -1 : monotonic_ns() + timeout_ns,
         };
-        int error = call(space->node, DRM_IOCTL_CRULLER_WAIT, &wait);
+        int error = node_call(space->base.node, DRM_IOCTL_CRULLER_WAIT, &wait);
         if (!error || error == -ETIME)
             return error;
         cause = error == -ENODEV ? ENODEV : __atomic_load_n(&status->error, __ATOMIC_ACQUIRE);
@@ -298,7 +244,7 @@ static int wait_for_batch(struct backend_channel *base, uint64_t number, int64_t
 static int read_timestamp(struct backend_space *space, uint64_t *ticks)
 {
     struct drm_cruller_timestamp request = {0};
-    int error = call(node_of(space), DRM_IOCTL_CRULLER_TIMESTAMP, &request);
+    int error = node_call(node_of(space), DRM_IOCTL_CRULLER_TIMESTAMP, &request);
     *ticks = request.ticks;
     return error;
 }
@@ -308,6 +254,8 @@ const struct backend backend_kmod = {
     .describe = describe,
     .open_space = open_space,
     .close_space = close_space,
+    .before_fork = before_fork,
+    .inherit = node_inherit,
     .map = map,
     .unmap = unmap,
     .open_channel = open_channel,

@@ -20,6 +20,7 @@ struct space {
     struct backend_space base;
     const struct gen9_device *device;
     struct sim_space *simulated;
+    struct channel *channels[BACKEND_PRIORITY_COUNT];
 };
 
 struct queued_batch {
@@ -129,10 +130,31 @@ static void *run_batches(void *argument)
     return NULL;
 }
 
+static void prepare_threads(struct channel *channel)
+{
+    channel->has_runner = false;
+    pthread_mutex_init(&channel->lock, NULL);
+    pthread_cond_init(&channel->work, NULL);
+    pthread_cond_init(&channel->progress, NULL);
+}
+
+/* An idle space is only memory, of which the child has its own copy. */
+static bool inherit(struct backend_space *space)
+{
+    for (int priority = 0; priority < BACKEND_PRIORITY_COUNT; priority++) {
+        struct channel *channel = ((struct space *)space)->channels[priority];
+        if (channel && channel->finished != channel->base.submitted)
+            return false;
+        if (channel)
+            prepare_threads(channel);
+    }
+    return true;
+}
+
+/* Simulated contexts run side by side, whatever their priorities. */
 static int open_channel(struct backend_space *base, enum backend_priority priority,
                         struct backend_channel **result)
 {
-    (void)priority; /* simulated contexts run side by side */
     struct space *space = (struct space *)base;
     struct channel *channel = calloc(1, sizeof *channel);
     if (channel)
@@ -143,9 +165,8 @@ static int open_channel(struct backend_space *base, enum backend_priority priori
     }
     channel->base.space = base;
     channel->end = &channel->first;
-    pthread_mutex_init(&channel->lock, NULL);
-    pthread_cond_init(&channel->work, NULL);
-    pthread_cond_init(&channel->progress, NULL);
+    prepare_threads(channel);
+    space->channels[priority] = channel;
     *result = &channel->base;
     return 0;
 }
@@ -242,6 +263,7 @@ const struct backend backend_sim = {
     .describe = describe,
     .open_space = open_space,
     .close_space = close_space,
+    .inherit = inherit,
     .map = map,
     .unmap = unmap,
     .open_channel = open_channel,

@@ -6,6 +6,7 @@
 
 #include "ulib/core/debug.h"
 #include "ulib/core/executable.h"
+#include "ulib/core/fork.h"
 #include "ulib/core/scheduler.h"
 #include "ulib/core/svm.h"
 
@@ -16,10 +17,7 @@ cl_int context_create(cl_device_id device, const cl_context_properties *properti
     if (!context)
         return OUT_OF_MEMORY();
     cl_int error = property_list_copy(&context->properties, properties);
-    if (!error)
-        error = system_status(heap_open(&context->heap, &device->gpu), "open the GPU");
     if (error) {
-        free(context->properties.values);
         free(context);
         return error;
     }
@@ -29,6 +27,9 @@ cl_int context_create(cl_device_id device, const cl_context_properties *properti
     context->notify_data = notify_data;
     pthread_mutex_init(&context->lock, NULL);
     pthread_cond_init(&context->progress, NULL);
+    context->heap.gpu = &device->gpu;
+    lanes_open(context);
+    fork_track(context);
     *result = context;
     return CL_SUCCESS;
 }
@@ -38,6 +39,7 @@ bool context_release(cl_context context)
     if (!object_drop(context))
         return false;
     destructors_run(&context->destructors, context);
+    fork_forget(context);
     lanes_close(context);
     if (context->transfer_kernels)
         executable_release(context->transfer_kernels);

@@ -7,8 +7,10 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 #include "ulib/core/device.h"
+#include "ulib/core/pace.h"
 #include "ulib/gpu/stream.h"
 
 /* First in, first out, through each event's `next`. A zeroed list is empty. */
@@ -17,9 +19,12 @@ struct event_list {
 };
 
 struct lane {
-    cl_context context; /* null until opened */
+    cl_context context;
     struct stream stream;
     struct event_list encoded; /* unfinished commands in the stream */
+    struct event_list held;    /* ready commands that have to let some of those finish first */
+    int64_t load_ns;           /* the encoded commands' shares of the pace's budget */
+    int64_t opened_ns;         /* when the open batch got its first command */
     uint64_t encoded_items;    /* work-items in the open batch */
     uint32_t encoded_count;    /* commands in the open batch */
     cl_ulong last_time;        /* the latest profiling time given out */
@@ -28,6 +33,7 @@ struct lane {
     pthread_t watcher;
     pthread_cond_t wake_watcher;
     uint64_t watch_until; /* a batch number */
+    unsigned sleepers;    /* threads that wait for a batch with no timeout */
     bool has_watcher;
     bool watching; /* it has work, and holds a reference to the context */
 };
@@ -36,6 +42,7 @@ typedef void(CL_CALLBACK *context_notify)(const char *, const void *, size_t, vo
 
 struct _cl_context {
     struct object object;
+    LIST_ENTRY(_cl_context) link; /* among the process's, for fork.c */
     cl_device_id device;
     struct property_list properties;
     context_notify notify;
@@ -57,6 +64,7 @@ struct _cl_context {
     void *shared_allocations; /* a tsearch tree of struct svm_allocation */
     char loss[160];           /* why the GPU runs nothing more for this context, or empty */
     bool loss_reported, closing;
+    struct pace pace;
 };
 
 cl_int context_create(cl_device_id device, const cl_context_properties *properties,

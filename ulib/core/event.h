@@ -56,6 +56,7 @@ struct _cl_event {
     cl_command_type type;
     const struct command_class *class;
     bool profiled;
+    struct demand demand;
 
     /* Written under the context's lock. */
     _Atomic cl_int status;

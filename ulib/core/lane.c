@@ -18,10 +18,11 @@
 /* Either is enough work to make the cost of a submission vanish. */
 #define FULL_BATCH_COMMANDS 256
 #define FULL_BATCH_ITEMS (1u << 18)
-/* Bounds the memory that commands take when the application outruns the GPU. */
+/* These bound the memory that commands take when the application outruns the GPU. */
 #define MOST_BATCHES_AHEAD 64
-/* The time after which i915 cancels a batch includes its wait behind earlier ones. */
-#define MOST_BATCHES_AHEAD_OF_A_DEADLINE 4
+#define MOST_COMMANDS_AHEAD 16384
+/* With this many, the GPU has its next batch at hand when it ends one. */
+#define ENOUGH_BATCHES_AHEAD 2
 #define TIMESTAMP_MASK ((1ull << 36) - 1)
 
 static const struct backend *backend_of(const struct lane *lane)
@@ -34,36 +35,33 @@ static uint64_t finished_batch(const struct lane *lane)
     return lane->context->heap.finished[lane->stream.priority];
 }
 
-cl_int lane_open(cl_context context, enum backend_priority priority)
+void lanes_open(cl_context context)
 {
-    struct lane *lane = &context->lanes[priority];
-    if (lane->context)
-        return CL_SUCCESS;
-    int error = stream_open(&lane->stream, &context->heap, priority);
-    if (!error) {
+    for (int priority = 0; priority < BACKEND_PRIORITY_COUNT; priority++) {
+        struct lane *lane = &context->lanes[priority];
         lane->context = context;
+        stream_open(&lane->stream, &context->heap, priority);
         pthread_cond_init(&lane->wake_watcher, NULL);
     }
-    return system_status(error, "create a hardware context");
 }
 
 void lanes_close(cl_context context)
 {
-    context_lock(context);
-    context->closing = true;
-    context_unlock(context);
-    for (struct lane *lane = context->lanes; lane < context->lanes + BACKEND_PRIORITY_COUNT;
-         lane++) {
-        if (!lane->context)
-            continue;
-        pthread_cond_signal(&lane->wake_watcher);
-        if (lane->has_watcher && pthread_equal(lane->watcher, pthread_self()))
-            pthread_detach(lane->watcher);
-        else if (lane->has_watcher)
-            pthread_join(lane->watcher, NULL);
-        pthread_cond_destroy(&lane->wake_watcher);
-        stream_close(&lane->stream);
+    watchers_end(context);
+    for (int priority = 0; priority < BACKEND_PRIORITY_COUNT; priority++) {
+        pthread_cond_destroy(&context->lanes[priority].wake_watcher);
+        stream_close(&context->lanes[priority].stream);
     }
+}
+
+bool lane_hold(struct lane *lane, cl_event command)
+{
+    int64_t share = command->demand.share_ns = pace_share(&lane->context->pace, &command->demand);
+    if (!share || !lane->load_ns || (!lane->held.first && lane->load_ns + share <= PACE_BUDGET_NS))
+        return false;
+    event_list_add(&lane->held, command);
+    lane_watch(lane);
+    return true;
 }
 
 static int encode(struct lane *lane, cl_event command)
@@ -107,7 +105,10 @@ int lane_encode(struct lane *lane, cl_event command)
         stream->error = error;
     if (stream->batch != batch)
         lane->encoded_count = 0;
-    lane->encoded_count++;
+    if (!lane->encoded_count++)
+        lane->opened_ns = monotonic_ns();
+    command->demand.since_ns = lane->opened_ns;
+    lane->load_ns += command->demand.share_ns;
     command->batch = stream->batch;
     event_list_add(&lane->encoded, command);
     return 0;
@@ -124,13 +125,24 @@ static void flush(struct lane *lane, uint32_t flags)
 
 void lane_flush(struct lane *lane)
 {
-    flush(lane, 0);
+    bool needed_now = lane->stream.batch - finished_batch(lane) <= ENOUGH_BATCHES_AHEAD;
+    if (lane->encoded_count && (needed_now || !watcher_wake(lane)))
+        flush(lane, 0);
 }
 
 void lane_flush_if_full(struct lane *lane)
 {
-    if (lane->encoded_count >= FULL_BATCH_COMMANDS || lane->encoded_items >= FULL_BATCH_ITEMS)
+    if (lane->encoded_count >= FULL_BATCH_COMMANDS)
         flush(lane, 0);
+    else if (lane->encoded_items >= FULL_BATCH_ITEMS)
+        lane_flush(lane);
+}
+
+void lane_watch(struct lane *lane)
+{
+    lane_flush(lane);
+    if (lane->encoded.first)
+        watcher_wake(lane);
 }
 
 /* The two clocks, read at one moment. */
@@ -168,6 +180,7 @@ static void retire(struct lane *lane, uint64_t batch, cl_int status)
     if (batch > finished_batch(lane))
         heap_note_finished(heap, lane->stream.priority, batch);
     struct clocks now = {0};
+    int64_t ended_ns = monotonic_ns();
     while (lane->encoded.first && lane->encoded.first->batch <= batch) {
         cl_event command = event_list_take(&lane->encoded);
         if (status == CL_COMPLETE && command->profiled)
@@ -175,8 +188,30 @@ static void retire(struct lane *lane, uint64_t batch, cl_int status)
         if (status == CL_COMPLETE && command->class->finish)
             command->class->finish(command->command);
         heap_free(heap, &command->gpu_times);
+        pace_note(&lane->context->pace, &command->demand, ended_ns);
+        lane->load_ns -= command->demand.share_ns;
         event_end(command, status);
     }
+    for (cl_event command; (command = event_list_take(&lane->held));)
+        event_list_add(&lane->context->ready, command);
+}
+
+/* Drops the lock meanwhile. */
+static int wait_for_gpu(struct lane *lane, uint64_t batch, int64_t timeout_ns,
+                        struct backend_fault *fault)
+{
+    cl_context context = lane->context;
+    if (context->heap.error)
+        return context->heap.error;
+    bool sleeps = timeout_ns == BACKEND_WAIT_FOREVER;
+    lane->sleepers += sleeps;
+    context_unlock(context);
+    int error = backend_of(lane)->wait(lane->stream.channel, batch, timeout_ns, fault);
+    context_lock(context);
+    lane->sleepers -= sleeps;
+    if (sleeps)
+        pthread_cond_broadcast(&context->progress);
+    return error;
 }
 
 static void lose(struct lane *lane, const struct backend_fault *fault, int error)
@@ -193,16 +228,12 @@ static void lose(struct lane *lane, const struct backend_fault *fault, int error
         debug_log(DEBUG_API | DEBUG_DEVICE, "%s", context->loss);
     }
     lane->stream.error = error;
-    lane_flush(lane);
+    flush(lane, 0);
 
     /* Later batches may still run, and their memory is the application's once their events end. */
-    struct backend_channel *channel = lane->stream.channel;
-    uint64_t last = channel->submitted;
-    if (last > finished_batch(lane)) {
-        context_unlock(context);
-        backend_of(lane)->wait(channel, last, BACKEND_WAIT_FOREVER, &(struct backend_fault){0});
-        context_lock(context);
-    }
+    uint64_t last = lane->stream.channel->submitted;
+    if (last > finished_batch(lane))
+        wait_for_gpu(lane, last, BACKEND_WAIT_FOREVER, &(struct backend_fault){0});
     retire(lane, lane->stream.batch - 1, CL_OUT_OF_RESOURCES);
 }
 
@@ -211,16 +242,13 @@ void lane_await(struct lane *lane, uint64_t batch, int64_t timeout_ns)
     cl_context context = lane->context;
     struct backend_channel *channel = lane->stream.channel;
     if (batch == lane->stream.batch)
-        flush(lane, timeout_ns ? BACKEND_SUBMIT_AWAITED : 0);
+        flush(lane, timeout_ns == BACKEND_WAIT_FOREVER ? BACKEND_SUBMIT_AWAITED : 0);
 
     struct backend_fault fault = {"a batch could not be submitted", 0};
     uint64_t submitted = batch < channel->submitted ? batch : channel->submitted;
     int error = 0;
-    if (submitted > finished_batch(lane) || (submitted && lane->stream.error == -EIO)) {
-        context_unlock(context);
-        error = backend_of(lane)->wait(channel, submitted, timeout_ns, &fault);
-        context_lock(context);
-    }
+    if (submitted > finished_batch(lane) || (submitted && lane->stream.error == -EIO))
+        error = wait_for_gpu(lane, submitted, timeout_ns, &fault);
     if (!error && !stream_has_run(&lane->stream, submitted)) {
         fault.reason = "the kernel driver cancelled a batch, as i915 does after 20 s";
         error = -EIO;
@@ -229,63 +257,17 @@ void lane_await(struct lane *lane, uint64_t batch, int64_t timeout_ns)
         retire(lane, submitted, CL_COMPLETE);
     if (error != -ETIME && (error || submitted < batch))
         lose(lane, &fault, error ? error : lane->stream.error);
+    if (lane->watch_until == lane->stream.batch)
+        lane_flush(lane);
     context_advance(context);
 }
 
-void lane_throttle(struct lane *lane)
+void lane_throttle(cl_command_queue queue)
 {
-    bool has_deadline = lane->context->device->gpu.found.capabilities & BACKEND_DROPS_BATCHES;
-    uint64_t most = has_deadline ? MOST_BATCHES_AHEAD_OF_A_DEADLINE : MOST_BATCHES_AHEAD;
-    if (lane->stream.batch - finished_batch(lane) > most)
-        lane_await(lane, lane->stream.batch - most / 2, BACKEND_WAIT_FOREVER);
-}
-
-static bool needs_watching(const struct lane *lane)
-{
-    return lane->encoded.first && lane->encoded.first->batch <= lane->watch_until;
-}
-
-static void *watch(void *argument)
-{
-    struct lane *lane = argument;
-    cl_context context = lane->context;
-    context_lock(context);
-    while (!context->closing) {
-        if (!lane->watching) {
-            pthread_cond_wait(&lane->wake_watcher, &context->lock);
-        } else if (needs_watching(lane)) {
-            lane_await(lane, lane->encoded.first->batch, BACKEND_WAIT_FOREVER);
-        } else {
-            lane->watching = false;
-            context_unlock(context);
-            if (context_release(context))
-                return NULL;
-            context_lock(context);
-        }
-    }
-    context_unlock(context);
-    return NULL;
-}
-
-void lane_watch(struct lane *lane)
-{
-    if (!lane->encoded.first)
-        return;
-    lane_flush(lane);
-    lane->watch_until = lane->stream.batch - 1;
-    if (!lane->has_watcher)
-        lane->has_watcher = !thread_start(&lane->watcher, "cruller-watch", watch, lane);
-    if (lane->has_watcher && !lane->watching) {
-        lane->watching = true;
-        object_retain(lane->context);
-        pthread_cond_signal(&lane->wake_watcher);
-    }
-}
-
-struct lane *lane_without_watcher(cl_context context)
-{
-    for (struct lane *lane = context->lanes; lane < context->lanes + BACKEND_PRIORITY_COUNT; lane++)
-        if (!lane->has_watcher && needs_watching(lane))
-            return lane;
-    return NULL;
+    struct lane *lane = queue->lane;
+    if (lane->stream.batch - finished_batch(lane) > MOST_BATCHES_AHEAD)
+        lane_await(lane, lane->stream.batch - MOST_BATCHES_AHEAD / 2, BACKEND_WAIT_FOREVER);
+    while (queue->oldest && queue->enqueued - queue->oldest->serial > MOST_COMMANDS_AHEAD &&
+           (queue->oldest->batch || lane->held.first))
+        lane_await(lane, lane->encoded.first->batch, BACKEND_WAIT_FOREVER);
 }

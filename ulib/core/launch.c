@@ -5,6 +5,8 @@
  */
 #include "ulib/core/launch.h"
 
+#include <math.h>
+
 #include "ulib/core/debug.h"
 #include "ulib/core/printf.h"
 #include "ulib/core/profile.h"
@@ -15,13 +17,16 @@
 
 /* A divisor below this wastes so many lanes that a smaller last group is the better choice. */
 #define SMALLEST_GOOD_GROUP 16
+/* In flight on a lane. Each has a buffer of its own, which the kernel driver has to pin. */
+#define MOST_PRINTING_LAUNCHES 8
 
 struct launch {
     struct executable *executable;
     const struct routine *routine;
     struct range range;
     struct dispatch dispatch;
-    struct allocation printf_buffer;
+    struct allocation printf_buffer; /* while it is on the GPU */
+    struct block **blocks;
     char *payload;
     cl_mem *held;
     uint32_t held_count;
@@ -163,8 +168,6 @@ static uint64_t field_value(const struct launch *launch, cl_kernel kernel,
         return range->dimensions;
     case PROGRAM_FIELD_DATA_ADDRESS:
         return launch->executable->data.address;
-    case PROGRAM_FIELD_PRINTF_ADDRESS:
-        return launch->printf_buffer.address;
     default:
         return 0;
     }
@@ -265,7 +268,7 @@ static void capture_arguments(struct launch *launch, cl_kernel kernel)
     struct surface_state *states = (struct surface_state *)(blocks + kernel->argument_count + 2);
     uint32_t *sampler_bits = (uint32_t *)(states + surface_count);
     dispatch->payload = launch->payload = (char *)(sampler_bits + sampler_count);
-    dispatch->blocks = blocks;
+    dispatch->blocks = launch->blocks = blocks;
     dispatch->surfaces = states;
     dispatch->samplers = sampler_bits;
 
@@ -281,7 +284,6 @@ static void capture_arguments(struct launch *launch, cl_kernel kernel)
         dispatch->uses_images |= memory_is_image(memory);
     }
     blocks[dispatch->block_count++] = launch->executable->data.block;
-    blocks[dispatch->block_count++] = launch->printf_buffer.block;
     for (uint32_t i = 0; i < surface_count; i++)
         write_surface(&states[i], kernel, &surfaces[i]);
     for (uint32_t i = 0; i < sampler_count; i++)
@@ -322,6 +324,22 @@ static bool select_box(struct launch *launch, unsigned corner)
     return true;
 }
 
+static int provide_printf_buffer(struct launch *launch, struct heap *heap)
+{
+    struct allocation *buffer = &launch->printf_buffer;
+    int error = heap_allocate(heap, HEAP_DATA, DEVICE_PRINTF_SIZE, buffer);
+    if (error)
+        return error;
+    printf_prepare(buffer->cpu, DEVICE_PRINTF_SIZE);
+    launch->blocks[launch->dispatch.block_count++] = buffer->block;
+    uint32_t count;
+    const struct program_field *fields = fields_of(launch->routine, &count);
+    for (const struct program_field *field = fields; field < fields + count; field++)
+        if (field->kind == PROGRAM_FIELD_PRINTF_ADDRESS)
+            set_field(launch->payload, field, buffer->address);
+    return 0;
+}
+
 static int encode(void *command, struct lane *lane)
 {
     struct launch *launch = command;
@@ -330,6 +348,8 @@ static int encode(void *command, struct lane *lane)
     for (int axis = 0; axis < 3; axis++)
         uneven |= (range->global[axis] % range->local[axis] != 0) << axis;
     int error = 0;
+    if (launch->routine->kernel->flags & PROGRAM_KERNEL_PRINTF)
+        error = provide_printf_buffer(launch, lane->stream.heap);
     for (unsigned corner = 0; corner <= uneven && !error; corner++)
         if (select_box(launch, corner))
             error = dispatch_groups(&lane->stream, &launch->dispatch);
@@ -339,13 +359,14 @@ static int encode(void *command, struct lane *lane)
 
 static void finish(void *command)
 {
-    const struct launch *launch = command;
+    struct launch *launch = command;
     const struct executable *executable = launch->executable;
     const struct program_header *binary = executable->binary;
     struct printf_strings strings = {program_at(binary, binary->data), binary->data.size,
                                      executable->data.address};
     if (launch->printf_buffer.block)
         printf_write(stdout, launch->printf_buffer.cpu, DEVICE_PRINTF_SIZE, &strings);
+    heap_free(&executable->context->heap, &launch->printf_buffer);
 }
 
 static void describe(const void *command, struct profile_details *details)
@@ -364,6 +385,50 @@ static void release(void *command)
     executable_release(launch->executable);
 }
 
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    return (hash ^ value) * 0x9e3779b97f4a7c15ull;
+}
+
+/* Launches of a kernel are alike if their sizes and arguments have the same powers of two. */
+static uint32_t likeness_of(cl_kernel kernel, const struct range *range)
+{
+    uint64_t hash = mix(kernel->executable->binary->checksum, kernel->index);
+    for (int axis = 0; axis < 3; axis++)
+        hash = mix(hash, log2_up(range->global[axis]));
+    for (uint32_t i = 0; i < kernel->argument_count; i++) {
+        if (kernel->parameters[i].kind != PROGRAM_ARGUMENT_VALUE)
+            continue;
+        const char *value = kernel_value(kernel, i);
+        for (size_t left = kernel->parameters[i].size, size; left; left -= size, value += size) {
+            int32_t word = 0;
+            size = left < sizeof word ? left : sizeof word;
+            memcpy(&word, value, size);
+            hash = mix(hash, (uint64_t)__builtin_clrsb(word));
+        }
+    }
+    return (uint32_t)(hash >> 32);
+}
+
+static struct demand demand_of(const struct launch *launch, cl_kernel kernel)
+{
+    const struct backend_gpu *gpu = &launch->executable->context->device->gpu.found;
+    const struct range *range = &launch->range;
+    struct demand demand = {0};
+    if (launch->routine->kernel->flags & PROGRAM_KERNEL_PRINTF)
+        demand.least_ns = PACE_BUDGET_NS / MOST_PRINTING_LAUNCHES;
+    if (!(gpu->capabilities & BACKEND_DROPS_BATCHES))
+        return demand;
+    /* Each subslice runs at least one work-group at a time. */
+    double groups = 1;
+    for (int axis = 0; axis < 3; axis++)
+        groups *= (double)divide_up(range->global[axis], range->local[axis]);
+    double most_ns = ceil(groups / gpu->subslices) * PACE_LONGEST_GROUP_NS;
+    demand.most_ns = most_ns < PACE_BUDGET_NS ? (int64_t)most_ns : PACE_BUDGET_NS;
+    demand.likeness = likeness_of(kernel, range);
+    return demand;
+}
+
 cl_int enqueue_launch(const struct enqueue *enqueue, cl_kernel kernel, const struct range *range)
 {
     static const struct command_class class = {
@@ -379,23 +444,14 @@ cl_int enqueue_launch(const struct enqueue *enqueue, cl_kernel kernel, const str
         return FAIL(CL_OUT_OF_RESOURCES, "kernel needs %zu bytes of local memory, and there are %u",
                     (size_t)local, PROGRAM_MAX_LOCAL_SIZE);
 
-    struct allocation printf_buffer = {0};
-    if (compiled->flags & PROGRAM_KERNEL_PRINTF) {
-        if (context_allocate(executable->context, HEAP_DATA, DEVICE_PRINTF_SIZE, &printf_buffer))
-            return FAIL(CL_OUT_OF_RESOURCES, "there is no room for the kernel's printf buffer");
-        printf_prepare(printf_buffer.cpu, DEVICE_PRINTF_SIZE);
-    }
     cl_event command = command_create(enqueue, &class, launch_size(kernel, compiled));
-    if (!command) {
-        context_free(executable->context, &printf_buffer);
+    if (!command)
         return OUT_OF_MEMORY();
-    }
     struct launch *launch = (struct launch *)command->command;
     *launch = (struct launch){
         .executable = executable,
         .routine = routine,
         .range = *range,
-        .printf_buffer = printf_buffer,
         .dispatch = {.kernel = compiled,
                      .code = &routine->code,
                      .local_memory = (uint32_t)local,
@@ -404,5 +460,6 @@ cl_int enqueue_launch(const struct enqueue *enqueue, cl_kernel kernel, const str
     };
     object_retain(executable);
     capture_arguments(launch, kernel);
+    command->demand = demand_of(launch, kernel);
     return command_submit(command, enqueue);
 }

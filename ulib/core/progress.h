@@ -12,16 +12,24 @@ void event_end(cl_event event, cl_int status);
 /* Starts ready commands and calls back for ended ones until none is left. Drops the lock. */
 void context_advance(cl_context context);
 
-/* Puts a ready command into its lane's open batch. Returns 0 or a negative errno. */
+/* Says whether a ready command has to wait for its lane, which will make it ready again. */
+bool lane_hold(struct lane *lane, cl_event command);
+/* Puts any other into the open batch. Returns 0 or a negative errno. */
 int lane_encode(struct lane *lane, cl_event command);
-/* Submits the open batch, if it holds enough to keep the GPU busy. */
-void lane_flush_if_full(struct lane *lane);
+/* Submits the open batch before the GPU runs out of work. Until then it may grow. */
 void lane_flush(struct lane *lane);
+/* Flushes, if the open batch holds enough to keep the GPU busy. */
+void lane_flush_if_full(struct lane *lane);
 /* Flushes, and has the watcher retire everything encoded so far. */
 void lane_watch(struct lane *lane);
-/* A lane that needs watching but could not start its thread, or null. */
-struct lane *lane_without_watcher(cl_context context);
 /* Ends the commands up to that batch if it finishes in time. Drops the lock meanwhile. */
 void lane_await(struct lane *lane, uint64_t batch, int64_t timeout_ns);
-/* Waits while the lane is too far ahead of the GPU. Drops the lock meanwhile. */
-void lane_throttle(struct lane *lane);
+/* Waits while the queue or its lane is too far ahead of the GPU. Drops the lock meanwhile. */
+void lane_throttle(cl_command_queue queue);
+
+/* The lane has encoded commands. False if its thread cannot be started. */
+bool watcher_wake(struct lane *lane);
+/* A lane whose watcher has work but is missing or busy, perhaps in a callback. Null if none. */
+struct lane *unwatched_lane(cl_context context);
+/* Without the lock, once the last reference is gone. */
+void watchers_end(cl_context context);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "ulib/core/debug.h"
-#include "ulib/core/scheduler.h"
 
 cl_int queue_create(cl_context context, cl_command_queue_properties flags,
                     enum backend_priority priority, const cl_queue_properties *properties,
@@ -20,20 +19,14 @@ cl_int queue_create(cl_context context, cl_command_queue_properties flags,
     queue->flags = flags;
     queue->lane = &context->lanes[priority];
     cl_int error = property_list_copy(&queue->properties, properties);
-
-    context_lock(context);
-    if (!error)
-        error = lane_open(context, priority);
-    if (!error) {
-        queue->next = context->queues;
-        context->queues = queue;
-    }
-    context_unlock(context);
     if (error) {
-        free(queue->properties.values);
         free(queue);
         return error;
     }
+    context_lock(context);
+    queue->next = context->queues;
+    context->queues = queue;
+    context_unlock(context);
     object_retain(context);
     *result = queue;
     return CL_SUCCESS;

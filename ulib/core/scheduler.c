@@ -14,6 +14,9 @@
 #include "ulib/core/debug.h"
 #include "ulib/core/profile.h"
 
+/* A waiter that stands in for a watcher looks at its own event this often. */
+#define STAND_IN_NS 10000000
+
 static void set_status(cl_event event, cl_int status)
 {
     atomic_store_explicit(&event->status, status, memory_order_release);
@@ -73,6 +76,8 @@ static void run_on_host(cl_event command)
 
 static void send_to_gpu(cl_event command)
 {
+    if (lane_hold(command->queue->lane, command))
+        return;
     stamp(command, TIME_SUBMITTED, TIME_SUBMITTED);
     cl_int error = system_status(lane_encode(command->queue->lane, command), "encode a command");
     if (error) {
@@ -165,13 +170,13 @@ void context_advance(cl_context context)
 static void await_progress(cl_event event)
 {
     cl_context context = event->context;
-    struct lane *unwatched = lane_without_watcher(context);
+    struct lane *unwatched = unwatched_lane(context);
     if (event->batch)
         lane_await(event->queue->lane, event->batch, BACKEND_WAIT_FOREVER);
     else if (context->ready.first)
         context_advance(context);
     else if (unwatched)
-        lane_await(unwatched, unwatched->encoded.first->batch, BACKEND_WAIT_FOREVER);
+        lane_await(unwatched, unwatched->encoded.first->batch, STAND_IN_NS);
     else
         pthread_cond_wait(&context->progress, &context->lock);
 }
@@ -307,9 +312,9 @@ cl_int command_submit(cl_event command, const struct enqueue *enqueue)
         start(command);
     if (enqueue->blocking) {
         await(command);
-    } else if (command->batch) {
+    } else if (!event_has_ended(command)) {
         lane_flush_if_full(command->queue->lane);
-        lane_throttle(command->queue->lane);
+        lane_throttle(command->queue);
     }
     context_advance(context);
     error = context_status(context);

@@ -29,6 +29,5 @@ void context_finish(cl_context context);
 /* Sees to it that commands end and let go of their objects even if nobody waits for them. */
 void context_watch(cl_context context);
 
-/* Under the context's lock. Does nothing if the lane is open. */
-cl_int lane_open(cl_context context, enum backend_priority priority);
+void lanes_open(cl_context context);
 void lanes_close(cl_context context);

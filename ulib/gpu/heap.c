@@ -42,7 +42,8 @@ static void destroy_block(struct heap *heap, struct block *block)
 {
     list_remove(block);
     struct backend_memory memory = block->memory;
-    heap->gpu->backend->unmap(heap->space, &block->memory);
+    if (heap->space)
+        heap->gpu->backend->unmap(heap->space, &block->memory);
     if (block->pool == HEAP_IMPORTED)
         munmap((void *)(uintptr_t)memory.address, memory.size);
     free(block);
@@ -166,6 +167,9 @@ static void free_slot(struct heap *heap, const struct allocation *allocation)
 int heap_allocate(struct heap *heap, enum heap_pool pool, uint64_t size,
                   struct allocation *allocation)
 {
+    int error = heap_open_space(heap);
+    if (error)
+        return error;
     if (size <= LARGEST_SLOT)
         return allocate_slot(heap, pool, size, allocation);
 
@@ -174,7 +178,7 @@ int heap_allocate(struct heap *heap, enum heap_pool pool, uint64_t size,
     while (block && (block->pool != pool || block->memory.size < size ||
                      block->memory.size - size > size / 4))
         block = block->next;
-    int error = block ? 0 : create_block(heap, pool, pool_memory(pool, size), 0, &block);
+    error = block ? 0 : create_block(heap, pool, pool_memory(pool, size), 0, &block);
     if (error)
         return error;
     list_remove(block);
@@ -186,6 +190,9 @@ int heap_allocate(struct heap *heap, enum heap_pool pool, uint64_t size,
 int heap_import(struct heap *heap, void *host, uint64_t size, bool read_only,
                 struct allocation *allocation)
 {
+    int error = heap_open_space(heap);
+    if (error)
+        return error;
     uint64_t offset = (uintptr_t)host % BACKEND_PAGE_SIZE;
     struct backend_memory memory = {
         .cpu = (char *)host - offset,
@@ -197,7 +204,7 @@ int heap_import(struct heap *heap, void *host, uint64_t size, bool read_only,
         return -errno;
     memory.address = (uintptr_t)reserved;
     struct block *block;
-    int error = create_block(heap, HEAP_IMPORTED, memory, 0, &block);
+    error = create_block(heap, HEAP_IMPORTED, memory, 0, &block);
     if (error)
         munmap(reserved, memory.size);
     else
@@ -238,13 +245,20 @@ void heap_note_finished(struct heap *heap, enum backend_priority channel, uint64
     }
 }
 
-int heap_open(struct heap *heap, const struct gpu *gpu)
+int heap_open_space(struct heap *heap)
 {
-    *heap = (struct heap){.gpu = gpu};
-    int error = gpu->backend->open_space(&gpu->found, &heap->space);
+    if (heap->space || heap->error)
+        return heap->error;
+    int error = heap->gpu->backend->open_space(&heap->gpu->found, &heap->space);
     if (!error)
-        heap->space->gpu = &gpu->found;
+        heap->space->gpu = &heap->gpu->found;
     return error;
+}
+
+void heap_disown(struct heap *heap)
+{
+    heap->space = NULL;
+    heap->error = -EOWNERDEAD;
 }
 
 void heap_close(struct heap *heap)
@@ -257,5 +271,6 @@ void heap_close(struct heap *heap)
             while (heap->with_room[pool][size])
                 destroy_block(heap, heap->with_room[pool][size]);
     free(heap->shared);
-    heap->gpu->backend->close_space(heap->space);
+    if (heap->space)
+        heap->gpu->backend->close_space(heap->space);
 }

@@ -37,9 +37,11 @@ struct allocation {
     uint64_t address;
 };
 
+/* It starts as zeros but for `gpu`. */
 struct heap {
     const struct gpu *gpu;
-    struct backend_space *space;
+    struct backend_space *space;               /* opened when first needed */
+    int error;                                 /* why it has no space and gives out nothing more */
     uint64_t finished[BACKEND_PRIORITY_COUNT]; /* each channel's last finished batch */
     struct block *with_room[HEAP_POOLS][HEAP_SLOT_CLASSES];
     struct block **shared; /* every block of HEAP_SHARED that has not been discarded */
@@ -49,7 +51,9 @@ struct heap {
 };
 
 /* Functions that can fail return 0 or a negative errno. */
-int heap_open(struct heap *heap, const struct gpu *gpu);
+int heap_open_space(struct heap *heap);
+/* The space and its memory are another process's. Allocations can still be freed. */
+void heap_disown(struct heap *heap);
 /* Every allocation has been freed and every channel closed. */
 void heap_close(struct heap *heap);
 

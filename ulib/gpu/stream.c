@@ -13,16 +13,21 @@
 
 static const uint32_t part_start[ARENA_PARTS + 1] = {64, 64u << 10, 192u << 10, 252u << 10};
 
-int stream_open(struct stream *stream, struct heap *heap, enum backend_priority priority)
+void stream_open(struct stream *stream, struct heap *heap, enum backend_priority priority)
 {
     *stream = (struct stream){.heap = heap, .priority = priority, .batch = 1};
-    int error = 0;
-    if (heap->gpu->found.capabilities & BACKEND_DROPS_BATCHES)
+}
+
+static int open_channel(struct stream *stream)
+{
+    struct heap *heap = stream->heap;
+    int error = heap_open_space(heap);
+    if (!error && (heap->gpu->found.capabilities & BACKEND_DROPS_BATCHES))
         error = heap_allocate(heap, HEAP_DRIVER, RECEIPTS * sizeof(uint64_t), &stream->receipts);
     if (stream->receipts.block)
         memset(stream->receipts.cpu, 0, RECEIPTS * sizeof(uint64_t));
     if (!error)
-        error = heap->gpu->backend->open_channel(heap->space, priority, &stream->channel);
+        error = heap->gpu->backend->open_channel(heap->space, stream->priority, &stream->channel);
     if (error)
         heap_free(heap, &stream->receipts);
     return error;
@@ -30,7 +35,8 @@ int stream_open(struct stream *stream, struct heap *heap, enum backend_priority 
 
 void stream_close(struct stream *stream)
 {
-    stream->heap->gpu->backend->close_channel(stream->channel);
+    if (stream->channel && stream->heap->space)
+        stream->heap->gpu->backend->close_channel(stream->channel);
     for (struct arena *arena = stream->arena, *next; arena; arena = next) {
         next = arena->next == stream->arena ? NULL : arena->next;
         heap_free(stream->heap, &arena->memory);
@@ -84,6 +90,8 @@ static int change_arena(struct stream *stream)
 int stream_reserve(struct stream *stream, const uint32_t bytes[ARENA_PARTS], size_t blocks)
 {
     int error = stream->error;
+    if (!error && !stream->channel)
+        error = open_channel(stream);
     if (!error && !has_room(stream, bytes)) {
         if (stream->arena && stream->used[ARENA_COMMANDS] > stream->batch_start)
             error = stream_flush(stream, 0);

@@ -49,9 +49,9 @@ struct pipeline {
 struct stream {
     struct heap *heap;
     enum backend_priority priority;
-    struct backend_channel *channel;
-    uint64_t batch; /* the number of the batch being written */
-    int error;      /* why a submission failed; nothing is submitted after that */
+    struct backend_channel *channel; /* opened when first needed */
+    uint64_t batch;                  /* the number of the batch being written */
+    int error;                       /* why a submission failed; nothing is submitted after that */
 
     struct arena *arena;        /* the current one, in a ring whose next is the oldest */
     uint32_t used[ARENA_PARTS]; /* offsets of the first free bytes */
@@ -67,7 +67,7 @@ struct stream {
     uint32_t scratch_per_thread;
 };
 
-int stream_open(struct stream *stream, struct heap *heap, enum backend_priority priority);
+void stream_open(struct stream *stream, struct heap *heap, enum backend_priority priority);
 void stream_close(struct stream *stream);
 
 /*
