@@ -4,19 +4,13 @@
  */
 #include "tests/api/handles.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <glob.h>
-#include <libdrm/i915_drm.h>
 #include <stdatomic.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* These run before a sanitizer is ready. */
-#define EARLY __attribute__((no_sanitize("address", "thread")))
-#define INTERPOSED EARLY __attribute__((visibility("default")))
-#define NEXT(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+#include "tests/api/interpose.h"
 
 static _Atomic long countdown, live_blocks;
 static _Atomic int ioctl_error;
@@ -100,12 +94,8 @@ INTERPOSED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t
                : NEXT(mmap)(addr, len, prot, flags, fd, offset);
 }
 
-INTERPOSED int ioctl(int fd, unsigned long request, ...)
+static int on_ioctl(int fd, unsigned long request, void *argument)
 {
-    va_list arguments;
-    va_start(arguments, request);
-    void *argument = va_arg(arguments, void *);
-    va_end(arguments);
     if (dropping_batches && request == DRM_IOCTL_I915_GEM_EXECBUFFER2) {
         /* What runs of the batch is its end alone, and its fence signals as usual. */
         struct drm_i915_gem_execbuffer2 *batch = argument;

@@ -4,18 +4,13 @@
  */
 #include "tests/api/handles.h"
 
-#include <dlfcn.h>
-#include <libdrm/i915_drm.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <time.h>
 
-#include "gen9/commands.h"
 #include "host/thread.h"
+#include "tests/api/interpose.h"
 
-#define INTERPOSED __attribute__((no_sanitize("address", "thread"), visibility("default")))
-#define NEXT(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 #define DEADLINE_NS (20 * NS_PER_SECOND)
 #define FENCES 1024
 
@@ -32,30 +27,20 @@ INTERPOSED int clock_gettime(clockid_t clock_id, struct timespec *tp)
     return result;
 }
 
-/* The driver's batches have the same address on the CPU. */
 static void note_submission(const struct drm_i915_gem_execbuffer2 *request)
 {
-    const struct drm_i915_gem_exec_object2 *objects = (void *)request->buffers_ptr;
     const struct drm_i915_gem_exec_fence *fence = (void *)request->cliprects_ptr;
-    const uint32_t *batch =
-        (void *)(objects[request->buffer_count - 1].offset + request->batch_start_offset);
-    uint32_t walker[32], *end = walker;
-    gen9_emit(&end, GEN9_GPGPU_WALKER);
     gpu_free_at = gpu_free_at > skipped_ns ? gpu_free_at : skipped_ns;
-    for (size_t i = 0; i < request->batch_len / 4; i++)
-        gpu_free_at += batch[i] == walker[0] ? launch_ns : 0;
+    for (const uint32_t *at = NULL; (at = find_command(request, GEN9_GPGPU_WALKER, at));)
+        gpu_free_at += launch_ns;
     ends[fence->handle % FENCES] = gpu_free_at;
     if (gpu_free_at - skipped_ns > longest_stay)
         longest_stay = gpu_free_at - skipped_ns;
     batches++;
 }
 
-INTERPOSED int ioctl(int fd, unsigned long request, ...)
+static int on_ioctl(int fd, unsigned long request, void *argument)
 {
-    va_list arguments;
-    va_start(arguments, request);
-    void *argument = va_arg(arguments, void *);
-    va_end(arguments);
     int result = NEXT(ioctl)(fd, request, argument);
     pthread_mutex_lock(&lock);
     if (result == 0 && request == DRM_IOCTL_I915_GEM_EXECBUFFER2)
@@ -82,6 +67,7 @@ static int set_up(void **state)
                           }),
                           NULL);
     launched = 0;
+    longest_stay = 0;
     count = make_buffer(sizeof launched, &launched);
     return clSetKernelArg(kernel, 0, sizeof count, &count);
 }

@@ -1,6 +1,13 @@
 /* Copies, fills and maps of buffers and images, against plain loops on the host. */
 #include "tests/api/handles.h"
 
+#include <sys/mman.h>
+
+static size_t offset_of(const size_t origin[3], size_t y, size_t z, size_t row, size_t slice)
+{
+    return (origin[2] + z) * slice + (origin[1] + y) * row + origin[0];
+}
+
 static void random_rectangles(void **state)
 {
     enum {
@@ -22,11 +29,8 @@ static void random_rectangles(void **state)
         }
         for (size_t z = 0; z < region[2]; z++)
             for (size_t y = 0; y < region[1]; y++)
-                memcpy(&expected[(origin[1][2] + z) * slice[1] + (origin[1][1] + y) * row[1] +
-                                 origin[1][0]],
-                       &source[(origin[0][2] + z) * slice[0] + (origin[0][1] + y) * row[0] +
-                               origin[0][0]],
-                       region[0]);
+                memcpy(&expected[offset_of(origin[1], y, z, row[1], slice[1])],
+                       &source[offset_of(origin[0], y, z, row[0], slice[0])], region[0]);
         assert_cl(
             round % 2
                 ? clEnqueueCopyBufferRect(opencl.queue, from, to, origin[0], origin[1], region,
@@ -37,6 +41,93 @@ static void random_rectangles(void **state)
         assert_memory_equal(actual, expected, SIZE);
     }
     assert_cl(clReleaseMemObject(from) | clReleaseMemObject(to));
+}
+
+/* A launch that has not been waited for, after which a real GPU does transfers in whole dwords. */
+static void keep_the_gpu_busy(void)
+{
+    cl_kernel kernel = build_kernel("kernel void idle() {}", NULL);
+    assert_cl(clEnqueueTask(opencl.queue, kernel, NO_EVENTS) || clReleaseKernel(kernel));
+}
+
+/* Between two buffers, and between the two halves of one. */
+static void rectangles_between_kernels(void **state)
+{
+    enum {
+        HALF = 1 << 18
+    };
+    static uint8_t expected[2][2 * HALF], actual[2 * HALF];
+    fill_random(expected, sizeof expected);
+    cl_mem buffers[] = {make_buffer(2 * HALF, expected[0]), make_buffer(2 * HALF, expected[1])};
+    for (int round = 0; round < 60; round++) {
+        size_t width = 4 * (1 + next_random() % (round % 3 ? 40 : 700));
+        size_t region[3] = {width, 1 + next_random() % 9, 1 + next_random() % 3};
+        size_t origin[2][3], row[2], slice[2];
+        int from = round % 2;
+        for (int side = 0; side < 2; side++) {
+            row[side] = width + next_random() % 2 * 12;
+            slice[side] = row[side] * (region[1] + next_random() % 2);
+            origin[side][0] = 4 * (next_random() % 20) + side * HALF;
+            origin[side][1] = next_random() % 3;
+            origin[side][2] = next_random() % 3;
+        }
+        if (from == 1) {
+            row[0] = row[1];
+            slice[0] = slice[1];
+        }
+        for (size_t z = 0; z < region[2]; z++)
+            for (size_t y = 0; y < region[1]; y++)
+                memcpy(&expected[1][offset_of(origin[1], y, z, row[1], slice[1])],
+                       &expected[from][offset_of(origin[0], y, z, row[0], slice[0])], width);
+        keep_the_gpu_busy();
+        assert_cl(clEnqueueCopyBufferRect(opencl.queue, buffers[from], buffers[1], origin[0],
+                                          origin[1], region, row[0], slice[0], row[1], slice[1],
+                                          NO_EVENTS));
+        read_buffer(buffers[1], sizeof actual, actual);
+        assert_true(memcmp(actual, expected[1], sizeof actual) == 0);
+    }
+    assert_cl(clReleaseMemObject(buffers[0]) | clReleaseMemObject(buffers[1]));
+}
+
+static void images_and_shared_memory_between_kernels(void **state)
+{
+    enum {
+        WIDTH = 21,
+        HEIGHT = 5,
+        DEPTH = 3
+    };
+    uint16_t texels[DEPTH][HEIGHT][WIDTH][2], actual[2][4][18][2];
+    fill_random(texels, sizeof texels);
+    cl_image_format format = {CL_RG, CL_UNSIGNED_INT16};
+    cl_image_desc shape = {CL_MEM_OBJECT_IMAGE3D, .image_width = WIDTH, .image_height = HEIGHT,
+                           .image_depth = DEPTH};
+    cl_mem from =
+        clCreateImage(opencl.context, CL_MEM_COPY_HOST_PTR, &format, &shape, texels, NULL);
+    cl_mem to = clCreateImage(opencl.context, 0, &format, &shape, NULL, NULL);
+    cl_mem buffer = make_buffer(4 + sizeof actual, NULL);
+    char *shared = clSVMAlloc(opencl.context, 0, 4096, 0);
+    const size_t *region = SIZES(18, 4, 2), *place = SIZES(1, 0, 0);
+    keep_the_gpu_busy();
+    assert_cl(
+        clEnqueueFillImage(opencl.queue, from, (cl_uint[4]){7, 8}, SIZES(4, 2, 2), SIZES(6, 2, 1),
+                           NO_EVENTS) ||
+        clEnqueueCopyImage(opencl.queue, from, to, SIZES(3, 1, 1), place, region, NO_EVENTS) ||
+        clEnqueueCopyImageToBuffer(opencl.queue, to, buffer, place, region, 4, NO_EVENTS) ||
+        clEnqueueReadBuffer(opencl.queue, buffer, CL_FALSE, 4, sizeof actual, shared + 12,
+                            NO_EVENTS) ||
+        clEnqueueSVMMemFill(opencl.queue, shared + 16, "\1\2", 2, 4, NO_EVENTS) ||
+        clEnqueueSVMMemcpy(opencl.queue, CL_FALSE, shared + 2052, shared + 12, sizeof actual,
+                           NO_EVENTS) ||
+        clEnqueueSVMMemcpy(opencl.queue, CL_TRUE, actual, shared + 2052, sizeof actual, NO_EVENTS));
+    for (int y = 2; y < 4; y++)
+        for (int x = 4; x < 10; x++)
+            memcpy(texels[2][y][x], (uint16_t[]){7, 8}, 4);
+    memcpy(texels[1][1][4], "\1\2\1\2", 4);
+    for (int z = 0; z < 2; z++)
+        for (int y = 0; y < 4; y++)
+            assert_memory_equal(actual[z][y], texels[z + 1][y + 1][3], sizeof actual[z][y]);
+    clSVMFree(opencl.context, shared);
+    assert_cl(clReleaseMemObject(from) | clReleaseMemObject(to) | clReleaseMemObject(buffer));
 }
 
 static void fills_of_every_pattern_size(void **state)
@@ -156,6 +247,26 @@ static void commands_write_host_memory_that_kernels_may_only_read(void **state)
     free(pages);
 }
 
+/* As a constant table or a file mapped for reading is, whatever flags the application gives. */
+static void host_memory_that_cannot_be_written(void **state)
+{
+    cl_uint *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *page = 1;
+    assert_int_equal(mprotect(page, 4096, PROT_READ), 0);
+    cl_kernel kernel = build_kernel(APPEND_SOURCE, NULL);
+    for (size_t size = 4; size <= 4096; size *= 1024) {
+        cl_mem buffer = clCreateBuffer(opencl.context, CL_MEM_USE_HOST_PTR, size, page, NULL);
+        assert_ptr_equal(clEnqueueMapBuffer(opencl.queue, buffer, CL_TRUE, CL_MAP_READ, 0, size,
+                                            NO_EVENTS, NULL),
+                         page);
+        assert_cl(clEnqueueUnmapMemObject(opencl.queue, buffer, page, NO_EVENTS));
+        assert_cl(clReleaseEvent(append(opencl.queue, kernel, buffer, 2, NULL)));
+        assert_int_equal(value_of(buffer), 5);
+        assert_cl(clReleaseMemObject(buffer));
+    }
+    assert_cl(clReleaseKernel(kernel) | munmap(page, 4096));
+}
+
 static void images_of_every_type(void **state)
 {
     static const struct {
@@ -243,11 +354,14 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_rectangles),
+        cmocka_unit_test(rectangles_between_kernels),
+        cmocka_unit_test(images_and_shared_memory_between_kernels),
         cmocka_unit_test(fills_of_every_pattern_size),
         cmocka_unit_test(copies_and_fills_between_kernels),
         cmocka_unit_test(large_copies_and_fills),
         cmocka_unit_test(host_pointers_at_any_alignment),
         cmocka_unit_test(commands_write_host_memory_that_kernels_may_only_read),
+        cmocka_unit_test(host_memory_that_cannot_be_written),
         cmocka_unit_test(images_of_every_type),
         cmocka_unit_test(layers_of_a_1d_array_are_64_texels_apart),
         cmocka_unit_test(new_buffers_show_nothing_of_another_context),

@@ -1,6 +1,5 @@
 /* Reading, writing, copying, filling and mapping buffers. */
 #include "ulib/api/check.h"
-#include "ulib/core/gpu_transfer.h"
 
 static struct view buffer_view(cl_mem buffer, size_t offset)
 {
@@ -69,7 +68,7 @@ cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl
                                 {size, 1, 1},
                                 {src_buffer, dst_buffer}};
     error = check_no_overlap(&transfer, "src_offset and dst_offset");
-    return error ? error : enqueue_buffer_copy(&enqueue, &transfer);
+    return error ? error : enqueue_copy(&enqueue, &transfer);
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void *pattern,
@@ -90,7 +89,7 @@ cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const 
         return error;
     struct transfer transfer = {
         .to = buffer_view(buffer, offset), .extent = {size, 1, 1}, .held = {buffer}};
-    return enqueue_buffer_fill(&enqueue, &transfer, pattern, pattern_size);
+    return enqueue_fill(&enqueue, &transfer, pattern, pattern_size);
 }
 
 void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map,

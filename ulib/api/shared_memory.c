@@ -27,6 +27,9 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
 {
     API_CALL();
     void *pointer = NULL;
+    struct svm_allocation wanted = {.size = size,
+                                    .type = CL_MEM_TYPE_UNKNOWN_INTEL,
+                                    .fine_grained = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER};
     cl_int error = check_handle(context, OBJECT_CONTEXT);
     if (!error && (context->device->svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER))
         flags &= ~(cl_svm_mem_flags)CL_MEM_SVM_FINE_GRAIN_BUFFER;
@@ -35,8 +38,7 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
     if (!error)
         error = check_memory_flags(&flags, NULL, NULL);
     if (!error)
-        allocate(context, &(struct svm_allocation){.size = size, .type = CL_MEM_TYPE_UNKNOWN_INTEL},
-                 alignment, &pointer);
+        allocate(context, &wanted, alignment, &pointer);
     return pointer;
 }
 

@@ -58,11 +58,12 @@ struct _cl_context {
     pthread_cond_t progress; /* some event was encoded or has finished */
     struct heap heap;
     struct lane lanes[BACKEND_PRIORITY_COUNT];
-    struct event_list ready;  /* commands that nothing holds back */
-    struct event_list ended;  /* events whose callbacks and releases are still to come */
-    cl_command_queue queues;  /* through their `next` */
-    void *shared_allocations; /* a tsearch tree of struct svm_allocation */
-    char loss[160];           /* why the GPU runs nothing more for this context, or empty */
+    struct event_list ready;           /* commands that nothing holds back */
+    struct event_list ended;           /* events whose callbacks and releases are still to come */
+    cl_command_queue queues;           /* through their `next` */
+    void *shared_allocations;          /* a tsearch tree of struct svm_allocation */
+    _Atomic size_t fine_grained_count; /* of those; may be read without the lock */
+    char loss[160]; /* why the GPU runs nothing more for this context, or empty */
     bool loss_reported, closing;
     struct pace pace;
 };

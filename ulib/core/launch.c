@@ -70,6 +70,7 @@ static uint64_t address_of(cl_kernel kernel, uint32_t index)
 /* The GPU addresses that a kernel may reach through a buffer argument; empty for any other. */
 struct reach {
     uint64_t start, size;
+    bool shares_lines;
 };
 
 static struct reach reach_of(cl_kernel kernel, uint32_t index)
@@ -77,9 +78,12 @@ static struct reach reach_of(cl_kernel kernel, uint32_t index)
     const struct argument *argument = &kernel->arguments[index];
     struct svm_allocation shared;
     if (argument->memory && !memory_is_image(argument->memory))
-        return (struct reach){argument->memory->storage.address, argument->memory->size};
+        return (struct reach){argument->memory->storage.address, argument->memory->size,
+                              argument->memory->shares_lines};
     if (argument->pointer && svm_find(kernel->executable->context, argument->pointer, &shared))
-        return (struct reach){(uintptr_t)shared.start, shared.size};
+        return (struct reach){
+            (uintptr_t)shared.start, shared.size,
+            svm_shares_lines(&shared, argument->pointer, shared.start + shared.size)};
     return (struct reach){0};
 }
 
@@ -251,6 +255,8 @@ static void write_surface(struct surface_state *state, cl_kernel kernel,
     struct reach reach = reach_of(kernel, surface->argument);
     surface_pack_buffer(state, reach.start,
                         reach.size > COMPILER_MAX_SURFACE_SIZE ? 0 : reach.size);
+    if (reach.shares_lines)
+        surface_bypass_l3(state);
 }
 
 /* Lays the launch's arrays out after it, and fills them. */
@@ -275,6 +281,7 @@ static void capture_arguments(struct launch *launch, cl_kernel kernel)
     for (uint32_t i = 0; i < kernel->argument_count; i++) {
         cl_mem memory = kernel->arguments[i].memory;
         dispatch->uses_shared |= kernel->arguments[i].pointer || (memory && memory->is_shared);
+        dispatch->bypasses_l3 |= memory ? memory->shares_lines : reach_of(kernel, i).shares_lines;
         if (!memory)
             continue;
         object_retain(memory);
@@ -458,6 +465,10 @@ cl_int enqueue_launch(const struct enqueue *enqueue, cl_kernel kernel, const str
                      .uses_shared = compiled->flags & PROGRAM_KERNEL_INDIRECT,
                      .paged = routine->variant & COMPILER_VARIANT_PAGED},
     };
+    /* A thread that polls the module's mailbox must not find its answer in L3 either. */
+    launch->dispatch.bypasses_l3 =
+        launch->dispatch.paged ||
+        (launch->dispatch.uses_shared && executable->context->fine_grained_count);
     object_retain(executable);
     capture_arguments(launch, kernel);
     command->demand = demand_of(launch, kernel);

@@ -1,14 +1,16 @@
 /* The storage behind buffers and images, and their mappings. */
 #include "ulib/core/memory.h"
 
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "compiler_protocol.h"
 #include "ulib/core/debug.h"
 #include "ulib/core/svm.h"
 
-#define CACHE_LINE 64
 #define SMALLEST_PARTIAL_IMPORT (64u << 10)
 
 static cl_mem memory_create(cl_context context, cl_mem_object_type type, cl_mem_flags flags,
@@ -41,15 +43,25 @@ void memory_release(cl_mem memory)
     object_free(memory);
 }
 
+/* Adds nothing to the word, by a system call that fails where the program itself would crash. */
+static bool is_writable(void *word)
+{
+    uint32_t unused = 0;
+    return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
+                   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
+}
+
 /*
  * The GPU is given whole pages, and the rest of a page may hold anything of the process, the
  * driver's own objects too. So it gets part of a page only to read, in whole cache lines, and only
- * where that saves a large copy.
+ * where that saves a large copy. It would drop its writes to pages that the process may not write.
  */
-static bool can_import(const void *host, size_t size, bool read_only)
+static bool can_import(char *host, size_t size, bool read_only)
 {
-    size_t unit = read_only && size >= SMALLEST_PARTIAL_IMPORT ? CACHE_LINE : BACKEND_PAGE_SIZE;
-    return ((uintptr_t)host | size) % unit == 0;
+    size_t unit =
+        read_only && size >= SMALLEST_PARTIAL_IMPORT ? SURFACE_L3_LINE : BACKEND_PAGE_SIZE;
+    return ((uintptr_t)host | size) % unit == 0 &&
+           (read_only || (is_writable(host) && is_writable(host + size - sizeof(uint32_t))));
 }
 
 /* Says whether the application's memory has become the storage. */
@@ -57,9 +69,10 @@ static bool use_in_place(cl_mem memory, char *host, size_t size)
 {
     cl_context context = memory->context;
     struct svm_allocation shared;
-    if (svm_find(context, host, &shared) && size <= shared.size - (size_t)(host - shared.start)) {
+    if (svm_find_range(context, host, size, &shared)) {
         memory->storage = (struct allocation){shared.memory.block, host, (uintptr_t)host};
         memory->is_shared = true;
+        memory->shares_lines = svm_shares_lines(&shared, host, host + size);
         return true;
     }
     bool read_only = memory->flags & CL_MEM_READ_ONLY;
@@ -84,6 +97,7 @@ static void share_storage(cl_mem memory, cl_mem parent, size_t offset)
     memory->parent = parent;
     memory->offset = offset;
     memory->is_shared = parent->is_shared;
+    memory->shares_lines = parent->shares_lines;
     memory->storage = (struct allocation){parent->storage.block, parent->storage.cpu + offset,
                                           parent->storage.address + offset};
     if (parent->host.start)
@@ -95,6 +109,8 @@ static void describe_buffer(cl_mem buffer)
     buffer->device.start = buffer->storage.cpu;
     if (buffer->size <= COMPILER_MAX_SURFACE_SIZE)
         surface_pack_buffer(&buffer->surface, buffer->storage.address, buffer->size);
+    if (buffer->shares_lines)
+        surface_bypass_l3(&buffer->surface);
 }
 
 cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host,
@@ -158,6 +174,8 @@ static void describe_image(cl_mem memory)
     }
     memory->device.start = memory->storage.cpu;
     surface_pack_image(&memory->surface, memory->storage.address, &layout);
+    if (memory->shares_lines)
+        surface_bypass_l3(&memory->surface);
 }
 
 static cl_int provide_image_storage(cl_mem memory, struct view host)
@@ -167,7 +185,7 @@ static cl_int provide_image_storage(cl_mem memory, struct view host)
     if (memory->flags & CL_MEM_USE_HOST_PTR) {
         memory->host = memory->device = host;
         if (memory->type == CL_MEM_OBJECT_IMAGE2D &&
-            (host.row_pitch | (uintptr_t)host.start) % CACHE_LINE == 0 &&
+            (host.row_pitch | (uintptr_t)host.start) % SURFACE_L3_LINE == 0 &&
             host.row_pitch <= SURFACE_LARGEST_PITCH &&
             use_in_place(memory, host.start, memory->size))
             return CL_SUCCESS;
@@ -248,7 +266,7 @@ cl_int enqueue_map(const struct enqueue *enqueue, cl_mem memory, cl_map_flags fl
         if (flags != CL_MAP_READ)
             mapping->write_back = (struct transfer){stored, shown, extent, {memory}};
     }
-    cl_int error = enqueue_copy(enqueue, &refresh);
+    cl_int error = enqueue_refresh(enqueue, &refresh);
     if (error) {
         free(mapping);
         return error;

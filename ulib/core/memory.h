@@ -42,6 +42,7 @@ struct _cl_mem {
 
     struct allocation storage;
     bool owns_storage, is_shared; /* the latter: its host pointer is shared virtual memory */
+    bool shares_lines;            /* as in svm_shares_lines */
     struct view device;           /* the storage, as the CPU sees it */
     struct view host;             /* the application's memory, with CL_MEM_USE_HOST_PTR */
     struct surface_state surface;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "ulib/core/debug.h"
+#include "ulib/gpu/surface.h"
 
 /* Ranges that overlap are equal, so any byte of an allocation finds it. */
 static int compare(const void *left, const void *right)
@@ -46,6 +47,7 @@ cl_int svm_allocate(cl_context context, const struct svm_allocation *wanted, siz
             error = -ENOMEM;
         }
     }
+    context->fine_grained_count += !error && allocation->fine_grained;
     context_unlock(context);
     if (error) {
         *pointer = NULL;
@@ -56,6 +58,7 @@ cl_int svm_allocate(cl_context context, const struct svm_allocation *wanted, siz
 
 static void destroy(cl_context context, struct svm_allocation *allocation)
 {
+    context->fine_grained_count -= allocation->fine_grained;
     tdelete(allocation, &context->shared_allocations, compare);
     heap_free(&context->heap, &allocation->memory);
     free(allocation);
@@ -78,12 +81,26 @@ void svm_free_all(cl_context context)
         destroy(context, *(struct svm_allocation **)context->shared_allocations);
 }
 
-bool svm_find(cl_context context, const void *pointer, struct svm_allocation *found)
+bool svm_find_range(cl_context context, const void *pointer, size_t size,
+                    struct svm_allocation *found)
 {
     context_lock(context);
     const struct svm_allocation *allocation = find(context, pointer);
-    if (allocation)
+    bool holds = allocation &&
+                 size <= allocation->size - (size_t)((const char *)pointer - allocation->start);
+    if (holds && found)
         *found = *allocation;
     context_unlock(context);
-    return allocation != NULL;
+    return holds;
+}
+
+bool svm_find(cl_context context, const void *pointer, struct svm_allocation *found)
+{
+    return svm_find_range(context, pointer, 1, found);
+}
+
+bool svm_shares_lines(const struct svm_allocation *allocation, const char *start, const char *end)
+{
+    return allocation->fine_grained || (uintptr_t)start % SURFACE_L3_LINE ||
+           (end != allocation->start + allocation->size && (uintptr_t)end % SURFACE_L3_LINE);
 }

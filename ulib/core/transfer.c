@@ -1,8 +1,9 @@
-/* The commands that copy and fill. */
+/* The CPU's copies and fills. It shares all memory with the GPU, and starts at once. */
 #include "ulib/core/transfer.h"
 
 #include <string.h>
 
+#include "ulib/core/gpu_transfer.h"
 #include "ulib/core/memory.h"
 #include "ulib/core/profile.h"
 #include "ulib/core/scheduler.h"
@@ -16,8 +17,7 @@ struct fill {
     char pattern[TRANSFER_LARGEST_PATTERN];
 };
 
-/* Makes one row of those that follow each other without a gap. */
-static struct extent merge_rows(struct extent extent, struct view a, struct view b)
+struct extent merge_rows(struct extent extent, struct view a, struct view b)
 {
     if (extent.rows > 1 && (a.row_pitch != extent.bytes || b.row_pitch != extent.bytes))
         return extent;
@@ -27,13 +27,24 @@ static struct extent merge_rows(struct extent extent, struct view a, struct view
     return (struct extent){slice, 1, extent.slices};
 }
 
-void transfer_copy(const struct transfer *transfer)
+static inline void copy_rows(const struct transfer *transfer,
+                             void *(*copy)(void *to, const void *from, size_t size))
 {
     struct extent extent = merge_rows(transfer->extent, transfer->to, transfer->from);
     for (size_t slice = 0; slice < extent.slices; slice++)
         for (size_t row = 0; row < extent.rows; row++)
-            memmove(view_at(transfer->to, 0, row, slice).start,
-                    view_at(transfer->from, 0, row, slice).start, extent.bytes);
+            copy(view_at(transfer->to, 0, row, slice).start,
+                 view_at(transfer->from, 0, row, slice).start, extent.bytes);
+}
+
+void transfer_copy(const struct transfer *transfer)
+{
+    copy_rows(transfer, memmove);
+}
+
+static void *copy_unless_equal(void *to, const void *from, size_t size)
+{
+    return memcmp(to, from, size) ? memcpy(to, from, size) : to;
 }
 
 static void fill_row(char *row, size_t size, const char *pattern, size_t pattern_size)
@@ -65,10 +76,14 @@ static void run_copy(void *command)
     transfer_copy(command);
 }
 
+static void run_refresh(void *command)
+{
+    copy_rows(command, copy_unless_equal);
+}
+
 static void describe(const void *command, struct profile_details *details)
 {
-    struct extent extent = ((const struct transfer *)command)->extent;
-    details->bytes = extent.bytes * extent.rows * extent.slices;
+    details->bytes = extent_size(((const struct transfer *)command)->extent);
 }
 
 static void release_held(void *command)
@@ -98,6 +113,18 @@ cl_int enqueue_copy(const struct enqueue *enqueue, const struct transfer *transf
         .run = run_copy, .describe = describe, .release = release_held};
     if (!transfer->extent.bytes)
         return enqueue_marker(enqueue);
+    cl_int error;
+    if (gpu_transfer(enqueue, transfer, NULL, 0, &error))
+        return error;
+    return command_submit(create_transfer(enqueue, &class, transfer, sizeof *transfer), enqueue);
+}
+
+cl_int enqueue_refresh(const struct enqueue *enqueue, const struct transfer *transfer)
+{
+    static const struct command_class class = {
+        .run = run_refresh, .describe = describe, .release = release_held};
+    if (!transfer->extent.bytes)
+        return enqueue_marker(enqueue);
     return command_submit(create_transfer(enqueue, &class, transfer, sizeof *transfer), enqueue);
 }
 
@@ -108,6 +135,9 @@ cl_int enqueue_fill(const struct enqueue *enqueue, const struct transfer *transf
         .run = run_fill, .describe = describe, .release = release_held};
     if (!transfer->extent.bytes)
         return enqueue_marker(enqueue);
+    cl_int error;
+    if (gpu_transfer(enqueue, transfer, pattern, pattern_size, &error))
+        return error;
     cl_event command = create_transfer(enqueue, &class, transfer, sizeof(struct fill));
     if (command) {
         struct fill *fill = (struct fill *)command->command;

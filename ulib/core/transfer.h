@@ -1,6 +1,4 @@
-/*
- * Copies and fills by the CPU, which shares all memory with the GPU and starts at once.
- */
+/* Commands that copy and fill, on whichever processor suits them. */
 #pragma once
 
 #include "ulib/core/event.h"
@@ -36,9 +34,20 @@ static inline size_t view_span(struct view view, struct extent extent)
            extent.bytes;
 }
 
+static inline size_t extent_size(struct extent extent)
+{
+    return extent.bytes * extent.rows * extent.slices;
+}
+
+/* Makes one row of those that follow each other without a gap in both views. */
+struct extent merge_rows(struct extent extent, struct view a, struct view b);
+
+/* At once, by the CPU. */
 void transfer_copy(const struct transfer *transfer);
 
 cl_int enqueue_copy(const struct enqueue *enqueue, const struct transfer *transfer);
+/* A copy that writes only what has changed, since the application's memory may be constant. */
+cl_int enqueue_refresh(const struct enqueue *enqueue, const struct transfer *transfer);
 /* Between a memory object's storage and the application's memory, in either direction. */
 static inline cl_int enqueue_host_copy(const struct enqueue *enqueue, cl_mem memory,
                                        struct view stored, struct view host, struct extent extent,

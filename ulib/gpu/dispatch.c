@@ -120,12 +120,12 @@ static void set_base_addresses(struct writer *writer, const struct dispatch *dis
     /* A scratch pointer of 0 means none, so the general heap starts a page early. */
     uint64_t scratch = stream->scratch.block ? stream->scratch.address - BACKEND_PAGE_SIZE : 0;
     if (arena == pipeline->arena_base && code == pipeline->code_base &&
-        scratch == pipeline->scratch_base && dispatch->paged == pipeline->paged)
+        scratch == pipeline->scratch_base && dispatch->bypasses_l3 == pipeline->bypasses_l3)
         return;
     pipeline->arena_base = arena;
     pipeline->code_base = code;
     pipeline->scratch_base = scratch;
-    pipeline->paged = dispatch->paged;
+    pipeline->bypasses_l3 = dispatch->bypasses_l3;
     pipeline->descriptor.size = 0;
 
     pipe_control(writer, FLUSH_WRITES);
@@ -135,9 +135,8 @@ static void set_base_addresses(struct writer *writer, const struct dispatch *dis
     set_heap(command, GEN9_HEAP_DYNAMIC, arena);
     set_heap(command, GEN9_HEAP_INDIRECT, arena);
     set_heap(command, GEN9_HEAP_INSTRUCTION, code);
-    /* A thread that polls the module's mailbox must not find its answer in L3. */
     gen9_set(command, GEN9_BASE_STATELESS_MOCS,
-             dispatch->paged ? GEN9_MOCS_UNCACHED : GEN9_MOCS_CACHED);
+             dispatch->bypasses_l3 ? GEN9_MOCS_UNCACHED : GEN9_MOCS_CACHED);
     pipe_control(writer, INVALIDATE_ALL);
     pipeline->written = false;
 }

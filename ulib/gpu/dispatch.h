@@ -23,6 +23,7 @@ struct dispatch {
     bool uses_shared; /* it may touch any shared virtual memory */
     bool uses_images;
     bool paged;
+    bool bypasses_l3; /* its pointers do; L3 is written back whenever this changes */
 };
 
 int dispatch_groups(struct stream *stream, const struct dispatch *dispatch);

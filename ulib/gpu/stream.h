@@ -37,7 +37,7 @@ struct pipeline {
     bool busy;    /* a walker may be running */
     bool ordered; /* the next walker must wait for it */
     bool written; /* one has run since caches were last invalidated */
-    bool paged;
+    bool bypasses_l3;
     uint64_t arena_base, code_base, scratch_base;
     uint32_t l3_partition;
     bool front_end_set;

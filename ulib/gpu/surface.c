@@ -6,7 +6,6 @@
 #include "ulib/gpu/gpu.h"
 
 #define ALIGN_4_TEXELS 1
-#define L3_LINE 64
 #define NO_MIP_TAIL 15
 #define ROUND_ALL_ADDRESSES 0x3f
 
@@ -34,9 +33,11 @@ void surface_pack_buffer(struct surface_state *state, uint64_t address, uint64_t
                                     GEN9_FORMAT_RAW, address);
     if (size)
         gen9_set_buffer_elements(surface, align_up(size, 4));
-    /* L3 writes back whole lines, and the CPU may be writing the shared bytes before these. */
-    if (address % L3_LINE)
-        gen9_set(surface, GEN9_SURFACE_MOCS, GEN9_MOCS_UNCACHED);
+}
+
+void surface_bypass_l3(struct surface_state *state)
+{
+    gen9_set(state->dwords, GEN9_SURFACE_MOCS, GEN9_MOCS_UNCACHED);
 }
 
 void surface_pack_image(struct surface_state *state, uint64_t address,

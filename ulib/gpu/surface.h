@@ -6,6 +6,7 @@
 
 #include "gen9/state.h"
 
+#define SURFACE_L3_LINE 64
 #define SURFACE_PITCH_ALIGNMENT 64
 /* In texels (Skylake manual, 1D Alignment Requirements; Mesa's isl_gfx9.c). */
 #define SURFACE_1D_LAYER_ALIGNMENT 64
@@ -28,6 +29,9 @@ struct surface_layout {
 void surface_pack_buffer(struct surface_state *state, uint64_t address, uint64_t size);
 void surface_pack_image(struct surface_state *state, uint64_t address,
                         const struct surface_layout *layout);
+
+/* L3 writes back whole lines, which would undo what the CPU has written to other bytes of them. */
+void surface_bypass_l3(struct surface_state *state);
 
 /* From PROGRAM_SAMPLER_* bits. `border` is the offset of four zero dwords in the dynamic heap. */
 void surface_pack_sampler(uint32_t state[GEN9_SAMPLER_DWORDS], uint32_t bits, uint32_t border);
