@@ -41,7 +41,8 @@ void launch_select_cruller(void)
     char *library = launch_library_path("libcruller.so");
     setenv("OCL_ICD_VENDORS", library, true);
     free(library);
-    if (!getenv("CRULLER_DEVICE") && !gpu_is_usable())
+    const char *choice = getenv("CRULLER_DEVICE");
+    if (!(choice && *choice) && !gpu_is_usable())
         setenv("CRULLER_DEVICE", "sim", true);
 }
 
@@ -53,7 +54,7 @@ int launch_and_wait(char **argv)
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGTERM);
         execvp(argv[0], argv);
-        error(errno == ENOENT ? 127 : 126, errno, "%s", argv[0]);
+        error(errno == ENOENT ? LAUNCH_NOT_FOUND : LAUNCH_NOT_RUNNABLE, errno, "%s", argv[0]);
     }
 
     /* The terminal sends these to the program too, which may want to survive them. */

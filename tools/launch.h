@@ -9,6 +9,9 @@ char *launch_library_path(const char *name);
 /* Makes Cruller the only platform, on the simulator if no GPU is usable and none was chosen. */
 void launch_select_cruller(void);
 
+#define LAUNCH_NOT_RUNNABLE 126
+#define LAUNCH_NOT_FOUND 127
+
 /* Runs a program to its end. Returns its exit status as a shell would give it. */
 int launch_and_wait(char **argv);
 

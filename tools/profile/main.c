@@ -1,8 +1,11 @@
 /* `cruller profile`: runs a program, then reports where its OpenCL time went. */
+#include <errno.h>
 #include <error.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tools/commands.h"
 #include "tools/launch.h"
@@ -26,6 +29,16 @@ static cJSON *read_json_lines(FILE *file)
     return records;
 }
 
+/* Fails before the program runs, and not after. Leaves no file behind, and an older one whole. */
+static void check_writable(const char *path)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL, 0666);
+    if (file < 0 && (errno != EEXIST || access(path, W_OK) != 0))
+        error(EXIT_FAILURE, errno, "cannot write the timeline to %s", path);
+    if (file >= 0 && (close(file) || unlink(path)))
+        error(EXIT_FAILURE, errno, "%s", path);
+}
+
 int profile_main(int argc, char **argv)
 {
     static const struct option options[] = {
@@ -34,7 +47,7 @@ int profile_main(int argc, char **argv)
         {0},
     };
     const char *timeline = "cruller-profile.json";
-    for (int option; (option = getopt_long(argc, argv, "+o:", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "+o:h", options, NULL)) != -1;) {
         if (option == 'h') {
             fputs(usage, stdout);
             return EXIT_SUCCESS;
@@ -46,6 +59,7 @@ int profile_main(int argc, char **argv)
     if (optind == argc)
         error(EXIT_USAGE, 0, "no program to run; see 'cruller profile --help'");
 
+    check_writable(timeline);
     launch_select_cruller();
     FILE *file = launch_shared_file("CRULLER_PROFILE");
     setenv("CRULLER_SIM_PROFILE", getenv("CRULLER_PROFILE"), true);
@@ -57,7 +71,7 @@ int profile_main(int argc, char **argv)
         profile_print_hot_lines(stderr, records);
         profile_write_timeline(timeline, records);
         fprintf(stderr, "\nTimeline: %s\n", timeline);
-    } else {
+    } else if (status != LAUNCH_NOT_FOUND && status != LAUNCH_NOT_RUNNABLE) {
         error(0, 0, "%s finished no OpenCL command", argv[optind]);
     }
     cJSON_Delete(records);

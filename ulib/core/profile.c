@@ -69,6 +69,7 @@ void profile_command(cl_event command)
     command->class->describe(command->command, &details);
     cJSON *record = cJSON_CreateObject();
     cJSON_AddStringToObject(record, "command", command_name(command->type));
+    cJSON_AddNumberToObject(record, "process", getpid());
     cJSON_AddNumberToObject(record, "queue", command->queue->number);
     cJSON_AddNumberToObject(record, "start", (double)command->times[TIME_STARTED]);
     cJSON_AddNumberToObject(record, "end", (double)command->times[TIME_ENDED]);
