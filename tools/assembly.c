@@ -214,7 +214,18 @@ static const char *find_targets(const char *code, size_t size, bool *targets, si
     return NULL;
 }
 
-const char *assembly_print(const void *code, size_t size, const char *label, size_t *fault_offset)
+/* Takes the entries up to this offset off the table, and prints each as a comment. */
+static void print_lines(struct assembly_lines *lines, size_t offset)
+{
+    for (; lines->count && lines->entries->offset <= offset; lines->count--, lines->entries++) {
+        const char *file = program_at(lines->binary, lines->entries->file);
+        if (lines->entries->line)
+            printf("// %.*s:%u\n", (int)strcspn(file, "\r\n"), file, lines->entries->line);
+    }
+}
+
+const char *assembly_print(const void *code, size_t size, const char *label,
+                           struct assembly_lines lines, size_t *fault_offset)
 {
     *fault_offset = 0;
     bool *targets = calloc(size + 1, sizeof *targets);
@@ -225,6 +236,7 @@ const char *assembly_print(const void *code, size_t size, const char *label, siz
             printf("%s%zu:\n", label, offset);
         if (offset == size)
             break;
+        print_lines(&lines, offset);
         isa_decode((const char *)code + offset, size - offset, &instruction);
         print_instruction(&instruction, label, offset);
     }

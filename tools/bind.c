@@ -187,7 +187,7 @@ static bool parse(int argc, char **argv, const char *usage)
         {"at-boot", no_argument, NULL, 'b'}, {"help", no_argument, NULL, 'h'}, {0}};
     bool at_boot = false;
     int option;
-    while ((option = getopt_long(argc, argv, "", options + (usage != bind_usage), NULL)) == 'b')
+    while ((option = getopt_long(argc, argv, "h", options + (usage != bind_usage), NULL)) == 'b')
         at_boot = true;
     if (option != -1 || optind < argc) {
         fputs(usage, option == 'h' ? stdout : stderr);

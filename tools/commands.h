@@ -1,4 +1,5 @@
-/* The subcommands of `cruller`. Each takes its own name as argv[0] and returns the exit status. */
+/* The subcommands of `cruller`. Each takes its arguments from argv[1], and returns the exit status.
+ */
 #pragma once
 
 #define EXIT_USAGE 2

@@ -13,15 +13,20 @@
 
 static const char usage[] =
     "Usage: cruller compile FILE [OPTION...]\n"
-    "Builds OpenCL C or SPIR-V, with no GPU.\n\n"
-    "  --options STRING     the options of clBuildProgram\n"
+    "Build OpenCL C or SPIR-V, with no GPU. A FILE of - is the standard input.\n"
+    "With neither -o nor --raw, FILE is only checked.\n\n"
     "  -o, --output BINARY  write a binary for clCreateProgramWithBinary\n"
     "  --raw DIR            write each kernel's bare machine code as DIR/KERNEL.bin\n"
+    "  -D, -U, -I, -W..., -w, -g, -cl-...\n"
+    "                       build options, as for clBuildProgram\n"
+    "  --options STRING     build options, in one string\n"
     "  --pci-id ID          the GPU to compile for (default 0x5912)\n"
     "  -v, --verbose        print each kernel's SIMD width and sizes\n";
 
 struct choices {
-    const char *input, *options, *output, *raw_directory;
+    const char *input, *output, *raw_directory;
+    char *options;
+    size_t options_size;
     uint32_t pci_id;
     bool verbose;
 };
@@ -35,7 +40,16 @@ static uint32_t parse_pci_id(const char *text)
     return (uint32_t)id;
 }
 
-static bool parse_choices(struct choices *choices, int argc, char **argv)
+/* Writes it as one word of a string of build options. */
+static void add_build_option(FILE *options, int letter, const char *rest)
+{
+    fprintf(options, "-%c", letter);
+    for (; rest && *rest; rest++)
+        fprintf(options, "%s%c", *rest == ' ' || *rest == '"' ? "\\" : "", *rest);
+    fputc('\n', options);
+}
+
+static void parse_choices(struct choices *choices, int argc, char **argv)
 {
     static const struct option long_options[] = {
         {"options", required_argument, NULL, 'p'},
@@ -46,10 +60,14 @@ static bool parse_choices(struct choices *choices, int argc, char **argv)
         {"help", no_argument, NULL, 'h'},
         {0},
     };
-    *choices = (struct choices){.options = "", .pci_id = DEFAULT_PCI_ID};
-    for (int option; (option = getopt_long(argc, argv, "o:v", long_options, NULL)) != -1;) {
+    *choices = (struct choices){.pci_id = DEFAULT_PCI_ID};
+    FILE *options = open_memstream(&choices->options, &choices->options_size);
+    if (!options)
+        err(EXIT_FAILURE, "cannot gather the options");
+    for (int option;
+         (option = getopt_long(argc, argv, "o:vhD:U:I:W:c:wg", long_options, NULL)) != -1;) {
         if (option == 'p')
-            choices->options = optarg;
+            fprintf(options, "%s\n", optarg);
         else if (option == 'o')
             choices->output = optarg;
         else if (option == 'r')
@@ -60,24 +78,33 @@ static bool parse_choices(struct choices *choices, int argc, char **argv)
             choices->verbose = true;
         else if (option == 'h')
             exit(fputs(usage, stdout) < 0);
+        else if (option == '?')
+            errx(EXIT_USAGE, "see 'cruller compile --help'");
         else
-            return false;
+            add_build_option(options, option, optarg);
     }
-    choices->input = argv[optind];
-    return optind + 1 == argc;
+    if (fclose(options))
+        err(EXIT_FAILURE, "cannot gather the options");
+    if (optind + 1 != argc)
+        errx(EXIT_USAGE, "name one file; see 'cruller compile --help'");
+    choices->input = strcmp(argv[optind], "-") == 0 ? "/dev/stdin" : argv[optind];
 }
 
 static void add_input(struct compiler_message *request, const char *path)
 {
     char *bytes, block[BUFSIZ];
     size_t size, count;
-    FILE *file = fopen(path, "rb"), *all = open_memstream(&bytes, &size);
+    FILE *file = strcmp(path, "/dev/stdin") == 0 ? stdin : fopen(path, "rb");
+    FILE *all = open_memstream(&bytes, &size);
     while (file && all && ftell(all) <= COMPILER_MAX_MESSAGE_SIZE &&
            (count = fread(block, 1, sizeof block, file)) > 0)
         fwrite(block, 1, count, all);
     if (!file || !all || ferror(file) || fclose(all))
         err(EXIT_FAILURE, "%s", path);
-    fclose(file);
+    if (file != stdin)
+        fclose(file);
+    if (program_has_magic(bytes, size))
+        errx(EXIT_FAILURE, "%s is a program binary already; 'cruller disasm' reads it", path);
     bool is_spirv = strncmp(bytes, SPIRV_MAGIC, strlen(SPIRV_MAGIC)) == 0;
     compiler_message_add(request, is_spirv ? COMPILER_SPIRV : COMPILER_SOURCE, bytes, size);
     compiler_message_add(request, COMPILER_SOURCE_NAME, path, strlen(path));
@@ -90,7 +117,7 @@ static void *ask_compiler(const struct choices *choices, size_t *size)
     struct compiler_request header = {.action = COMPILER_BUILD, .pci_id = choices->pci_id};
     char directory[PATH_MAX];
     compiler_message_add(&request, COMPILER_REQUEST, &header, sizeof header);
-    compiler_message_add(&request, COMPILER_OPTIONS, choices->options, strlen(choices->options));
+    compiler_message_add(&request, COMPILER_OPTIONS, choices->options, choices->options_size);
     if (getcwd(directory, sizeof directory))
         compiler_message_add(&request, COMPILER_DIRECTORY, directory, strlen(directory));
     add_input(&request, choices->input);
@@ -155,10 +182,7 @@ static void deliver(const struct choices *choices, const struct program_header *
 int compile_main(int argc, char **argv)
 {
     struct choices choices;
-    if (!parse_choices(&choices, argc, argv)) {
-        fputs(usage, stderr);
-        return EXIT_USAGE;
-    }
+    parse_choices(&choices, argc, argv);
     size_t size = 0;
     void *reply = ask_compiler(&choices, &size);
     const struct compiler_item *log = compiler_message_find(reply, size, COMPILER_LOG, NULL);
@@ -168,5 +192,6 @@ int compile_main(int argc, char **argv)
     if (binary)
         deliver(&choices, compiler_item_data(binary));
     free(reply);
+    free(choices.options);
     return binary ? EXIT_SUCCESS : EXIT_FAILURE;
 }

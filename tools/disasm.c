@@ -16,7 +16,8 @@
 static const char usage[] =
     "Usage: cruller disasm [--kernel NAME] FILE\n"
     "Print Gen9 machine code as text that 'iga64 -p=9 -a' assembles.\n"
-    "FILE is a program binary, or bare code as 'cruller compile --raw' writes it.\n\n"
+    "FILE is a program binary, or bare code as 'cruller compile --raw' writes it.\n"
+    "A binary built with -g also shows where each source line starts.\n\n"
     "  --kernel NAME   print this kernel alone\n";
 
 static const void *map_file(const char *path, size_t *size)
@@ -35,10 +36,11 @@ static const void *map_file(const char *path, size_t *size)
     return contents;
 }
 
-static void print_code(const char *path, const void *code, size_t size, const char *label)
+static void print_code(const char *path, const void *code, size_t size, const char *label,
+                       struct assembly_lines lines)
 {
     size_t offset;
-    const char *fault = assembly_print(code, size, label, &offset);
+    const char *fault = assembly_print(code, size, label, lines, &offset);
     if (fault)
         error(EXIT_FAILURE, 0, "%s: not Gen9 code at byte %zu: %s", path, offset, fault);
 }
@@ -61,7 +63,9 @@ static void print_program(const char *path, const void *contents, size_t size, c
                kernel->spill_size);
         char label[16];
         snprintf(label, sizeof label, "K%u_", i);
-        print_code(path, program_at(binary, kernel->code), kernel->code.size, label);
+        struct assembly_lines lines = {binary, program_at(binary, kernel->lines),
+                                       PROGRAM_COUNT(kernel->lines, struct program_line)};
+        print_code(path, program_at(binary, kernel->code), kernel->code.size, label, lines);
         found = true;
     }
     if (!found)
@@ -76,7 +80,7 @@ int disasm_main(int argc, char **argv)
         {0},
     };
     const char *kernel = NULL;
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         if (option == 'h') {
             fputs(usage, stdout);
             return EXIT_SUCCESS;
@@ -93,7 +97,7 @@ int disasm_main(int argc, char **argv)
     if (kernel || program_has_magic(contents, size))
         print_program(argv[optind], contents, size, kernel);
     else
-        print_code(argv[optind], contents, size, "L");
+        print_code(argv[optind], contents, size, "L", (struct assembly_lines){0});
     if (fflush(stdout))
         error(EXIT_FAILURE, errno, "cannot write the assembly");
     return EXIT_SUCCESS;

@@ -328,7 +328,7 @@ int doctor_main(int argc, char **argv)
     };
     bool report = false;
     const char *file = NULL;
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 'p':
             report = true;

@@ -33,6 +33,21 @@ static void print_usage(FILE *stream)
     fputs("\nEach command takes --help and --version.\n", stream);
 }
 
+static int print_version(void)
+{
+    puts("cruller " CRULLER_VERSION);
+    return EXIT_SUCCESS;
+}
+
+static int run_command(const struct command *command, int argc, char **argv)
+{
+    if (argc > 1 && !strcmp(argv[1], "--version"))
+        return print_version();
+    /* What getopt puts before its messages. */
+    argv[0] = program_invocation_name;
+    return command->main(argc, argv);
+}
+
 int main(int argc, char **argv)
 {
     /* What `error` puts before each message; `err` uses the short name already. */
@@ -41,17 +56,20 @@ int main(int argc, char **argv)
         print_usage(stderr);
         return EXIT_USAGE;
     }
-    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
+    if (!strcmp(argv[1], "help") && argc > 2) {
+        static char help[] = "--help";
+        argv[1] = argv[2];
+        argv[2] = help;
+    }
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
         print_usage(stdout);
         return EXIT_SUCCESS;
     }
-    if (!strcmp(argv[1], "--version") || (argc > 2 && !strcmp(argv[2], "--version"))) {
-        puts("cruller " CRULLER_VERSION);
-        return EXIT_SUCCESS;
-    }
+    if (!strcmp(argv[1], "--version"))
+        return print_version();
     for (const struct command *command = commands; command->name; command++)
         if (!strcmp(argv[1], command->name))
-            return command->main(argc - 1, argv + 1);
+            return run_command(command, argc - 1, argv + 1);
     error(0, 0, "no command '%s'; see 'cruller --help'", argv[1]);
     return EXIT_USAGE;
 }

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "tools/commands.h"
@@ -56,9 +57,12 @@ static int launch_strictly(char **argv)
 {
     FILE *reports = launch_shared_file("CRULLER_SIM_STRICT");
     int status = launch_and_wait(argv);
-    if (getc(reports) == EOF)
+    char first[1024];
+    if (!fgets(first, sizeof first, reports))
         return status;
-    error(0, 0, "%s did what silicon would punish; see the reports above", argv[0]);
+    /* The program may have hidden the reports that went to its standard error. */
+    first[strcspn(first, "\n")] = '\0';
+    error(0, 0, "%s did what silicon would punish. The first report:\n%s", argv[0], first);
     return status ? status : EXIT_FAILURE;
 }
 
@@ -75,7 +79,7 @@ int run_main(int argc, char **argv)
     };
     const char *icd = NULL;
     bool strict = false;
-    for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
         switch (option) {
         case 'f':
             preload_fake_node();

@@ -36,3 +36,9 @@ def test_faults_are_named(folder):
                              ([folder / "none"], "No such file")]:
         result = disasm(*arguments)
         assert result.returncode == 1 and cause in result.stderr and result.stdout == ""
+
+
+def test_source_lines(folder):
+    subprocess.run([CRULLER, "compile", "two.cl", "-g", "-o", "lines"], cwd=folder, check=True)
+    text = disasm(folder / "lines").stdout
+    assert text.index("two.cl:1\n") < text.index("0x1234567") < text.index("two.cl:2\n")

@@ -18,6 +18,7 @@ def cruller(*arguments, **environment):
 @pytest.mark.parametrize("command", ["run", "compile", "disasm", "profile", "doctor"])
 def test_help_version_and_unknown_option(command):
     assert cruller(command, "--help").stdout.startswith(f"Usage: cruller {command}")
+    assert cruller(command, "-h").stdout == cruller("help", command).stdout != ""
     assert cruller(command, "--version").stdout == cruller("--version").stdout != ""
     refused = cruller(command, "--nonsense")
     assert refused.returncode == 2 and "--nonsense" in refused.stderr
@@ -60,6 +61,10 @@ def test_clinfo_runs_clean():
     result = cruller("run", "clinfo")
     assert result.returncode == 0 and result.stderr == ""
     assert "Cruller" in result.stdout and "error" not in result.stdout.replace("Error Corr", "")
+
+
+def test_an_empty_choice_of_device_is_no_choice():
+    assert "Device #0" in cruller("run", "clinfo", "-l", CRULLER_DEVICE="").stdout
 
 
 def test_ip_version_gives_the_generation():
