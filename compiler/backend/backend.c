@@ -10,6 +10,7 @@
 /* How many bytes of the register file the allocator aims to fill. */
 #define SPILL_LIMIT (126 * GEN_REGISTER_BYTES)
 #define SCHEDULE_LIMIT (112 * GEN_REGISTER_BYTES)
+#define PRIVATE_LIMIT (96 * GEN_REGISTER_BYTES)
 #define LIMIT_STEP (4 * GEN_REGISTER_BYTES)
 
 static void after_machine_pass(const struct machine_function *function, const char *name)
@@ -20,9 +21,10 @@ static void after_machine_pass(const struct machine_function *function, const ch
     }
 }
 
-static struct ir_function *optimize(struct context *context, LLVMValueRef source, unsigned width)
+static struct ir_function *optimize(struct context *context, LLVMValueRef source, unsigned width,
+                                    enum import_private home)
 {
-    struct ir_function *function = import_function(context, source, width);
+    struct ir_function *function = import_function(context, source, width, home);
     ir_optimize(function);
     return function;
 }
@@ -54,7 +56,8 @@ static bool allocate(struct machine_function *function, bool may_spill)
 }
 
 /* Null if the values do not fit. */
-static struct machine_function *generate(struct ir_function *function, bool frugal, bool may_spill)
+static struct machine_function *select_and_allocate(struct ir_function *function, bool frugal,
+                                                    bool may_spill)
 {
     struct machine_function *machine = machine_select(function, frugal);
     machine_tidy(machine);
@@ -65,12 +68,41 @@ static struct machine_function *generate(struct ir_function *function, bool frug
     return NULL;
 }
 
-static void compile(struct context *context, LLVMValueRef source)
+static struct machine_function *generate(struct ir_function *function, bool may_spill)
+{
+    struct machine_function *machine = NULL;
+    function->context->result->simd_width = function->simd_width;
+    if (ir_pressure(function, function->simd_width) <= IR_REGISTER_BYTES &&
+        !context_debugs("", "spill"))
+        machine = select_and_allocate(function, false, false);
+    return machine ? machine : select_and_allocate(function, true, may_spill);
+}
+
+/* Null if private memory does not fit beside the values. It is not worth going down to SIMD8. */
+static struct machine_function *generate_without_scratch(struct context *context,
+                                                         LLVMValueRef source)
 {
     const struct backend_options *options = context->options;
-    struct backend_result *result = context->result;
     unsigned required = options->simd_width;
-    struct ir_function *function = optimize(context, source, required ? required : 16);
+    struct machine_function *machine = NULL;
+    for (unsigned width = required ? required : 32; !machine && width >= (required ? required : 16);
+         width /= 2) {
+        if ((uint64_t)options->private_bytes * width > PRIVATE_LIMIT)
+            continue;
+        struct ir_function *function =
+            optimize(context, source, width, IMPORT_PRIVATE_IN_REGISTERS);
+        if (ir_choose_width(function) >= width)
+            machine = generate(function, false);
+    }
+    return machine;
+}
+
+static struct machine_function *generate_with_scratch(struct context *context, LLVMValueRef source)
+{
+    const struct backend_options *options = context->options;
+    unsigned required = options->simd_width;
+    struct ir_function *function =
+        optimize(context, source, required ? required : 16, IMPORT_PRIVATE_IN_SCRATCH);
     struct machine_function *machine = NULL;
     for (unsigned width = ir_choose_width(function); !machine; width /= 2) {
         bool is_last = required || width == 8;
@@ -78,17 +110,25 @@ static void compile(struct context *context, LLVMValueRef source)
                             BACKEND_MAX_SCRATCH_BYTES)
             continue;
         if (function->depends_on_width && function->simd_width != width)
-            function = optimize(context, source, width);
+            function = optimize(context, source, width, IMPORT_PRIVATE_IN_SCRATCH);
         function->simd_width = width;
-        if (ir_pressure(function, width) <= IR_REGISTER_BYTES && !context_debugs("", "spill"))
-            machine = generate(function, false, false);
-        if (!machine)
-            machine = generate(function, true, is_last);
+        machine = generate(function, is_last);
     }
+    return machine;
+}
+
+static void compile(struct context *context, LLVMValueRef source)
+{
+    const struct backend_options *options = context->options;
+    struct backend_result *result = context->result;
+    struct machine_function *machine = NULL;
+    if (options->private_bytes && !context_debugs("no-", "private-registers"))
+        machine = generate_without_scratch(context, source);
+    if (!machine)
+        machine = generate_with_scratch(context, source);
     machine_split(machine);
     after_machine_pass(machine, "split");
 
-    result->simd_width = function->simd_width;
     result->spill_bytes = machine->spill_end - machine->spill_start;
     result->scratch_bytes = MAX(result->scratch_bytes, machine->spill_end);
     if (options->private_bytes > BACKEND_MAX_SCRATCH_BYTES ||

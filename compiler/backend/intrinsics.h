@@ -88,6 +88,8 @@ enum gen_reduction {
     X(POW, pow, PURE)             /* float (float, float) */                                       \
     X(UMUL_HIGH, umul_high, PURE) /* i32 (i32, i32) */                                             \
     X(SMUL_HIGH, smul_high, PURE)                                                                  \
+    /* i64 (i64 buffer, i32 signed offset): their sum, which lies in that buffer */                \
+    X(ADDRESS, address, PURE)                                                                      \
     X(BARRIER, barrier, SYNC) /* void (): implies no fence */                                      \
     X(FENCE, fence, SYNC)     /* void (#gen_fence_flags) */                                        \
     /* Images. Texels are <4 x float> or <4 x i32>. Coordinates are in the hardware's order (the   \
@@ -96,7 +98,9 @@ enum gen_reduction {
     X(TEXEL_FETCH, texel_fetch, READS)  /* texel (#surface, i32 u, v, r): the sampler's ld */      \
     X(TYPED_WRITE, typed_write, WRITES) /* void (#surface, i32 u, v, r, texel) */                  \
     /* Sub-groups. T is any scalar but i1. Only the lanes that reach a call take part. */          \
-    X(SHUFFLE, shuffle, LANES)       /* T (T, i32 lane), lane modulo the width; broadcasts too */  \
+    X(SHUFFLE, shuffle, LANES) /* T (T, i32 lane), lane modulo the width; broadcasts too */        \
+    /* T (T a, T b, i32 distance): that many lanes on, in the ring of a's lanes and then b's */    \
+    X(SHUFFLE_DOWN, shuffle_down, LANES)                                                           \
     X(FIRST_LANE, first_lane, LANES) /* T (T): the lowest active lane's, known to be uniform */    \
     X(BALLOT, ballot, LANES)         /* i32 (i1 or i32): bit n is set if lane n passes non-zero */ \
     X(REDUCE, reduce, LANES)         /* T (T, #gen_reduction, #cluster size or 0 for all) */       \

@@ -33,7 +33,7 @@ $(BUILTINS_OBJ)/%.64.bc: compiler/builtins/%.cl
 	$(call compile-library,-DREAL_BITS=64)
 
 # The scalar functions taken from libclc. They are weak, so a definition of ours replaces one.
-LIBCLC_FUNCTIONS := cbrt|lgamma(_r)?
+LIBCLC_FUNCTIONS := lgamma(_r)?
 
 # libclc has no SPIR build, but this one is free of target intrinsics. Retargeting it takes SPIR's
 # calling convention and constant address space; the link supplies the triple and the data layout.

@@ -67,19 +67,36 @@ static bool add(struct address *address, struct address_term term, unsigned dept
     return add(address, first, depth + 1) && add(address, second, depth + 1);
 }
 
-struct address address_of(LLVMValueRef pointer)
+static struct address sum_of(LLVMValueRef integer)
 {
-    struct address address = {.space = ir_space_of(pointer)};
-    if (ir_opcode(pointer) != LLVMIntToPtr)
-        return address;
-    struct address_term whole = {LLVMGetOperand(pointer, 0), 1, 0};
+    struct address address = {0};
+    struct address_term whole = {integer, 1, 0};
     if (!add(&address, whole, 0))
-        address = (struct address){.space = address.space, .term_count = 1, .terms = {whole}};
-    if (LLVMGetIntTypeWidth(LLVMTypeOf(whole.value)) == 32) {
+        address = (struct address){.term_count = 1, .terms = {whole}};
+    if (LLVMGetIntTypeWidth(LLVMTypeOf(integer)) == 32) {
         address.constant = (int32_t)address.constant;
         for (unsigned i = 0; i < address.term_count; i++)
             address.terms[i].factor = (uint32_t)address.terms[i].factor;
     }
+    return address;
+}
+
+/* Two offsets that stay within one buffer differ by what their wrapped sums do. */
+static struct address sum_in_buffer(LLVMValueRef call)
+{
+    struct address address = sum_of(LLVMGetOperand(call, 1));
+    return add_term(&address, (struct address_term){LLVMGetOperand(call, 0), 1, 0}) ? address
+                                                                                    : sum_of(call);
+}
+
+struct address address_of(LLVMValueRef pointer)
+{
+    struct address address = {0};
+    if (ir_opcode(pointer) == LLVMIntToPtr) {
+        LLVMValueRef integer = LLVMGetOperand(pointer, 0);
+        address = ir_calls(integer, "__gen_address") ? sum_in_buffer(integer) : sum_of(integer);
+    }
+    address.space = ir_space_of(pointer);
     return address;
 }
 

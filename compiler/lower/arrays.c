@@ -1,13 +1,13 @@
 /*
- * Keeps small private arrays in registers even where a variable indexes them. Such an access is
+ * Takes very short private arrays apart even where a variable indexes them. Such an access is
  * rewritten as a choice among the few places that it can mean, after which LLVM sees only constant
- * offsets. A round trip to scratch memory costs far more than some selects.
+ * offsets. With more places, the back end's indexed moves cost less than the selects.
  */
 #include "compiler/lower/collections.h"
 #include "compiler/lower/passes.h"
 
 #define MAX_ARRAY_SIZE 256
-#define MAX_WORDS_PER_ACCESS 16 /* its choices, times the words that it moves */
+#define MAX_PLACES 4
 
 /* An access lies at `constant` plus some multiple of `stride`, which is 0 if there is no variable.
  */
@@ -75,8 +75,7 @@ static bool collect(const struct ir *ir, LLVMValueRef pointer, uint64_t size,
         if (!reach.stride)
             continue;
         unsigned places = place_count(ir, user, reach, size);
-        uint64_t words = (ir_size_of(ir, ir_accessed_type(user)) + 3) / 4;
-        if (places == 0 || places * words > MAX_WORDS_PER_ACCESS)
+        if (places == 0 || places > MAX_PLACES)
             return false;
         value_list_add(accesses, user);
     }

@@ -49,6 +49,7 @@ static const struct step steps[] = {
     LOWER(aggregates),
     LOWER(aliases),
     LOWER(pointers),
+    LOWER(effects),
     LLVM("scalars", "function(early-cse," IR_COMBINE ",loop-mssa(licm<allowspeculation>),"
                     "early-cse<memssa>,adce,simplifycfg,div-rem-pairs,lower-switch)"),
     LOWER(choices),
@@ -72,6 +73,7 @@ void pipeline_initialize(void)
         "-disable-lftr",
         /* Unrolling lifts private arrays into registers and brings loads together. */
         "-unroll-threshold=1500",
+        "-unroll-max-iteration-count-to-analyze=128", /* what folds away is not counted */
         "-unroll-partial-threshold=120",
         "-unroll-max-count=4",
         "-unroll-runtime-epilog",

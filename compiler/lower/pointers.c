@@ -1,8 +1,10 @@
 /*
- * Turns pointers into integers. A pointer has two forms, each built only if something asks for it:
- * its 64-bit address, and its 32-bit offset within the private memory, local memory or buffer that
- * it came from. An access whose pointer has a single known origin uses the offset, and for a buffer
- * the surface bound over it. Afterwards a pointer is only ever the inttoptr in front of an access.
+ * Turns pointers into integers. A pointer has three forms, each built only if something asks for
+ * it: its 64-bit address, its 32-bit offset within the private memory, local memory or buffer that
+ * it came from, and the address where that starts. An access whose pointer has a single known
+ * origin uses the offset, and for a buffer the surface bound over it. One that may be in several
+ * buffers adds the offset to the start. Afterwards a pointer is only ever the inttoptr in front of
+ * an access.
  */
 #include "compiler/backend/intrinsics.h"
 #include "compiler/lower/layout.h"
@@ -15,6 +17,7 @@
 enum form {
     FORM_OFFSET,
     FORM_ADDRESS,
+    FORM_START,
     FORMS,
 };
 
@@ -89,12 +92,16 @@ static LLVMValueRef root_form(struct pointers *pass, LLVMValueRef root, enum for
                          LLVMIsAArgument(root) ? PROGRAM_FIELD_ADDRESS : PROGRAM_FIELD_DATA_ADDRESS,
                          argument, 0);
     }
-    return LLVMBuildAdd(builder, base, LLVMBuildZExt(builder, offset, ir->i64, ""), "");
+    return form == FORM_START
+               ? base
+               : LLVMBuildAdd(builder, base, LLVMBuildZExt(builder, offset, ir->i64, ""), "");
 }
 
 static LLVMValueRef element_form(struct pointers *pass, LLVMValueRef pointer, enum form form)
 {
     LLVMValueRef sum = form_of(pass, LLVMGetOperand(pointer, 0), form);
+    if (form == FORM_START)
+        return sum;
     LLVMTypeRef type = NULL;
     uint64_t constant = 0;
     for (int i = 1; i < LLVMGetNumOperands(pointer); i++) {
@@ -144,6 +151,8 @@ static LLVMValueRef make_form(struct pointers *pass, LLVMValueRef pointer, enum 
         return LLVMBuildSelect(builder_at(pass, pointer), LLVMGetOperand(pointer, 0), first, second,
                                "");
     case LLVMIntToPtr:
+        if (form == FORM_OFFSET && ir_space_of(pointer) == IR_GLOBAL)
+            return ir_i32(pass->ir, 0); /* the address itself serves as the start */
         first = integer_of(pass, LLVMGetOperand(pointer, 0));
         first = LLVMBuildIntCast2(builder_at(pass, pointer), first, type_of(pass, form), false, "");
         /* A copy, since the operand may be a ptrtoint that this pass erases. */
@@ -205,13 +214,26 @@ static unsigned space_for(struct pointers *pass, LLVMValueRef access, LLVMValueR
     return variant & COMPILER_VARIANT_PAGED && may_be_absent ? IR_PAGED : GEN_SPACE_GLOBAL;
 }
 
+/* Offsets are cheaper to work out than addresses, and show which accesses are neighbours. */
+static LLVMValueRef flat_address(struct pointers *pass, LLVMValueRef access, LLVMValueRef pointer)
+{
+    if (origin_of(&pass->origins, pointer).buffer == BUFFER_UNKNOWN ||
+        pass->kernel->settings->variant & COMPILER_VARIANT_WIDE)
+        return form_of(pass, pointer, FORM_ADDRESS);
+    LLVMValueRef parts[] = {form_of(pass, pointer, FORM_START),
+                            form_of(pass, pointer, FORM_OFFSET)};
+    ir_before(pass->ir, access);
+    return ir_call(pass->ir, "__gen_address", pass->ir->i64, 2, parts);
+}
+
 static void lower_access(struct pointers *pass, LLVMValueRef access, int operand)
 {
     const struct ir *ir = pass->ir;
     LLVMValueRef pointer = LLVMGetOperand(access, operand);
     unsigned space = space_for(pass, access, pointer);
     bool is_flat = space == GEN_SPACE_GLOBAL || space == IR_PAGED;
-    LLVMValueRef integer = form_of(pass, pointer, is_flat ? FORM_ADDRESS : FORM_OFFSET);
+    LLVMValueRef integer =
+        is_flat ? flat_address(pass, access, pointer) : form_of(pass, pointer, FORM_OFFSET);
     LLVMSetOperand(access, operand,
                    LLVMBuildIntToPtr(builder_at(pass, access), integer,
                                      LLVMPointerTypeInContext(ir->context, space), ""));

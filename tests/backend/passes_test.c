@@ -63,7 +63,8 @@ static void assert_optimized(const char *body, const char *expected)
 {
     if (setjmp(context.failure))
         fail_msg("%s", result.error);
-    struct ir_function *function = import_function(&context, parse(body), 16);
+    struct ir_function *function =
+        import_function(&context, parse(body), 16, IMPORT_PRIVATE_IN_SCRATCH);
     ir_optimize(function);
     char *text;
     size_t size;
@@ -94,6 +95,17 @@ static void an_unused_high_half_is_not_computed(void **state)
                      "%out = trunc i64 %c to i32",
                      "    %2:u32 = multiply $1, %0:u16\n"
                      "    %3:u32 = copy 0\n");
+}
+
+static void small_sums_are_made_in_words(void **state)
+{
+    (void)state;
+    assert_optimized("%a = mul i32 %id, 3\n"
+                     "%b = sub i32 %a, 200\n"
+                     "%out = xor i32 %b, %n",
+                     "    %2:u16 = multiply %0, 3\n"
+                     "    %3:s16 = add %2, 0xff38\n"
+                     "    %4:u32 = xor $1, %3:s16\n");
 }
 
 static void uniform_terms_are_added_once(void **state)
@@ -230,6 +242,21 @@ static void a_required_width_spills(void **state)
     assert_int_equal(result.scratch_bytes, result.spill_bytes);
 }
 
+static void private_memory_stays_in_registers_while_it_fits(void **state)
+{
+    (void)state;
+    static const unsigned cases[][3] = {{64, 32, 0}, {160, 16, 0}, {400, 32, 400 * 32}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        free(result.code);
+        options.private_bytes = cases[i][0];
+        assert_true(backend_compile(parse("%place = inttoptr i32 %n to ptr\n"
+                                          "%out = load i32, ptr %place"),
+                                    &options, &result));
+        assert_int_equal(result.simd_width, cases[i][1]);
+        assert_int_equal(result.scratch_bytes, cases[i][2]);
+    }
+}
+
 static void a_small_work_group_gets_a_narrow_thread(void **state)
 {
     (void)state;
@@ -256,6 +283,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_rotation_takes_two_instructions),
         TEST(an_unused_high_half_is_not_computed),
+        TEST(small_sums_are_made_in_words),
         TEST(uniform_terms_are_added_once),
         TEST(a_counter_is_copied_out_of_a_divergent_loop),
         TEST(an_address_becomes_a_variable_of_its_loop),
@@ -264,6 +292,7 @@ int main(void)
         TEST(delayed_values_follow_the_input_that_they_share),
         TEST(the_width_narrows_before_anything_spills),
         TEST(a_required_width_spills),
+        TEST(private_memory_stays_in_registers_while_it_fits),
         TEST(a_small_work_group_gets_a_narrow_thread),
         TEST(what_the_contract_excludes_is_quoted),
     };

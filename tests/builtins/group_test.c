@@ -21,6 +21,11 @@ static void sub_group_collectives(void **state)
         CHECK(get_sub_group_size() == size && get_num_sub_groups() == 44 / WIDTH + 1);
         CHECK(sub_group_reduce_add(lane) == size * (size - 1) / 2);
         CHECK(sub_group_scan_exclusive_max((uchar)(200 + lane)) == (lane ? 199 + lane : 0));
+        CHECK(sub_group_scan_exclusive_add(0.5f) == lane * 0.5f);
+        CHECK(sub_group_scan_exclusive_add(-1L << 33) == -((long)lane << 33));
+        CHECK(sub_group_scan_inclusive_min(-0.25 * i) == -0.25 * i);
+        CHECK(sub_group_reduce_max((ulong)lane << 59) == (ulong)(size - 1) << 59);
+        CHECK(sub_group_reduce_min((long)((ulong)lane << 63)) == LONG_MIN);
         CHECK(sub_group_broadcast((long2)(i, -i), 2) == (long2)(first + 2, -first - 2));
         CHECK(sub_group_ballot_bit_count(sub_group_ballot(lane & 1)) == size / 2);
         CHECK(sub_group_ballot_bit_count(UINT_MAX) == WIDTH);
@@ -43,6 +48,13 @@ static void shuffles_and_blocks(void **state)
         CHECK(sub_group_clustered_reduce_add(i, 4) == (i & ~3) * 4 + 6);
         CHECK(intel_sub_group_shuffle_down(lane, lane + WIDTH, 3) == lane + 3);
         CHECK(intel_sub_group_shuffle_up(lane - WIDTH, lane, lane / 2 + 2) == lane - lane / 2 - 2);
+        for (int far = get_group_id(1); far < 2 * WIDTH; far += 5) {
+            long next =
+                intel_sub_group_shuffle_down((long)lane << 32, (long)(lane + WIDTH) << 32, far);
+            char earlier = intel_sub_group_shuffle_up((char)(lane - WIDTH), (char)lane, far);
+            CHECK(lane + far >= 2 * WIDTH || next == (long)(lane + far) << 32);
+            CHECK(lane - far < -WIDTH || earlier == lane - far);
+        }
         global uint *block = (global uint *)buffer + 4 * first;
         intel_sub_group_block_write4(block, (uint4)(0, 1, 2, 3) * WIDTH + (uint)lane);
         sub_group_barrier(CLK_GLOBAL_MEM_FENCE);

@@ -73,6 +73,22 @@ static void pointers_may_change_buffer_and_run_backwards(void **state)
     clReleaseKernel(kernel);
 }
 
+static void each_lane_chooses_its_buffer(void **state)
+{
+    (void)state;
+    cl_kernel kernel =
+        build_kernel(SOURCE(kernel void k(global int *a, global int *b, global int *out) {
+                         int i = get_global_id(0);
+                         global int *middle = i % 3 ? a + 1 : b + 2;
+                         out[i] = middle[i - 1] + 10 * middle[i] + 100 * middle[i + 1];
+                     }),
+                     NULL);
+    cl_int a[] = {1, 2, 3, 4, 5, 6, 7}, b[] = {9, 8, 7, 6, 5, 4, 3}, out[4];
+    RUN(kernel, RANGE(4, 4), IN(a), IN(b), OUT(out));
+    assert_memory_equal(out, ((cl_int[]){678, 432, 543, 345}), sizeof out);
+    clReleaseKernel(kernel);
+}
+
 static void one_buffer_may_be_two_arguments(void **state)
 {
     (void)state;
@@ -217,6 +233,7 @@ int main(void)
         cmocka_unit_test(generic_pointers_reach_each_memory),
         cmocka_unit_test(the_first_variable_is_not_null),
         cmocka_unit_test(pointers_may_change_buffer_and_run_backwards),
+        cmocka_unit_test(each_lane_chooses_its_buffer),
         cmocka_unit_test(one_buffer_may_be_two_arguments),
         cmocka_unit_test(restrict_does_not_hide_a_barrier),
         cmocka_unit_test(packed_structures_move_whole),

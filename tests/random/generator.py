@@ -124,6 +124,26 @@ class Generator:
                          f"clamp({a}, ({real})3, ({real})40)", f"rint({a} * ({real})0.5f)")
         return f"convert_{kind}_sat({text})"
 
+    def promoted(self, depth):
+        """Arithmetic in int on narrow values, too small to overflow."""
+        if depth == 0:
+            narrow = Type(self.pick("char", "char", "short"), self.chance(0.5))
+            return f"(int)({narrow})({self.leaf(narrow)})"
+        left, right = self.promoted(depth - 1), self.promoted(self.random.randrange(depth))
+        small = self.random.randint(-9, 9)
+        return self.pick(f"({left} {self.pick('+', '-', '&', '|', '^')} {right})",
+                         f"({left} * {small} + {right})", f"({left} >> {abs(small)})",
+                         f"({left} & {self.pick(15, 127, 1023)})", f"(~{left} & {right})",
+                         f"{self.pick('min', 'max')}({left}, {right})",
+                         f"(int)min((uint){left}, (uint){right})",
+                         f"({self.pick('', '(uint)')}{left} < {right} ? {small} : {right})")
+
+    def packed(self, part):
+        """A dword of bytes or words, some of them missing."""
+        narrow = Type(self.pick("char", "short"), False)
+        return " | ".join(f"(uint){part(narrow)} << {place}" for place in range(0, 32, narrow.bits)
+                          if not place or self.chance(0.8))
+
     def read_input(self, kind):
         elements = INPUT_WORDS * 32 // kind.bits
         pointer = f"((global const {kind.scalar} *)in)"
@@ -177,6 +197,8 @@ class Generator:
             (1, lambda: convert(f"{self.pick('clz', 'popcount', '~')}({sub()})", kind)),
             (2, lambda: f"({self.condition(depth - 1)} ? {sub()} : {sub()})"),
             (1, lambda: f"{self.pick('select', 'bitselect')}({sub()}, {sub()}, {sub()})"),
+            (2, lambda: self.adapt(f"(uint){self.promoted(depth)}", UINT, kind)),
+            (1, lambda: self.adapt(f"({self.packed(sub)})", UINT, kind)),
             (1, lambda: self.floating(kind, sub(), sub())),
             (2, lambda: self.read_input(kind) if self.in_kernel else sub()),
             (1, lambda: self.adapt(f"table{self.seed}[{self.index(16)}]", UINT, kind)),

@@ -168,7 +168,9 @@ struct ir_operand import_float_comparison(struct importer *importer, LLVMRealPre
     }
     if (predicate == LLVMRealORD) {
         struct ir_operand first = ir_compare(builder, IR_EQUAL, a, a);
-        return ir_binary(builder, IR_AND, first, ir_compare(builder, IR_EQUAL, b, b));
+        return ir_is_constant(b, 0)
+                   ? first
+                   : ir_binary(builder, IR_AND, first, ir_compare(builder, IR_EQUAL, b, b));
     }
     return ir_compare(builder, conditions[predicate], a, b);
 }

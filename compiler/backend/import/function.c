@@ -333,11 +333,13 @@ static void allocate_entries(struct importer *importer, LLVMValueRef source)
 }
 
 struct ir_function *import_function(struct context *context, LLVMValueRef source,
-                                    unsigned simd_width)
+                                    unsigned simd_width, enum import_private home)
 {
     static const char invariant[] = "invariant.load";
     struct ir_function *function = ALLOCATE(context, struct ir_function, 1);
     *function = (struct ir_function){.context = context, .simd_width = simd_width};
+    if (home == IMPORT_PRIVATE_IN_REGISTERS)
+        function->private_register_bytes = roundup(context->options->private_bytes, 4) * simd_width;
     struct importer importer = {
         .context = context,
         .function = function,

@@ -127,6 +127,8 @@ static struct imported sub_group_call(struct importer *importer, enum intrinsic 
     case GEN_SHUFFLE:
         return import_shuffle(importer, type, import_operand(importer, 0),
                               import_operand(importer, 1).low);
+    case GEN_SHUFFLE_DOWN:
+        return import_shuffle_down(importer, type);
     case GEN_FIRST_LANE:
         return import_first_lane(importer, type, import_operand(importer, 0));
     case GEN_BALLOT: {
@@ -184,6 +186,9 @@ struct imported import_gen_call(struct importer *importer, const char *name, siz
         return import_scalar(identifier(importer, intrinsic));
     case GEN_INV ... GEN_SMUL_HIGH:
         return import_scalar(arithmetic(importer, intrinsic));
+    case GEN_ADDRESS:
+        return import_wide_offset(builder, import_operand(importer, 0),
+                                  import_operand(importer, 1).low);
     case GEN_BARRIER:
         return import_scalar(ir_leaf(builder, IR_BARRIER, IR_VOID, 0));
     case GEN_FENCE:

@@ -29,8 +29,12 @@ struct importer {
 };
 
 /* function.c */
+enum import_private {
+    IMPORT_PRIVATE_IN_SCRATCH,
+    IMPORT_PRIVATE_IN_REGISTERS,
+};
 struct ir_function *import_function(struct context *context, LLVMValueRef source,
-                                    unsigned simd_width);
+                                    unsigned simd_width, enum import_private home);
 void **import_slot(struct importer *importer, const void *key);
 __attribute__((noreturn)) void import_refuse(struct importer *importer, const char *reason);
 /* Of a scalar, or of a vector's elements; IR_U64 for a pair of halves. */
@@ -79,6 +83,9 @@ struct ir_operand import_as_float(struct importer *importer, enum ir_opcode opco
 /* wide.c: 64-bit integers. */
 struct imported import_wide_binary(struct ir_builder *builder, LLVMOpcode opcode, struct imported a,
                                    struct imported b);
+/* Adds a signed 32-bit number, for a sum that is needed whole. */
+struct imported import_wide_offset(struct ir_builder *builder, struct imported base,
+                                   struct ir_operand offset);
 struct ir_operand import_wide_comparison(struct ir_builder *builder, enum ir_condition condition,
                                          bool is_signed, struct imported a, struct imported b);
 struct ir_operand import_pack(struct ir_builder *builder, enum ir_type type,
@@ -103,6 +110,7 @@ struct imported import_gen_call(struct importer *importer, const char *name, siz
 /* sub_groups.c */
 struct imported import_shuffle(struct importer *importer, enum ir_type type, struct imported a,
                                struct ir_operand lane);
+struct imported import_shuffle_down(struct importer *importer, enum ir_type type);
 struct imported import_first_lane(struct importer *importer, enum ir_type type, struct imported a);
 enum import_collective {
     IMPORT_REDUCE,

@@ -1,8 +1,8 @@
 /* Loads, stores, atomics and block accesses, cut into what one message moves: a byte, a word or up
  * to four dwords per lane.
  *
- * Private memory is in scratch, with the lanes' dwords interleaved, so that lanes which use the
- * same offset share cache lines. */
+ * Private memory has the lanes' dwords interleaved, so that lanes which use the same offset share
+ * cache lines in scratch, or form one region in the registers. */
 #include "compiler/backend/import/import.h"
 
 #include "compiler/backend/intrinsics.h"
@@ -35,16 +35,24 @@ static struct place find_place(struct importer *importer, unsigned operand, unsi
     return place;
 }
 
+static struct ir_operand lane_offset(struct ir_builder *builder, enum ir_type type)
+{
+    struct ir_operand lane = ir_convert(builder, type, ir_leaf(builder, IR_LANE_ID, IR_U16, 0));
+    return ir_shift(builder, IR_SHIFT_LEFT, lane, 2);
+}
+
+/* In registers, the address is that of lane 0's bytes. */
 static struct ir_operand private_address(struct importer *importer, const struct place *place,
                                          unsigned offset)
 {
     struct ir_builder *builder = &importer->builder;
     unsigned width = importer->function->simd_width;
     importer->function->depends_on_width = true;
-    struct ir_operand lane = ir_convert(builder, IR_U32, ir_leaf(builder, IR_LANE_ID, IR_U16, 0));
-    struct ir_operand base = ir_shift(builder, IR_SHIFT_LEFT, lane, 2);
-    base = ir_binary(builder, IR_ADD, base, ir_leaf(builder, IR_PRIVATE_BASE, IR_U32, 0));
-    struct ir_operand dword = place->address.low;
+    struct ir_operand base = ir_u32(0), dword = place->address.low;
+    if (!importer->function->private_register_bytes) {
+        base = lane_offset(builder, IR_U32);
+        base = ir_binary(builder, IR_ADD, base, ir_leaf(builder, IR_PRIVATE_BASE, IR_U32, 0));
+    }
     if (place->alignment < 4) {
         base = ir_binary(builder, IR_ADD, base, ir_binary(builder, IR_AND, dword, ir_u32(3)));
         dword = ir_binary(builder, IR_AND, dword, ir_u32(~3u));
@@ -72,10 +80,15 @@ static struct ir_instruction *emit_access(struct importer *importer, enum ir_opc
                                           const struct ir_operand *data)
 {
     struct ir_operand sources[1 + MAX_DWORDS] = {address_at(importer, place, offset)};
+    unsigned first = 1;
+    if (place->space == IR_SPACE_PRIVATE && importer->function->private_register_bytes) {
+        opcode = opcode == IR_LOAD ? IR_PRIVATE_READ : IR_PRIVATE_WRITE;
+        sources[first++] = lane_offset(&importer->builder, IR_U16);
+    }
     for (unsigned i = 0; i < count; i++)
-        sources[1 + i] = data[i];
+        sources[first + i] = data[i];
     struct ir_instruction *message =
-        ir_create(&importer->builder, opcode, type, 1 + count, sources);
+        ir_create(&importer->builder, opcode, type, first + count, sources);
     message->space = place->space;
     message->surface = place->surface;
     message->alignment = MIN(place->alignment, 4);

@@ -1,28 +1,51 @@
-/* Operations across the lanes of a thread. The IR has them on 32 bits; narrower types are widened,
- * and the rarer collectives visit the lanes one by one. */
+/* Operations across the lanes of a thread. The IR has them on 32 bits or more; narrower types are
+ * widened, and the rarer collectives visit the lanes one by one. */
 #include "compiler/backend/import/import.h"
 
 #include "compiler/backend/intrinsics.h"
 
-static struct ir_operand shuffle_part(struct ir_builder *builder, struct ir_operand a,
+static struct ir_operand as_dword(struct ir_builder *builder, struct ir_operand a)
+{
+    return ir_convert(builder, IR_U32, ir_view(a, ir_integer_type(ir_size(a.type), false), 0));
+}
+
+/* Only IR_SHUFFLE_DOWN reads `b`. */
+static struct ir_operand shuffle_part(struct ir_builder *builder, enum ir_opcode opcode,
+                                      struct ir_operand a, struct ir_operand b,
                                       struct ir_operand lane)
 {
-    struct ir_operand bits = ir_view(a, ir_integer_type(ir_size(a.type), false), 0);
-    return ir_view(IR_EMIT(builder, IR_SHUFFLE, IR_U32, ir_convert(builder, IR_U32, bits), lane),
-                   a.type, 0);
+    struct ir_operand first = as_dword(builder, a);
+    struct ir_operand result =
+        opcode == IR_SHUFFLE ? IR_EMIT(builder, opcode, IR_U32, first, lane)
+                             : IR_EMIT(builder, opcode, IR_U32, first, as_dword(builder, b), lane);
+    return ir_view(result, a.type, 0);
+}
+
+static struct imported shuffle(struct importer *importer, enum ir_opcode opcode, enum ir_type type,
+                               struct imported a, struct imported b, struct ir_operand lane)
+{
+    struct ir_builder *builder = &importer->builder;
+    unsigned ring = importer->function->simd_width * (opcode == IR_SHUFFLE ? 1 : 2);
+    lane = ir_binary(builder, IR_AND, lane, ir_u32(ring - 1));
+    if (ir_size(type) < 8)
+        return import_scalar(shuffle_part(builder, opcode, a.low, b.low, lane));
+    a = import_bit_cast(importer, IR_U64, type, a);
+    b = import_bit_cast(importer, IR_U64, type, b);
+    a.low = shuffle_part(builder, opcode, a.low, b.low, lane);
+    a.high = shuffle_part(builder, opcode, a.high, b.high, lane);
+    return import_bit_cast(importer, type, IR_U64, a);
 }
 
 struct imported import_shuffle(struct importer *importer, enum ir_type type, struct imported a,
                                struct ir_operand lane)
 {
-    struct ir_builder *builder = &importer->builder;
-    lane = ir_binary(builder, IR_AND, lane, ir_u32(importer->function->simd_width - 1));
-    if (ir_size(type) < 8)
-        return import_scalar(shuffle_part(builder, a.low, lane));
-    a = import_bit_cast(importer, IR_U64, type, a);
-    a.low = shuffle_part(builder, a.low, lane);
-    a.high = shuffle_part(builder, a.high, lane);
-    return import_bit_cast(importer, type, IR_U64, a);
+    return shuffle(importer, IR_SHUFFLE, type, a, a, lane);
+}
+
+struct imported import_shuffle_down(struct importer *importer, enum ir_type type)
+{
+    return shuffle(importer, IR_SHUFFLE_DOWN, type, import_operand(importer, 0),
+                   import_operand(importer, 1), import_operand(importer, 2).low);
 }
 
 static struct ir_operand active_lanes(struct ir_builder *builder)
@@ -117,17 +140,26 @@ struct imported import_collective(struct importer *importer, enum import_collect
     enum ir_opcode opcode = reductions[reduction].opcode;
     bool is_integer = ir_is_integer(type);
     enum ir_type order = type + (is_integer && reductions[reduction].is_signed);
-    if (cluster || ir_size(type) == 8 || (is_integer && opcode == IR_MULTIPLY) ||
-        (kind == IMPORT_EXCLUSIVE && !(is_integer && opcode == IR_ADD)))
+    bool is_wide = ir_size(type) == 8;
+    if (cluster || (is_wide && importer->context->options->low_power) ||
+        (is_integer && opcode == IR_MULTIPLY))
         return lane_by_lane(importer, kind, reduction, cluster, type, order);
 
-    enum ir_type wide = is_integer ? ir_integer_type(4, ir_is_signed(order)) : IR_F32;
-    struct ir_operand a =
-        ir_convert(builder, wide, ir_view(import_operand(importer, 0).low, order, 0));
-    struct ir_operand result = IR_EMIT(builder, kind == IMPORT_REDUCE ? IR_REDUCE : IR_SCAN, wide,
-                                       a, ir_immediate(wide, identity_bits(opcode, wide)));
+    static const uint8_t opcodes[] = {[IMPORT_REDUCE] = IR_REDUCE,
+                                      [IMPORT_INCLUSIVE] = IR_SCAN,
+                                      [IMPORT_EXCLUSIVE] = IR_EXCLUSIVE_SCAN};
+    enum ir_type held = is_wide      ? order
+                        : is_integer ? ir_integer_type(4, ir_is_signed(order))
+                                     : IR_F32;
+    struct imported value = import_operand(importer, 0);
+    struct ir_operand a = type == IR_U64 ? import_pack(builder, order, value)
+                                         : ir_convert(builder, held, ir_view(value.low, order, 0));
+    /* An exclusive scan hands the identity out, so it must be the narrow type's. */
+    struct ir_operand identity = is_integer ? ir_immediate(order, identity_bits(opcode, order))
+                                            : ir_immediate(held, identity_bits(opcode, held));
+    struct ir_operand result =
+        IR_EMIT(builder, opcodes[kind], held, a, ir_immediate(held, ir_integer(identity)));
     result.value->index = opcode;
-    if (kind == IMPORT_EXCLUSIVE)
-        result = ir_subtract(builder, result, a);
-    return import_scalar(ir_convert(builder, type, result));
+    return type == IR_U64 ? import_unpack(result)
+                          : import_scalar(ir_convert(builder, type, result));
 }

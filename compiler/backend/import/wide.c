@@ -1,6 +1,7 @@
 /* 64-bit integer arithmetic on 32-bit halves. A native 64-bit operation costs as much as four
  * 32-bit ones, and an unused or known half disappears in later passes. The low half of a sum
- * comes right after its carry, where selection makes one instruction of the two. */
+ * comes right after its carry, where selection makes one instruction of the two. Only shifts by a
+ * variable and the sums that make addresses are native, except on Gen9LP. */
 #include "compiler/backend/import/import.h"
 
 struct ir_operand import_pack(struct ir_builder *builder, enum ir_type type, struct imported halves)
@@ -45,9 +46,20 @@ struct ir_operand import_funnel_right(struct ir_builder *builder, struct ir_oper
     return funnel(builder, IR_SHIFT_RIGHT, IR_SHIFT_LEFT, low, high, count);
 }
 
+static bool has_native(const struct ir_builder *builder)
+{
+    return !builder->function->context->options->low_power;
+}
+
 static struct imported shift(struct ir_builder *builder, LLVMOpcode opcode, struct imported a,
                              struct ir_operand count)
 {
+    if (count.is_value && has_native(builder)) {
+        enum ir_type type = opcode == LLVMAShr ? IR_S64 : IR_U64;
+        struct ir_operand whole = import_pack(builder, type, a);
+        return import_unpack(IR_EMIT(builder, opcode == LLVMShl ? IR_SHIFT_LEFT : IR_SHIFT_RIGHT,
+                                     type, whole, count));
+    }
     struct ir_operand far =
         ir_compare(builder, IR_NOT_EQUAL, ir_binary(builder, IR_AND, count, ir_u32(32)), ir_u32(0));
     if (opcode == LLVMShl) {
@@ -113,6 +125,17 @@ struct imported import_wide_binary(struct ir_builder *builder, LLVMOpcode opcode
         return import_halves(low, ir_binary(builder, logic, a.high, b.high));
     }
     }
+}
+
+struct imported import_wide_offset(struct ir_builder *builder, struct imported base,
+                                   struct ir_operand offset)
+{
+    offset = ir_with_sign(offset, true);
+    if (has_native(builder))
+        return import_unpack(
+            IR_EMIT(builder, IR_ADD, IR_U64, import_pack(builder, IR_U64, base), offset));
+    return import_wide_binary(builder, LLVMAdd, base,
+                              import_halves(offset, ir_shift(builder, IR_SHIFT_RIGHT, offset, 31)));
 }
 
 struct ir_operand import_wide_comparison(struct ir_builder *builder, enum ir_condition condition,

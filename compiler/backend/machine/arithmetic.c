@@ -113,9 +113,10 @@ static void select_pack(struct selector *selector, struct ir_instruction *pack)
         struct machine_operand whole = select_destination(selector, pack, half);
         for (unsigned i = 0; i < pack->source_count; i++) {
             struct ir_operand part = ir_view(pack->sources[i], ir_integer_type(size, false), 0);
-            EMIT(selector, GEN_OP_MOV,
-                 machine_view(whole, select_type(part.type), i * size, pack->lane_bytes / size),
-                 select_source(selector, part, half));
+            select_move(
+                selector,
+                machine_view(whole, select_type(part.type), i * size, pack->lane_bytes / size),
+                select_source(selector, part, half));
         }
     }
 }

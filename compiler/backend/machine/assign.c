@@ -97,7 +97,8 @@ static struct partner **find_partners(const struct machine_function *function)
     const uint8_t *depths = machine_loop_depths(function);
     MACHINE_FOR_INSTRUCTIONS (instruction, function) {
         const struct machine_operand *pair = &instruction->sources[1];
-        for (unsigned i = 0; i < 2 && pair[1].file == MACHINE_VIRTUAL; i++) {
+        for (unsigned i = 0;
+             i < 2 && pair[1].file == MACHINE_VIRTUAL && !machine_is_indexed(instruction); i++) {
             struct partner *partner = ALLOCATE(function->context, struct partner, 1);
             *partner = (struct partner){
                 partners[pair[i].number], pair[!i].number, pair[i].offset / GEN_REGISTER_BYTES,

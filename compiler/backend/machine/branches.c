@@ -14,7 +14,7 @@ struct label {
 static bool can_be_predicated(const struct machine_instruction *instruction)
 {
     if (instruction->predicated || instruction->condition || machine_is_boundary(instruction) ||
-        instruction->opcode == MACHINE_GATHER || instruction->writes_accumulator)
+        machine_is_indexed(instruction) || instruction->writes_accumulator)
         return false;
     /* An unmasked instruction runs regardless, so it must be harmless. */
     return !instruction->no_mask ||

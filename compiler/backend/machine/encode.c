@@ -36,9 +36,14 @@ static void encode_destination(struct gen_instruction *bits, struct machine_oper
 {
     gen_set(bits, GEN_DST_FILE, file_of(operand));
     gen_set(bits, GEN_DST_TYPE, operand.type);
+    gen_set(bits, GEN_DST_STRIDE, gen_stride_encode(operand.stride));
+    if (operand.file == MACHINE_INDIRECT) {
+        gen_set(bits, GEN_DST_INDIRECT, 1);
+        gen_set(bits, GEN_DST_ADDRESS_REGISTER, operand.number);
+        return;
+    }
     gen_set(bits, GEN_DST_REGISTER, operand.number);
     gen_set(bits, GEN_DST_SUBREGISTER, operand.offset);
-    gen_set(bits, GEN_DST_STRIDE, gen_stride_encode(operand.stride));
 }
 
 static void encode_immediate(struct gen_instruction *bits, const struct source_fields *fields,
@@ -51,14 +56,17 @@ static void encode_immediate(struct gen_instruction *bits, const struct source_f
             is_word ? operand.bits * 0x10001 : operand.bits);
 }
 
-/* A row is as many elements as one register holds; horizontal strides end at 4. */
+/* A row is as many elements as one register holds, or fewer if it would then cross into the next.
+ * Horizontal strides end at 4. */
 static void encode_region(struct gen_instruction *bits, const struct source_fields *fields,
                           struct machine_operand operand, unsigned lanes)
 {
     if (lanes == 1 || !operand.stride)
         return;
-    unsigned per_register = GEN_REGISTER_BYTES / (operand.stride * gen_type_size(operand.type));
-    unsigned width = operand.stride > 4 ? 1 : MIN(MIN(lanes, per_register), 16);
+    unsigned step = operand.stride * gen_type_size(operand.type);
+    unsigned width = operand.stride > 4 ? 1 : MIN(MIN(lanes, GEN_REGISTER_BYTES / step), 16);
+    while (operand.offset / step % width)
+        width /= 2;
     gen_set(bits, fields->width, log2_of(width));
     gen_set(bits, fields->stride, width > 1 ? gen_stride_encode(operand.stride) : 0);
     gen_set(bits, fields->row_stride, gen_stride_encode(width * operand.stride));
@@ -72,9 +80,11 @@ static void encode_source(struct gen_instruction *bits, unsigned index,
         return encode_immediate(bits, fields, operand);
     gen_set(bits, fields->file, file_of(operand));
     gen_set(bits, fields->type, operand.type);
-    if (operand.file == MACHINE_INDIRECT) {
+    if (operand.file == MACHINE_INDIRECT || operand.file == MACHINE_SCATTERED) {
         gen_set(bits, fields->indirect, 1);
-        gen_set(bits, fields->row_stride, operand.stride ? GEN_VERTICAL_STRIDE_PER_ROW : 0);
+        gen_set(bits, fields->row_stride,
+                operand.file == MACHINE_SCATTERED ? GEN_VERTICAL_STRIDE_PER_ROW
+                                                  : gen_stride_encode(operand.stride));
         return;
     }
     gen_set(bits, fields->number, operand.number);

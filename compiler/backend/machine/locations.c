@@ -1,6 +1,8 @@
 /* Gives every value its virtual registers. Preloaded values are where the thread finds them, the
- * values of a phi share theirs, and what a message sends is computed straight into its payload. */
+ * values of a phi share theirs, and the parts of a payload or a pack are computed in place. */
 #include "compiler/backend/machine/select.h"
+
+#include "compiler/backend/ssa/passes.h"
 
 /* Computing a value into a payload starts the whole payload's life: only worth it from close by. */
 #define PAYLOAD_DISTANCE 96
@@ -205,6 +207,20 @@ static bool share_coordinates(struct selector *selector, const struct ir_instruc
     return false;
 }
 
+static void locate_parts(struct selector *selector, const struct ir_instruction *pack)
+{
+    for (unsigned i = 0; i < pack->source_count; i++) {
+        const struct ir_instruction *value = pack->sources[i].value;
+        if (!ir_can_write_part(pack, i) || value->lane_bytes != pack->lane_bytes ||
+            pack->number - value->number > PAYLOAD_DISTANCE)
+            continue;
+        if (!selector->locations[pack->number].number)
+            selector->locations[pack->number] = new_location(selector, pack);
+        selector->locations[value->number] = selector->locations[pack->number];
+        selector->locations[value->number].offset += i * ir_size(value->type);
+    }
+}
+
 void select_locations(struct selector *selector)
 {
     struct ir_function *function = selector->source;
@@ -212,12 +228,18 @@ void select_locations(struct selector *selector)
     selector->payloads = ALLOCATE(function->context, struct payload, function->value_count);
     locate_preloaded(selector);
     locate_phi_values(selector);
+    uint32_t shared_with_phis = selector->function->register_count; /* those below this */
     IR_FOR_BLOCKS (block, function) {
         IR_FOR_INSTRUCTIONS (message, block) {
             if (!ir_has(message, IR_MESSAGE) || share_coordinates(selector, message))
                 continue;
             locate_payload(selector, message, 0);
             locate_payload(selector, message, 1);
+        }
+        IR_FOR_INSTRUCTIONS (pack, block) {
+            uint32_t number = selector->locations[pack->number].number;
+            if (pack->opcode == IR_PACK && (!number || number >= shared_with_phis))
+                locate_parts(selector, pack);
         }
         IR_FOR_INSTRUCTIONS (value, block) {
             struct location *location = &selector->locations[value->number];

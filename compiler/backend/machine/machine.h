@@ -18,14 +18,18 @@ enum machine_file {
     MACHINE_GRF,
     MACHINE_ARF,
     MACHINE_IMMEDIATE,
-    MACHINE_INDIRECT, /* at the byte addresses in a0: one if the stride is 0, else one per lane */
+    MACHINE_INDIRECT,  /* a region that starts at the byte address in word `number` of a0 */
+    MACHINE_SCATTERED, /* each lane's element is at its own address in a0 */
 };
 
 /* Opcodes besides enum gen_opcode. */
 enum {
     MACHINE_LABEL = GEN_OPCODE_LIMIT,
     MACHINE_UNDEFINED, /* starts the destination's life without writing it */
-    MACHINE_GATHER,    /* reads source 0 at the byte offsets in source 1 */
+    /* Moves with the byte offsets in source 1 added to one side: a scalar shifts its whole region,
+     * and a vector gives each lane a place of its own. */
+    MACHINE_GATHER,  /* to source 0 */
+    MACHINE_SCATTER, /* to the destination */
 };
 
 /* What a message must stay in order with. */
@@ -164,6 +168,11 @@ static inline struct machine_operand machine_from_lane(struct machine_operand op
 static inline bool machine_is_send(const struct machine_instruction *instruction)
 {
     return instruction->opcode == GEN_OP_SEND || instruction->opcode == GEN_OP_SENDS;
+}
+
+static inline bool machine_is_indexed(const struct machine_instruction *instruction)
+{
+    return instruction->opcode == MACHINE_GATHER || instruction->opcode == MACHINE_SCATTER;
 }
 
 static inline bool machine_is_jump(const struct machine_instruction *instruction)

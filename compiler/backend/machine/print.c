@@ -15,6 +15,8 @@ static void print_operand(FILE *stream, struct machine_operand operand)
     if (operand.file == MACHINE_IMMEDIATE)
         fprintf(stream, "0x%" PRIx64, operand.bits);
     else if (operand.file == MACHINE_INDIRECT)
+        fprintf(stream, "r[a0.%u]<%u>", operand.number, operand.stride);
+    else if (operand.file == MACHINE_SCATTERED)
         fputs("r[a0]", stream);
     else if (operand.file == MACHINE_ARF && operand.number == GEN_ARF_NULL)
         fputs("null", stream);
@@ -36,6 +38,7 @@ static void print_instruction(FILE *stream, const struct machine_instruction *in
         fprintf(stream, "(%sf%u.%u) ", instruction->inverted ? "~" : "", flag / 2, flag % 2);
     fputs(instruction->opcode == MACHINE_UNDEFINED ? "undefined"
           : instruction->opcode == MACHINE_GATHER  ? "gather"
+          : instruction->opcode == MACHINE_SCATTER ? "scatter"
                                                    : gen_opcode_info(instruction->opcode)->mnemonic,
           stream);
     if (instruction->function)

@@ -220,8 +220,12 @@ static void select_instruction(struct selector *selector, struct ir_instruction 
         return select_lane_id(selector, instruction);
     case IR_SHUFFLE:
         return select_shuffle(selector, instruction);
-    case IR_REDUCE:
-    case IR_SCAN:
+    case IR_SHUFFLE_DOWN:
+        return select_shuffle_down(selector, instruction);
+    case IR_PRIVATE_READ:
+    case IR_PRIVATE_WRITE:
+        return select_private_move(selector, instruction);
+    case IR_REDUCE ... IR_EXCLUSIVE_SCAN:
         return select_collective(selector, instruction);
     case IR_BLOCK_READ:
     case IR_BLOCK_WRITE:
@@ -262,8 +266,10 @@ static void select_block(struct selector *selector, struct ir_block *block, cons
     if (block->is_join && !after_while)
         emit_jump(selector, GEN_OP_JOIN, 0,
                   first_waiting(selector->source, joins, join, block->index - 1));
-    if (!block->index)
+    if (!block->index) {
         select_prologue(selector);
+        select_private_memory(selector);
+    }
     IR_FOR_INSTRUCTIONS (instruction, block)
         select_instruction(selector, instruction);
     for (unsigned i = 0; i < block->successor_count; i++)

@@ -42,6 +42,7 @@ struct selector {
     struct flag flags[SELECT_FLAGS];
     unsigned clock;
     uint32_t barrier_header, sampler_headers[4];
+    uint32_t private_memory; /* the register, if it is kept in one */
     /* What select_emit gives the next instructions. */
     LLVMValueRef origin;
     unsigned lanes, first_lane;
@@ -109,7 +110,12 @@ struct machine_instruction *select_operation(struct selector *selector, enum ir_
 /* lanes.c */
 void select_lane_id(struct selector *selector, struct ir_instruction *instruction);
 void select_shuffle(struct selector *selector, struct ir_instruction *shuffle);
+void select_shuffle_down(struct selector *selector, struct ir_instruction *shuffle);
 void select_collective(struct selector *selector, struct ir_instruction *instruction);
+
+/* private.c */
+void select_private_memory(struct selector *selector);
+void select_private_move(struct selector *selector, struct ir_instruction *move);
 
 /* messages.c. A message's sources travel in two parts: the address or first coordinate, and the
  * rest. */

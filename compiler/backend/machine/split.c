@@ -39,6 +39,16 @@ static void append(struct machine_function *function, const struct machine_instr
     machine_append(function, instruction);
 }
 
+static struct machine_operand from_lane(struct machine_operand operand, unsigned lane)
+{
+    if (operand.file != MACHINE_GRF)
+        return operand;
+    operand = machine_from_lane(operand, lane);
+    operand.number += operand.offset / GEN_REGISTER_BYTES;
+    operand.offset %= GEN_REGISTER_BYTES;
+    return operand;
+}
+
 static void split(struct machine_function *function, const struct machine_instruction *instruction)
 {
     unsigned lanes = most_lanes(instruction);
@@ -46,34 +56,75 @@ static void split(struct machine_function *function, const struct machine_instru
         struct machine_instruction part = *instruction;
         part.lanes = lanes;
         part.first_lane += lane;
-        MACHINE_FOR_OPERANDS (operand, &part) {
-            if (operand->file != MACHINE_GRF)
-                continue;
-            *operand = machine_from_lane(*operand, lane);
-            operand->number += operand->offset / GEN_REGISTER_BYTES;
-            operand->offset %= GEN_REGISTER_BYTES;
-        }
+        MACHINE_FOR_OPERANDS (operand, &part)
+            *operand = from_lane(*operand, lane);
         append(function, &part);
     }
 }
 
-static void expand_gather(struct machine_function *function,
-                          const struct machine_instruction *gather)
+static struct machine_operand address_of(struct machine_operand base)
 {
-    struct machine_operand base = gather->sources[0], offsets = gather->sources[1];
-    struct machine_instruction step = *gather;
-    step.opcode = GEN_OP_ADD;
-    step.destination = machine_architectural(GEN_ARF_ADDRESS, GEN_TYPE_UW, 1);
-    step.sources[0] = offsets;
-    step.sources[1] =
-        machine_immediate(GEN_TYPE_UW, base.number * GEN_REGISTER_BYTES + base.offset);
+    return machine_immediate(GEN_TYPE_UW,
+                             (uint16_t)(base.number * GEN_REGISTER_BYTES + base.offset));
+}
+
+/* Sets a0 to where an indexed move finds `base`, and returns the operand that lies there. */
+static struct machine_operand point_at(struct machine_function *function,
+                                       const struct machine_instruction *move,
+                                       struct machine_operand base)
+{
+    bool per_lane = move->sources[1].stride;
+    append(function, &(struct machine_instruction){
+                         .opcode = GEN_OP_ADD,
+                         .destination = machine_architectural(GEN_ARF_ADDRESS, GEN_TYPE_UW, 1),
+                         .sources = {move->sources[1], address_of(base)},
+                         .origin = move->origin,
+                         .lanes = per_lane ? move->lanes : 1,
+                         .first_lane = per_lane ? move->first_lane : 0,
+                         .no_mask = move->no_mask || !per_lane,
+                     });
+    return (struct machine_operand){.file = per_lane ? MACHINE_SCATTERED : MACHINE_INDIRECT,
+                                    .type = base.type,
+                                    .stride = base.stride};
+}
+
+/* A destination has one address, so each lane gets a move of its own, which cannot be masked. The
+ * inactive lanes write to the spare dword in source 2. */
+static void expand_scatter(struct machine_function *function,
+                           const struct machine_instruction *scatter)
+{
+    struct machine_instruction step = {
+        .opcode = GEN_OP_MOV,
+        .destination = machine_architectural(GEN_ARF_ADDRESS, GEN_TYPE_UW, 1),
+        .sources = {address_of(scatter->sources[2])},
+        .origin = scatter->origin,
+        .lanes = scatter->lanes,
+        .no_mask = true,
+    };
     append(function, &step);
-    step.opcode = GEN_OP_MOV;
-    step.destination = gather->destination;
-    step.sources[0] = (struct machine_operand){
-        .file = MACHINE_INDIRECT, .type = base.type, .stride = offsets.stride};
-    step.sources[1] = MACHINE_NOTHING;
-    append(function, &step);
+    step.destination = point_at(function, scatter, scatter->destination);
+    step.destination.file = MACHINE_INDIRECT;
+    step.destination.stride = step.lanes = 1;
+    for (unsigned lane = 0; lane < scatter->lanes; lane++) {
+        step.destination.number = lane;
+        step.sources[0] = from_lane(scatter->sources[0], lane);
+        step.sources[0].stride = 0;
+        append(function, &step);
+    }
+}
+
+static void expand_indexed(struct machine_function *function,
+                           const struct machine_instruction *indexed)
+{
+    if (indexed->opcode == MACHINE_SCATTER && indexed->sources[1].stride)
+        return expand_scatter(function, indexed);
+    struct machine_instruction move = *indexed;
+    struct machine_operand *side =
+        indexed->opcode == MACHINE_GATHER ? &move.sources[0] : &move.destination;
+    *side = point_at(function, indexed, *side);
+    move.opcode = GEN_OP_MOV;
+    move.sources[1] = MACHINE_NOTHING;
+    append(function, &move);
 }
 
 /* A bit for f0 or for f1, if the operand is in one. */
@@ -122,8 +173,8 @@ void machine_split(struct machine_function *function)
     MACHINE_FOR_INSTRUCTIONS (instruction, &old) {
         if (instruction->ends_thread)
             read_flags(function, unread_flags(&old));
-        if (instruction->opcode == MACHINE_GATHER)
-            expand_gather(function, instruction);
+        if (machine_is_indexed(instruction))
+            expand_indexed(function, instruction);
         else if (instruction->opcode == MACHINE_LABEL || machine_is_jump(instruction) ||
                  machine_is_send(instruction))
             append(function, instruction);

@@ -86,17 +86,52 @@ static bool move(const struct site *site)
            ir_possible_bits(whole) <= ir_mask(a.type) && become(site, whole);
 }
 
-static bool pack(const struct site *site)
+/* The value of which the parts, in order, are the whole. */
+static bool find_whole(const struct ir_operand *parts, unsigned count, enum ir_type type,
+                       struct ir_operand *whole)
 {
-    struct ir_operand first = site->a;
-    if (!first.is_value || first.offset || ir_size(first.value->type) != ir_size(site->type))
+    struct ir_operand first = parts[0];
+    if (!first.is_value || first.offset || ir_size(first.value->type) != ir_size(type))
         return false;
-    for (unsigned i = 1; i < site->instruction->source_count; i++) {
-        if (!ir_same(site->instruction->sources[i],
-                     ir_view(first, first.type, i * ir_size(first.type))))
+    for (unsigned i = 1; i < count; i++) {
+        if (!ir_same(parts[i], ir_view(first, first.type, i * ir_size(first.type))))
             return false;
     }
-    return become(site, ir_view(first, site->type, 0));
+    *whole = ir_view(first, type, 0);
+    return true;
+}
+
+/* The same bitwise operation on each part of a dword is that operation on all of it. */
+static bool pack_logic(const struct site *site)
+{
+    unsigned count = site->instruction->source_count, constants = 0;
+    enum ir_opcode opcode = site->a.is_value ? site->a.value->opcode : IR_PHI;
+    if (site->type != IR_U32 || opcode < IR_AND || opcode > IR_NOT)
+        return false;
+    struct ir_operand lefts[4] = {0}, rights[4] = {0}, whole[2] = {ir_u32(0), ir_u32(0)};
+    for (unsigned i = 0; i < count; i++) {
+        const struct ir_instruction *part =
+            ir_match(site->instruction, site->instruction->sources[i], opcode);
+        if (!part)
+            return false;
+        lefts[i] = part->sources[0];
+        rights[i] = part->sources[part->source_count - 1];
+        constants += !rights[i].is_value;
+        whole[1].bits |= rights[i].bits << 32 / count * i;
+    }
+    if (!find_whole(lefts, count, IR_U32, &whole[0]) ||
+        (constants < count && !find_whole(rights, count, IR_U32, &whole[1])))
+        return false;
+    ir_rewrite(site->function, site->instruction, opcode, opcode == IR_NOT ? 1 : 2, whole);
+    return true;
+}
+
+static bool pack(const struct site *site)
+{
+    struct ir_operand whole;
+    if (find_whole(site->instruction->sources, site->instruction->source_count, site->type, &whole))
+        return become(site, whole);
+    return pack_logic(site);
 }
 
 static bool add(const struct site *site)
@@ -267,6 +302,23 @@ static bool atomic(const struct site *site)
     return true;
 }
 
+/* With a distance for each lane, it is two plain shuffles and a choice. */
+static bool shuffle_down(const struct site *site)
+{
+    if (!site->function->knows_uniformity || ir_is_uniform(site->c))
+        return false;
+    struct ir_builder builder = ir_ahead_of(site->function, site->instruction);
+    unsigned width = site->function->simd_width;
+    struct ir_operand lane = ir_convert(&builder, IR_U32, ir_leaf(&builder, IR_LANE_ID, IR_U16, 0));
+    lane = ir_binary(&builder, IR_ADD, lane, site->c);
+    struct ir_operand is_first =
+        ir_compare(&builder, IR_EQUAL, ir_binary(&builder, IR_AND, lane, ir_u32(width)), ir_u32(0));
+    lane = ir_binary(&builder, IR_AND, lane, ir_u32(width - 1));
+    struct ir_operand first = IR_EMIT(&builder, IR_SHUFFLE, IR_U32, site->a, lane);
+    struct ir_operand second = IR_EMIT(&builder, IR_SHUFFLE, IR_U32, site->b, lane);
+    return become(site, ir_select(&builder, is_first, first, second));
+}
+
 static bool float_rules(const struct site *site)
 {
     struct ir_instruction *instruction = site->instruction;
@@ -313,6 +365,8 @@ static bool integer_rules(const struct site *site)
         return compare(site);
     case IR_SHUFFLE:
         return site->function->knows_uniformity && ir_is_uniform(site->a) && become(site, site->a);
+    case IR_SHUFFLE_DOWN:
+        return shuffle_down(site);
     case IR_ATOMIC:
         return atomic(site);
     default:
@@ -355,7 +409,8 @@ bool ir_apply_algebra(struct ir_function *function, struct ir_instruction *instr
     case IR_SELECT:
         return select_one(&site);
     default:
-        if (instruction->saturate)
+        if (instruction->saturate ||
+            (ir_has(instruction, IR_PURE) && ir_is_wide_integer(site.type)))
             return false;
         if (ir_is_float(site.type))
             return float_rules(&site);

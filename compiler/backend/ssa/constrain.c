@@ -175,6 +175,12 @@ static void constrain(const struct site *site)
     case IR_SHUFFLE:
         need_layout(site, &instruction->sources[0], 4);
         break;
+    case IR_PACK:
+        for (unsigned i = 0; i < instruction->source_count; i++) {
+            if (ir_can_write_part(instruction, i))
+                instruction->sources[i].value->lane_bytes = instruction->lane_bytes;
+        }
+        break;
     case IR_BLOCK_WRITE:
     case IR_MEDIA_WRITE:
         IR_FOR_SOURCES (source, instruction) {

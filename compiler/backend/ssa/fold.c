@@ -73,7 +73,9 @@ static bool evaluate(const struct ir_instruction *instruction, const int64_t *va
 bool ir_fold_constants(struct ir_function *function, struct ir_instruction *instruction)
 {
     int64_t values[4] = {0};
+    bool shifts = instruction->opcode == IR_SHIFT_LEFT || instruction->opcode == IR_SHIFT_RIGHT;
     if (!ir_has(instruction, IR_PURE) || instruction->saturate ||
+        (shifts && ir_is_wide_integer(instruction->type)) ||
         (ir_is_float(instruction->type) && instruction->opcode != IR_PACK))
         return false;
     IR_FOR_SOURCES (source, instruction) {

@@ -1,5 +1,5 @@
-/* Combines operations that one Gen instruction can do together. Sources may be narrower than their
- * instruction afterwards, so the rules of algebra.c no longer apply. Needs use counts. */
+/* Combines operations that one Gen instruction can do together. The rules of algebra.c no longer
+ * apply afterwards. Needs use counts. */
 #include "compiler/backend/ssa/passes.h"
 
 /* The instruction behind `operand`, if it could disappear into `user`. */
@@ -55,6 +55,23 @@ static bool fuse_insertion(struct ir_function *function, struct ir_instruction *
         return true;
     }
     return false;
+}
+
+/* (a & mask) | (b & ~mask), as in copysign. An odd mask inserts without shifting. */
+static bool fuse_blend(struct ir_function *function, struct ir_instruction *instruction)
+{
+    const struct ir_instruction *terms[2];
+    for (unsigned i = 0; i < 2; i++) {
+        terms[i] = ir_match_constant(instruction, instruction->sources[i], IR_AND);
+        if (!terms[i] || ir_is_modified(terms[i]->sources[0]))
+            return false;
+    }
+    if ((terms[0]->sources[1].bits ^ terms[1]->sources[1].bits) != UINT32_MAX)
+        return false;
+    unsigned odd = terms[1]->sources[1].bits & 1;
+    ir_rewrite(function, instruction, IR_INSERT_BITS,
+               IR_SOURCES(terms[odd]->sources[1], terms[odd]->sources[0], terms[!odd]->sources[0]));
+    return true;
 }
 
 static bool fuse_extraction(struct ir_function *function, struct ir_instruction *instruction)
@@ -144,79 +161,25 @@ static void fuse_mask(struct ir_function *function, struct ir_instruction *selec
     ir_become(function, select, set.bits == 1 ? ir_negate(ir_result(mask)) : ir_result(mask));
 }
 
-/* The multiplier takes 32 bits by 16 at twice the rate of 32 by 32. */
-static void narrow_factor(struct ir_instruction *product)
+/* The constant joins the array's own address. A scalar offset needs no lane's. */
+static void fuse_displacement(struct ir_instruction *move)
 {
-    struct ir_operand *sources = product->sources;
-    for (unsigned i = 2; i-- && ir_size(sources[0].type) == 4 && ir_size(sources[1].type) == 4;) {
-        if (ir_possible_bits(sources[i]) <= UINT16_MAX)
-            sources[i] = ir_view(sources[i], IR_U16, 0);
-        else if (!sources[i].is_value && sources[i].bits >= (uint32_t)INT16_MIN)
-            sources[i] = ir_view(sources[i], IR_S16, 0);
+    struct ir_operand *offset = &move->sources[0];
+    const struct ir_instruction *sum = ir_match_constant(move, *offset, IR_ADD);
+    if (sum && !ir_is_modified(sum->sources[0]) && sum->sources[0].type == IR_U32) {
+        move->index = sum->sources[1].bits;
+        *offset = sum->sources[0];
     }
-}
-
-static bool reads_narrow(const struct ir_instruction *user, unsigned index,
-                         struct ir_operand narrow)
-{
-    if (user->opcode == IR_MOVE)
-        return user->type == IR_F32;
-    if (user->source_count < 2 || index > 1 || user->saturate)
-        return false;
-    struct ir_operand other = user->sources[!index];
-    bool keeps_value = !ir_is_signed(narrow.type) || ir_is_signed(other.type);
-    bool other_is_wide = ir_size(other.type) == ir_size(user->sources[index].type);
-    switch (user->opcode) {
-    case IR_ADD:
-    case IR_MULTIPLY:
-        return true;
-    case IR_AND:
-    case IR_OR:
-    case IR_XOR:
-    case IR_SHIFT_LEFT:
-    case IR_SELECT:
-        return other_is_wide;
-    case IR_MINIMUM:
-    case IR_MAXIMUM:
-    case IR_COMPARE:
-    case IR_COMPARE_AND:
-    case IR_COMPARE_OR:
-        return other_is_wide && keeps_value;
-    default:
-        return false;
-    }
-}
-
-/* A sum can also take an absolute value, or negate a byte, which still fits the narrowest
- * execution type. */
-static void fuse_into_sum(const struct ir_instruction *sum, struct ir_operand *source)
-{
-    const struct ir_instruction *move = ir_match(sum, *source, IR_MOVE);
-    if (!move || source->absolute)
-        return;
-    struct ir_operand inner = move->sources[0];
-    if ((inner.type == IR_S32 && inner.absolute) ||
-        (ir_size(inner.type) == 1 && !ir_is_modified(inner)))
-        *source = source->negate ? ir_negate(inner) : inner;
-}
-
-/* Integer sources are extended as they are read. */
-static void fuse_extensions(struct ir_instruction *user)
-{
-    IR_FOR_SOURCES (source, user) {
-        if (user->opcode == IR_ADD && user->type == IR_U32 && !user->saturate)
-            fuse_into_sum(user, source);
-        const struct ir_operand *narrow = ir_extended(user, *source);
-        if (narrow && reads_narrow(user, source - user->sources, *narrow) &&
-            (user->opcode != IR_MOVE || ir_is_signed(source->type) || !ir_is_signed(narrow->type)))
-            *source = *narrow;
-    }
+    if (ir_is_uniform(*offset))
+        move->sources[1] = ir_immediate(IR_U16, 0);
 }
 
 static void fuse_operations(struct ir_function *function, struct ir_instruction *instruction)
 {
     enum ir_opcode opcode = instruction->opcode;
-    if (ir_is_float(instruction->type)) {
+    if (ir_is_private_move(instruction)) {
+        fuse_displacement(instruction);
+    } else if (ir_is_float(instruction->type)) {
         if (opcode == IR_ADD)
             fuse_multiply_add(function, instruction);
         else if (opcode == IR_MOVE && instruction->saturate)
@@ -228,7 +191,9 @@ static void fuse_operations(struct ir_function *function, struct ir_instruction 
         fuse_mask(function, instruction);
     } else if (opcode == IR_ADD || ir_is_logic(instruction)) {
         if (instruction->type == IR_U32 && !instruction->uniform && !instruction->saturate &&
-            (opcode == IR_AND ? fuse_extraction : fuse_insertion)(function, instruction))
+            (opcode == IR_AND
+                 ? fuse_extraction(function, instruction)
+                 : fuse_insertion(function, instruction) || fuse_blend(function, instruction)))
             return;
         if (opcode != IR_ADD)
             fuse_inversions(instruction);
@@ -240,12 +205,5 @@ void ir_fuse(struct ir_function *function)
     IR_FOR_BLOCKS (block, function) {
         IR_FOR_INSTRUCTIONS (instruction, block)
             fuse_operations(function, instruction);
-    }
-    IR_FOR_BLOCKS (block, function) {
-        IR_FOR_INSTRUCTIONS (instruction, block) {
-            fuse_extensions(instruction);
-            if (instruction->opcode == IR_MULTIPLY && instruction->type == IR_U32)
-                narrow_factor(instruction);
-        }
     }
 }

@@ -66,7 +66,8 @@ void ir_move(struct ir_builder *builder, struct ir_instruction *instruction)
  * a conversion between integer and half needs a dword. Scattered messages return a dword a lane. */
 static unsigned lane_bytes(const struct ir_instruction *instruction)
 {
-    unsigned bytes = MAX(ir_size(instruction->type), ir_has(instruction, IR_MESSAGE) ? 4 : 2);
+    bool is_loaded = ir_has(instruction, IR_MESSAGE) || instruction->opcode == IR_PRIVATE_READ;
+    unsigned bytes = MAX(ir_size(instruction->type), is_loaded ? 4 : 2);
     if (instruction->opcode != IR_MOVE)
         return instruction->opcode == IR_SPLAT ? 8 * bytes : bytes;
     enum ir_type from = instruction->sources[0].type;

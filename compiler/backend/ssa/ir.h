@@ -1,8 +1,8 @@
 /* The SSA IR: what one work-item computes, in operations close to Gen's.
  *
  * An instruction is its own value. Values are untyped bits; an operand reads any aligned part of
- * one as any type, so truncations and bit casts are not instructions. 64-bit integers exist only
- * as addresses and around conversions: their arithmetic is done on 32-bit halves.
+ * one as any type, so truncations and bit casts are not instructions. Most arithmetic on 64-bit
+ * integers is done on their 32-bit halves, and no pass rewrites the rest.
  *
  * Blocks are kept in the order of the final code. Every edge goes forward, except the one from a
  * loop's last block to its first. The last block ends the thread. */
@@ -104,13 +104,18 @@ enum ir_property {
     X(SAMPLE, sample, IR_MESSAGE | IR_PER_LANE) /* with sampler #: coordinates */                  \
     X(FETCH, fetch, IR_MESSAGE | IR_PER_LANE)                                                      \
     X(TYPED_WRITE, typed_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE) /* coordinates, texel */     \
+    /* Private memory in registers: at the byte offset a + #, and b more for this lane */          \
+    X(PRIVATE_READ, private_read, IR_PER_LANE)                                                     \
+    X(PRIVATE_WRITE, private_write, IR_EFFECT | IR_PER_LANE) /* of c */                            \
     X(BARRIER, barrier, IR_EFFECT | IR_PER_THREAD)                                                 \
     X(FENCE, fence, IR_EFFECT | IR_PER_THREAD) /* #gen_fence_flags */                              \
     X(SHUFFLE, shuffle, 0)                     /* a in lane b */                                   \
+    X(SHUFFLE_DOWN, shuffle_down, IR_PER_LANE) /* c lanes on, in the ring of a's lanes and b's */  \
     X(BALLOT, ballot, IR_PER_THREAD)                                                               \
     X(REDUCE, reduce, IR_PER_THREAD) /* by the opcode #, whose identity is b */                    \
     X(SCAN, scan, IR_PER_LANE)       /* the same, inclusive */                                     \
-    X(BRANCH, branch, IR_EFFECT)     /* to successor 0 if a, else to successor 1 */
+    X(EXCLUSIVE_SCAN, exclusive_scan, IR_PER_LANE)                                                 \
+    X(BRANCH, branch, IR_EFFECT) /* to successor 0 if a, else to successor 1 */
 
 enum ir_opcode {
 #define X(NAME, name, properties) IR_##NAME,
@@ -220,7 +225,8 @@ struct ir_function {
     unsigned block_count;
     unsigned value_count;
     unsigned simd_width;
-    bool depends_on_width; /* false if simd_width may still be changed */
+    bool depends_on_width;           /* false if simd_width may still be changed */
+    unsigned private_register_bytes; /* if private memory is kept in registers, their size */
     bool uses_sub_groups;
     bool knows_uniformity; /* until ir_find_uniform has run, `uniform` is only a guess */
 };
@@ -273,6 +279,11 @@ static inline bool ir_is_float(enum ir_type type)
 static inline bool ir_is_signed(enum ir_type type)
 {
     return ir_is_integer(type) && (type & 1);
+}
+
+static inline bool ir_is_wide_integer(enum ir_type type)
+{
+    return type == IR_U64 || type == IR_S64;
 }
 
 static inline enum ir_type ir_integer_type(unsigned bytes, bool is_signed)
@@ -412,6 +423,11 @@ static inline struct ir_instruction *ir_match(const struct ir_instruction *user,
 static inline bool ir_is_comparison(const struct ir_instruction *instruction)
 {
     return instruction->opcode >= IR_COMPARE && instruction->opcode <= IR_COMPARE_OR;
+}
+
+static inline bool ir_is_private_move(const struct ir_instruction *instruction)
+{
+    return instruction->opcode == IR_PRIVATE_READ || instruction->opcode == IR_PRIVATE_WRITE;
 }
 
 static inline bool ir_uses_accumulator(const struct ir_instruction *instruction)

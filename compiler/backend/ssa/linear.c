@@ -14,8 +14,9 @@ struct expansion {
 
 bool linear_has_address(const struct ir_instruction *instruction)
 {
-    return instruction->opcode >= IR_LOAD && instruction->opcode <= IR_BLOCK_WRITE &&
-           instruction->space != IR_SPACE_GLOBAL;
+    return ir_is_private_move(instruction) ||
+           (instruction->opcode >= IR_LOAD && instruction->opcode <= IR_BLOCK_WRITE &&
+            instruction->space != IR_SPACE_GLOBAL);
 }
 
 unsigned linear_level(struct ir_operand operand, const struct ir_block *block)

@@ -19,7 +19,7 @@ struct linear {
     unsigned operations; /* those per lane that it was read from */
 };
 
-/* Whether the instruction is a message whose first source is such an address. */
+/* Whether the instruction is an access whose first source is such an address. */
 bool linear_has_address(const struct ir_instruction *instruction);
 /* For each value, whether something other than an address needs it. */
 bool *linear_find_needed(const struct ir_function *function);

@@ -186,7 +186,7 @@ static bool can_join(const struct ir_instruction *message)
 static void visit(struct merger *merger, struct ir_instruction *instruction)
 {
     bool is_message = ir_has(instruction, IR_MESSAGE), joins = is_message && can_join(instruction);
-    if (is_message ? instruction->space == IR_SPACE_PRIVATE : !ir_has(instruction, IR_EFFECT))
+    if (instruction->space == IR_SPACE_PRIVATE || (!is_message && !ir_has(instruction, IR_EFFECT)))
         return;
     bool writes = ir_has(instruction, IR_EFFECT) || instruction->is_volatile;
     bool orders_all = !is_message || instruction->opcode == IR_ATOMIC || instruction->is_volatile;

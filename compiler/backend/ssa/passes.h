@@ -15,10 +15,13 @@ void ir_find_loop_bits(struct ir_function *function);
 void ir_merge_accesses(struct ir_function *function);
 void ir_rebuild_addresses(struct ir_function *function);
 void ir_combine_atomics(struct ir_function *function);
+void ir_find_packs(struct ir_function *function);
 void ir_regroup(struct ir_function *function);
 void ir_sink(struct ir_function *function);
 void ir_hoist(struct ir_function *function);
 void ir_fuse(struct ir_function *function);
+void ir_narrow(struct ir_function *function);
+void ir_absorb_extensions(struct ir_function *function);
 void ir_constrain(struct ir_function *function);
 void ir_delay(struct ir_function *function);
 
@@ -27,6 +30,12 @@ void ir_delay(struct ir_function *function);
 /* The most bytes live at once, by the ranges of machine/ranges.c. Needs ordered numbers. */
 unsigned ir_pressure(const struct ir_function *function, unsigned width);
 unsigned ir_choose_width(struct ir_function *function);
+
+/* packs.c: whether the instruction behind a pack's source could write that part of it itself. */
+bool ir_can_write_part(const struct ir_instruction *pack, unsigned index);
+
+/* extensions.c: whether source `index` could be `narrow` in place of its extension. */
+bool ir_reads_narrow(const struct ir_instruction *user, unsigned index, struct ir_operand narrow);
 
 /* fold.c */
 bool ir_fold_constants(struct ir_function *function, struct ir_instruction *instruction);

@@ -43,7 +43,7 @@ unsigned ir_pressure(const struct ir_function *function, unsigned width)
         peak = MAX(peak, live);
     }
     context_release(context, lasts);
-    return peak;
+    return peak + function->private_register_bytes;
 }
 
 unsigned ir_choose_width(struct ir_function *function)

@@ -29,21 +29,18 @@ static LLVMValueRef generate_shuffle(struct emitter *emitter, const struct call 
     unsigned count = call->signature.count;
     LLVMValueRef lane = arguments[count - 1];
     bool is_up = strcmp(direction, "_up") == 0;
-    if (is_up)
-        lane = LLVMBuildSub(builder, emit_lane(emitter), lane, "");
-    else if (strcmp(direction, "_down") == 0)
-        lane = LLVMBuildAdd(builder, emit_lane(emitter), lane, "");
-    else if (strcmp(direction, "_xor") == 0)
+    if (is_up || strcmp(direction, "_down") == 0) {
+        /* Intel's forms go on into a second value past the sub-group's edge. */
+        if (is_up)
+            lane = LLVMBuildSub(builder, emit_width(emitter), lane, "");
+        return emit_external(emitter, "__gen_shuffle_down", LLVMTypeOf(arguments[0]),
+                             VALUES(arguments[0], arguments[count - 2], lane));
+    }
+    if (strcmp(direction, "_xor") == 0)
         lane = LLVMBuildXor(builder, emit_lane(emitter), lane, "");
     else if (*direction)
         return NULL;
-    if (count == 2)
-        return emit_shuffle(emitter, arguments[0], lane);
-    /* Intel's forms go on into a second value past the sub-group's edge. */
-    LLVMValueRef is_inside = LLVMBuildICmp(builder, LLVMIntULT, lane, emit_width(emitter), "");
-    LLVMValueRef inside = emit_shuffle(emitter, arguments[is_up], lane);
-    LLVMValueRef outside = emit_shuffle(emitter, arguments[!is_up], lane);
-    return LLVMBuildSelect(builder, is_inside, inside, outside, "");
+    return emit_shuffle(emitter, arguments[0], lane);
 }
 
 static LLVMValueRef generate_all_equal(struct emitter *emitter, const struct call *call)

@@ -59,6 +59,11 @@ FLOATS(half)
 FLOATS(float)
 FLOATS(double)
 
+kernel void long_scan(global long *a)
+{
+    a[I] = sub_group_scan_inclusive_add(a[I]);
+}
+
 kernel void math(global float *a)
 {
     float x = a[I];

@@ -49,58 +49,47 @@ INTERNAL double scale_quotient(double quotient, double x, double y, int exponent
     return quotient * power_of_two(exponent >> 1) * power_of_two(exponent - (exponent >> 1));
 }
 
-#define SPECIAL INT_MAX /* in place of an exponent */
-
 /* Where an operand is zero, infinite or a NaN. */
 INTERNAL double special_quotient(double x, double y)
 {
     return x * (y == 0 ? copysign(HUGE_VAL, y) : isinf(y) ? copysign(0.0, y) : y);
 }
 
-/* Here and below, unusual operands rejoin the usual path, as each extra exit would slow that. */
+/* Here and below, the usual path runs first and whole, so that it pays for only one branch. */
 HELPER double __soft_fdiv64(double x, double y)
 {
+    double quotient = divide_in_range(x, y);
     bool is_usual = has_magnitude(y, 0x1p-126, 0x1p126);
     is_usual &= has_magnitude(x, 0x1p-800, 0x1p800);
-    int exponent = 0;
     if (rarely(!is_usual)) {
-        bool is_special = (x == 0) | (y == 0) | !isfinite(x) | !isfinite(y);
-        int x_exponent, y_exponent;
-        double x_mantissa = split(x, &x_exponent), y_mantissa = split(y, &y_exponent);
-        exponent = is_special ? SPECIAL : x_exponent - y_exponent;
-        x = is_special ? special_quotient(x, y) : x_mantissa;
-        y = y_mantissa;
-    }
-    double quotient = divide_in_range(x, y);
-    if (rarely(!is_usual)) {
-        double scaled = scale_quotient(quotient, x, y, exponent);
-        quotient = exponent == SPECIAL ? x : scaled;
+        quotient = special_quotient(x, y);
+        if ((x != 0) & (y != 0) & isfinite(x) & isfinite(y)) {
+            int x_exponent, y_exponent;
+            x = split(x, &x_exponent);
+            y = split(y, &y_exponent);
+            quotient = scale_quotient(divide_in_range(x, y), x, y, x_exponent - y_exponent);
+        }
     }
     return quotient;
 }
 
 /*
  * Brings x into float's range and returns what then scales its root (`sign` 1) or the root's
- * inverse
- * (-1). A special x becomes 1, and its scale is the answer.
+ * inverse (-1). A special x becomes 1, and its scale is the answer.
  */
 INTERNAL double prepare_root(private double *x, int sign)
 {
-    double scale = 1;
-    if (rarely(!is_within(*x, 0x1p-126, 0x1p126))) {
-        int exponent;
-        double mantissa = split(*x, &exponent);
-        bool is_special = !(*x > 0 && *x < INFINITY);
-        float answer = sign > 0 ? (float)*x : __gen_inv((float)*x);
-        scale = is_special ? (*x < 0 ? NAN : answer) : power_of_two(sign * (exponent >> 1));
-        *x = is_special ? 1 : exponent & 1 ? mantissa + mantissa : mantissa;
-    }
+    int exponent;
+    double mantissa = split(*x, &exponent);
+    bool is_special = !(*x > 0 && *x < INFINITY);
+    float answer = sign > 0 ? (float)*x : __gen_inv((float)*x);
+    double scale = is_special ? (*x < 0 ? NAN : answer) : power_of_two(sign * (exponent >> 1));
+    *x = is_special ? 1 : exponent & 1 ? mantissa + mantissa : mantissa;
     return scale;
 }
 
-HELPER double __soft_sqrt64(double x)
+INTERNAL double root_in_range(double x)
 {
-    double scale = prepare_root(&x, 1);
     float seed = __gen_rsqrt((float)x);
     double root = x * seed, half_reciprocal = 0.5f * seed;
     double error = fma(-half_reciprocal, root, 0.5);
@@ -109,7 +98,28 @@ HELPER double __soft_sqrt64(double x)
     root = fma(fma(-root, root, x), half_reciprocal, root);
     error = fma(-half_reciprocal, root, 0.5);
     half_reciprocal = fma(error + error, half_reciprocal, half_reciprocal);
-    return fma(fma(-root, root, x), half_reciprocal, root) * scale;
+    return fma(fma(-root, root, x), half_reciprocal, root);
+}
+
+INTERNAL double inverse_root_in_range(double x)
+{
+    double seed = __gen_rsqrt((float)x), error = fma(-x * seed, seed, 1.0);
+    return fma(fma(error, 0.375, 0.5) * error, seed, seed);
+}
+
+INTERNAL double square_root(double x, int sign)
+{
+    double root = sign > 0 ? root_in_range(x) : inverse_root_in_range(x);
+    if (rarely(!is_within(x, 0x1p-126, 0x1p126))) {
+        double scale = prepare_root(&x, sign);
+        root = (sign > 0 ? root_in_range(x) : inverse_root_in_range(x)) * scale;
+    }
+    return root;
+}
+
+HELPER double __soft_sqrt64(double x)
+{
+    return square_root(x, 1);
 }
 
 BUILTIN double sqrt(double x)
@@ -119,9 +129,7 @@ BUILTIN double sqrt(double x)
 
 BUILTIN double rsqrt(double x)
 {
-    double scale = prepare_root(&x, -1);
-    double seed = __gen_rsqrt((float)x), error = fma(-x * seed, seed, 1.0);
-    return fma(fma(error, 0.375, 0.5) * error, seed, seed) * scale;
+    return square_root(x, -1);
 }
 
 /* A double has more than twice a float's digits, so rounding twice does no harm. */

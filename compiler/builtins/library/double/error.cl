@@ -1,4 +1,4 @@
-/* Double erf and erfc. The method is that of float/exponential.cl. */
+/* Double erf and erfc. The method for erfc is that of float/exponential.cl. */
 #include "../library.h"
 
 /* erfc(a) exp(a^2) / t is smooth in t = 1 / (1 + a / 4). */
@@ -23,11 +23,18 @@ BUILTIN double erfc(double x)
     return x < 0 ? 2 - result : result;
 }
 
+/* The polynomial is -log(erfc(a)) / a, fitted for the error that shows in the result. */
 BUILTIN double erf(double x)
 {
-    if (fabs(x) >= 0.5)
-        return copysign(1 - tail(x), x);
-    return x * POLYNOMIAL9(x * x, 0x1.20dd750429b6dp0, -0x1.812746b0379b5p-2, 0x1.ce2f21a03d814p-4,
-                           -0x1.b82ce30f2b28fp-6, 0x1.565bcbf8e0365p-8, -0x1.c02d4f6e4921ap-11,
-                           0x1.f98db34e8872ep-14, -0x1.f224dfc5409afp-17, 0x1.8b4b60851826bp-20);
+    double a = fabs(x);
+    double p =
+        POLYNOMIAL3(a, -0x1.ae3a6f83595ebp-34, 0x1.4abaa861f564bp-38, -0x1.d50045863341dp-44);
+    p = POLYNOMIAL10(a, -0x1.e497cefc4d799p-16, 0x1.28543289ef68ep-19, 0x1.1810e18847de5p-18,
+                     -0x1.882afa285b347p-19, 0x1.390f7a3ba6a4fp-20, -0x1.629f0de70486cp-22,
+                     0x1.2b09ceece2450p-24, -0x1.77e8421e7c8c2p-27, 0x1.57316e1ec378ep-30, p);
+    p = POLYNOMIAL10(a, 0x1.20dd750429b6cp0, 0x1.45f306dc9cbe5p-1, 0x1.a4f4e2a14fc5cp-4,
+                     -0x1.396685707ab26p-6, -0x1.b6b7608379b19p-13, 0x1.bca73d4605ce3p-10,
+                     -0x1.356c976d0cecep-11, 0x1.b53eed9a91928p-16, 0x1.0c99e0aebb249p-14, p);
+    double negated = expm1(-a * p);
+    return copysign(a > 5.9 ? 1 : negated, x);
 }

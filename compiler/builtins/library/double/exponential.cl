@@ -181,6 +181,21 @@ BUILTIN double log10(double x)
     return logarithm(x, M_LOG10E, 0x1.34413509f79ffp-2);
 }
 
+/* Two steps of Newton's method from a float's root, both with the slope at that. */
+BUILTIN double cbrt(double x)
+{
+    int exponent;
+    double mantissa = split(fabs(x), &exponent);
+    int third = (uint)(exponent + 1200) * 21846 >> 16;
+    mantissa = less_exponent(mantissa, (3 * third - 1200 - exponent) * (1 << 20));
+    float seed = __gen_exp2(__gen_log2((float)mantissa) * (1.0f / 3));
+    double root = seed, step = __gen_inv(3 * seed * seed);
+    root = fma(fma(-root * root, root, mantissa), step, root);
+    root = fma(fma(-root * root, root, mantissa), step, root);
+    root = copysign(less_exponent(root, (400 - third) * (1 << 20)), x);
+    return x != 0 && isfinite(x) ? root : x;
+}
+
 /* The core of real/power.cl. As for float, but the series' second term, too, is kept in two parts.
  */
 BUILTIN double __finite_power(double x, double y, double y_low)

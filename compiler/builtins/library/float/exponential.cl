@@ -81,7 +81,9 @@ BUILTIN float erf(float x)
                               -0x1.b540ecp-6f, 0x1.40623ep-8f, -0x1.20c8p-11f);
     float tail = POLYNOMIAL6(a, -0x1.ef46d4p-9f, -0x1.9cc56p0f, -0x1.e342c6p-1f, -0x1.065f0ap-3f,
                              0x1.5e9506p-6f, -0x1.b5a74cp-10f);
-    return fabs(x) >= 1 ? copysign(1 - __gen_exp2(tail), x) : small * x;
+    float large = copysign(1 - __gen_exp2(tail), x);
+    small *= x;
+    return fabs(x) >= 1 ? large : small;
 }
 
 /* erfc(a) exp(a^2) / t is smooth in t = 1 / (1 + a / 2). */
@@ -92,6 +94,8 @@ BUILTIN float erfc(float x)
     float scaled = t * POLYNOMIAL9(t - 0.5f, 0x1.058672p-1f, 0x1.5fd38ep-1f, 0x1.1e2d6p-1f,
                                    0x1.2a7ba6p-3f, -0x1.600352p-3f, -0x1.a6070ep-4f, 0x1.86e448p-4f,
                                    0x1.8ce5acp-5f, -0x1.e6a3fcp-5f);
-    float tail = fma(fma(-a, a, square), scaled, scaled) * exp(-square);
+    float octaves = square * -M_LOG2E_F;
+    float rest = fma(-octaves, LN2_LOW, fma(-octaves, LN2_HIGH, -square)) + fma(-a, a, square);
+    float tail = fma(rest, scaled, scaled) * __gen_exp2(octaves);
     return x < 0 ? 2 - tail : tail;
 }
