@@ -41,7 +41,9 @@ static LLVMValueRef emit_power(LLVMBuilderRef builder, LLVMValueRef base, unsign
 void expand_constant_powers(struct emitter *emitter, LLVMValueRef declaration,
                             const struct signature *signature)
 {
-    if ((strcmp(signature->name, "pow") != 0 && strcmp(signature->name, "pown") != 0) ||
+    const char *name = signature->name;
+    if ((strcmp(name, "pow") != 0 && strcmp(name, "pown") != 0 &&
+         strcmp(name, "native_powr") != 0) ||
         signature->count != 2 || signature->parameters[0].element == ELEMENT_HALF)
         return;
     for (LLVMUseRef use = LLVMGetFirstUse(declaration), next; use; use = next) {

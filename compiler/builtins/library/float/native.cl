@@ -49,15 +49,16 @@ BUILTIN float half_divide(float x, float y)
     return x / y;
 }
 
+/* Programs square negative numbers with this, since the math unit's own power ignores the sign. */
 BUILTIN float native_powr(float x, float y)
 {
-    return __gen_exp2(y * __gen_log2(x));
+    return __gen_exp2(y * __gen_log2(fabs(x)));
 }
 
 BUILTIN float native_pow(float x, float y)
 {
     uint odd_sign = fabs(y) < 0x1p24f ? (uint)(int)y << 31 : 0;
-    return as_float(as_uint(native_powr(fabs(x), y)) | (as_uint(x) & odd_sign));
+    return as_float(as_uint(native_powr(x, y)) | (as_uint(x) & odd_sign));
 }
 
 /* The math unit's logarithm has a small absolute error, which is not enough next to 1. */
