@@ -50,7 +50,7 @@ static cl_int read_local_size(cl_kernel kernel, struct work work, struct range *
 {
     const uint32_t *required = kernel->compiled->required_group_size;
     if (!work.local && !required[0]) {
-        launch_choose_local_size(kernel, range);
+        range_choose_local_size(kernel, range);
         return CL_SUCCESS;
     }
     uint32_t items = 1;

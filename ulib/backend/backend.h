@@ -69,8 +69,7 @@ enum backend_submit_flag {
 };
 
 struct backend_batch {
-    /* Ends in MI_BATCH_BUFFER_END, and a mapped page follows. Offset and size are multiples of 8.
-     */
+    /* Ends in MI_BATCH_BUFFER_END, with a mapped page after. The numbers are multiples of 8. */
     const struct backend_memory *commands;
     uint32_t offset, size;
     /* Everything else that it may touch, each once. */

@@ -109,8 +109,7 @@ static int map(struct backend_space *base, struct backend_memory *memory)
                                            .user_size = memory->size};
     if (memory->flags & BACKEND_MEMORY_READ_ONLY)
         request.flags |= I915_USERPTR_READ_ONLY;
-    /* Untouched, they would be pinned as the zero page, and each first write would await the GPU.
-     */
+    /* Untouched, they would be pinned as the zero page, and first writes would await the GPU. */
     for (uint64_t at = 0; memory->flags == BACKEND_MEMORY_READ_ONLY && at < memory->size;
          at += BACKEND_PAGE_SIZE)
         ((volatile char *)memory->cpu)[at] = 0;

@@ -17,8 +17,7 @@ struct compilation {
 struct compiler_message compiler_request(enum compiler_action action, uint32_t pci_id,
                                          uint32_t variant, const char *options);
 
-/* Frees the request. A compiler that is missing or dies gives a failure with a log, not an error.
- */
+/* Frees the request. A compiler that is missing or dies is a failure with a log, not an error. */
 cl_int compiler_run(struct compiler_message *request, struct compilation *result);
 
 /* Ends the helpers that are idle. */

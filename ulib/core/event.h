@@ -62,6 +62,7 @@ struct _cl_event {
     _Atomic cl_int status;
     bool doomed;           /* something that it waits for has failed */
     bool ordered;          /* it follows work that the GPU may not have finished */
+    bool follows_all;      /* it waits for all that is older in its out-of-order queue */
     uint32_t blockers;     /* dependencies not yet met */
     uint64_t batch;        /* the batch that it is in, or 0 */
     uint64_t serial;       /* its number in its queue */

@@ -24,6 +24,13 @@ struct routine {
     struct allocation code;
 };
 
+static inline const struct program_field *routine_fields(const struct routine *routine,
+                                                         uint32_t *count)
+{
+    *count = PROGRAM_COUNT(routine->kernel->fields, struct program_field);
+    return program_at(routine->binary, routine->kernel->fields);
+}
+
 struct loaded_kernel {
     struct routine *_Atomic routines;
     struct history *history; /* the specializer's, under the lock */

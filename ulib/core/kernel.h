@@ -38,6 +38,13 @@ static inline char *kernel_value(cl_kernel kernel, uint32_t argument)
     return (char *)kernel + kernel->arguments[argument].value_offset;
 }
 
+/* On the GPU, of a buffer argument; 0 for null. */
+static inline uint64_t kernel_address(cl_kernel kernel, uint32_t index)
+{
+    const struct argument *argument = &kernel->arguments[index];
+    return argument->memory ? argument->memory->storage.address : (uintptr_t)argument->pointer;
+}
+
 static inline const char *kernel_string(cl_kernel kernel, struct program_span span)
 {
     return program_at(kernel->executable->binary, span);

@@ -151,8 +151,7 @@ struct clocks {
     uint64_t gpu_ticks;
 };
 
-/* Kernels can write the stored ticks, so the times are forced into the order that they must have.
- */
+/* Kernels can write the stored ticks, so the times are forced into their proper order. */
 static void convert_times(struct lane *lane, cl_event command, struct clocks *now)
 {
     cl_context context = lane->context;

@@ -1,4 +1,4 @@
-/* The storage behind buffers and images, and their mappings. */
+/* The storage behind buffers and images. */
 #include "ulib/core/memory.h"
 
 #include <linux/futex.h>
@@ -54,34 +54,35 @@ static bool is_writable(void *word)
 /*
  * The GPU is given whole pages, and the rest of a page may hold anything of the process, the
  * driver's own objects too. So it gets part of a page only to read, in whole cache lines, and only
- * where that saves a large copy. It would drop its writes to pages that the process may not write.
+ * where that saves a large copy. Its writes to read-only pages are dropped without a sign, so a
+ * buffer that kernels may write is never on such pages.
  */
-static bool can_import(char *host, size_t size, bool read_only)
+static bool import(cl_mem memory, char *host, size_t size)
 {
-    size_t unit =
-        read_only && size >= SMALLEST_PARTIAL_IMPORT ? SURFACE_L3_LINE : BACKEND_PAGE_SIZE;
-    return ((uintptr_t)host | size) % unit == 0 &&
-           (read_only || (is_writable(host) && is_writable(host + size - sizeof(uint32_t))));
+    uintptr_t ends = (uintptr_t)host | size;
+    bool writable = ends % BACKEND_PAGE_SIZE == 0 && is_writable(host) &&
+                    is_writable(host + size - sizeof(uint32_t));
+    size_t unit = size >= SMALLEST_PARTIAL_IMPORT ? SURFACE_L3_LINE : BACKEND_PAGE_SIZE;
+    if (!writable && (!(memory->flags & CL_MEM_READ_ONLY) || ends % unit))
+        return false;
+    context_lock(memory->context);
+    memory->owns_storage =
+        !heap_import(&memory->context->heap, host, size, !writable, &memory->storage);
+    context_unlock(memory->context);
+    return memory->owns_storage;
 }
 
 /* Says whether the application's memory has become the storage. */
 static bool use_in_place(cl_mem memory, char *host, size_t size)
 {
-    cl_context context = memory->context;
     struct svm_allocation shared;
-    if (svm_find_range(context, host, size, &shared)) {
+    if (svm_find_range(memory->context, host, size, &shared)) {
         memory->storage = (struct allocation){shared.memory.block, host, (uintptr_t)host};
         memory->is_shared = true;
         memory->shares_lines = svm_shares_lines(&shared, host, host + size);
         return true;
     }
-    bool read_only = memory->flags & CL_MEM_READ_ONLY;
-    if (!can_import(host, size, read_only))
-        return false;
-    context_lock(context);
-    memory->owns_storage = !heap_import(&context->heap, host, size, read_only, &memory->storage);
-    context_unlock(context);
-    return memory->owns_storage;
+    return import(memory, host, size);
 }
 
 static cl_int allocate_storage(cl_mem memory, size_t size)
@@ -227,74 +228,4 @@ cl_int image_create(cl_context context, cl_mem_flags flags, cl_mem_object_type t
     describe_image(memory);
     *result = memory;
     return CL_SUCCESS;
-}
-
-static void add_mapping(cl_mem memory, struct mapping *mapping)
-{
-    context_lock(memory->context);
-    mapping->next = memory->mappings;
-    memory->mappings = mapping;
-    context_unlock(memory->context);
-}
-
-static struct mapping *take_mapping(cl_mem memory, const void *pointer)
-{
-    context_lock(memory->context);
-    struct mapping **link = &memory->mappings;
-    while (*link && (*link)->pointer != pointer)
-        link = &(*link)->next;
-    struct mapping *mapping = *link;
-    if (mapping)
-        *link = mapping->next;
-    context_unlock(memory->context);
-    return mapping;
-}
-
-cl_int enqueue_map(const struct enqueue *enqueue, cl_mem memory, cl_map_flags flags,
-                   struct extent origin, struct extent extent, void **pointer)
-{
-    struct mapping *mapping = calloc(1, sizeof *mapping);
-    if (!mapping)
-        return OUT_OF_MEMORY();
-    struct view stored = view_at(memory->device, origin.bytes, origin.rows, origin.slices);
-    struct view shown =
-        view_at(memory_mapped_view(memory), origin.bytes, origin.rows, origin.slices);
-    struct transfer refresh = {.to = shown, .from = stored, .held = {memory}};
-    if (shown.start != stored.start) {
-        if (!(flags & CL_MAP_WRITE_INVALIDATE_REGION))
-            refresh.extent = extent;
-        if (flags != CL_MAP_READ)
-            mapping->write_back = (struct transfer){stored, shown, extent, {memory}};
-    }
-    cl_int error = enqueue_refresh(enqueue, &refresh);
-    if (error) {
-        free(mapping);
-        return error;
-    }
-    *pointer = mapping->pointer = shown.start;
-    add_mapping(memory, mapping);
-    return CL_SUCCESS;
-}
-
-cl_int enqueue_unmap(const struct enqueue *enqueue, cl_mem memory, void *pointer)
-{
-    struct mapping *mapping = take_mapping(memory, pointer);
-    if (!mapping)
-        return FAIL(CL_INVALID_VALUE, "mapped_ptr is not a mapping of memobj");
-    cl_int error = enqueue_copy(enqueue, &mapping->write_back);
-    if (error)
-        add_mapping(memory, mapping);
-    else
-        free(mapping);
-    return error;
-}
-
-cl_uint memory_map_count(cl_mem memory)
-{
-    cl_uint count = 0;
-    context_lock(memory->context);
-    for (const struct mapping *mapping = memory->mappings; mapping; mapping = mapping->next)
-        count++;
-    context_unlock(memory->context);
-    return count;
 }

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include <CL/cl.h>
 #include <stdint.h>
 
 #define PACE_BUDGET_NS 10000000000ll
@@ -31,6 +32,8 @@ struct pace {
     } records[PACE_RECORDS];
 };
 
+struct range;
+struct demand pace_demand(cl_kernel kernel, const struct range *range);
 int64_t pace_share(const struct pace *pace, const struct demand *demand);
 /* The command was found to have finished at `now_ns`. */
 void pace_note(struct pace *pace, const struct demand *demand, int64_t now_ns);

@@ -1,7 +1,7 @@
 /*
- * Between the scheduler's two halves: scheduler.c orders commands, and lane.c takes them through
- * the GPU. All of this is called under the context's lock, by a thread that holds a reference to
- * the context.
+ * Between the scheduler's parts: scheduler.c orders commands, lane.c takes them through the GPU,
+ * and wait.c and watcher.c wait for them. All of this is called under the context's lock, by a
+ * thread that holds a reference to the context.
  */
 #pragma once
 
@@ -11,6 +11,10 @@
 void event_end(cl_event event, cl_int status);
 /* Starts ready commands and calls back for ended ones until none is left. Drops the lock. */
 void context_advance(cl_context context);
+/* Returns once the event has ended. Drops the lock meanwhile. */
+void event_await(cl_event event);
+/* The error of a context that is lost. */
+cl_int context_status(cl_context context);
 
 /* Says whether a ready command has to wait for its lane, which will make it ready again. */
 bool lane_hold(struct lane *lane, cl_event command);

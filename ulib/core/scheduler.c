@@ -14,8 +14,14 @@
 #include "ulib/core/debug.h"
 #include "ulib/core/profile.h"
 
-/* A waiter that stands in for a watcher looks at its own event this often. */
-#define STAND_IN_NS 10000000
+/* Callbacks that end events run one within another, on stacks that may be small. */
+#define DEEPEST_CALLBACKS 4
+
+/* The context whose callbacks this thread is running, and how many calls deep. */
+static _Thread_local struct calling_back {
+    cl_context context;
+    unsigned depth;
+} calling_back;
 
 static void set_status(cl_event event, cl_int status)
 {
@@ -134,8 +140,11 @@ static void conclude_ended(cl_context context)
     context_unlock(context);
     if (report && context->notify)
         context->notify(context->loss, NULL, 0, context->notify_data);
+    struct calling_back outer = calling_back;
+    calling_back = (struct calling_back){context, outer.context == context ? outer.depth + 1 : 1};
     for (cl_event event; (event = event_list_take(&ended));)
         conclude(event);
+    calling_back = outer;
     context_lock(context);
 }
 
@@ -150,7 +159,9 @@ static void watch_late_starters(cl_context context, unsigned *lanes)
 void context_advance(cl_context context)
 {
     unsigned late = 0;
-    while (context->ready.first || context->ended.first || late) {
+    /* What this call leaves is concluded by the one further out. */
+    bool concludes = calling_back.context != context || calling_back.depth < DEEPEST_CALLBACKS;
+    while (context->ready.first || (concludes && context->ended.first) || late) {
         cl_event command = context->ready.first;
         if (command && !(late && command->class->run)) {
             event_list_take(&context->ready);
@@ -164,27 +175,6 @@ void context_advance(cl_context context)
             conclude_ended(context);
         }
     }
-}
-
-/* Returns when something has happened that may have brought the event nearer its end. */
-static void await_progress(cl_event event)
-{
-    cl_context context = event->context;
-    struct lane *unwatched = unwatched_lane(context);
-    if (event->batch)
-        lane_await(event->queue->lane, event->batch, BACKEND_WAIT_FOREVER);
-    else if (context->ready.first)
-        context_advance(context);
-    else if (unwatched)
-        lane_await(unwatched, unwatched->encoded.first->batch, STAND_IN_NS);
-    else
-        pthread_cond_wait(&context->progress, &context->lock);
-}
-
-static void await(cl_event event)
-{
-    while (!event_has_ended(event))
-        await_progress(event);
 }
 
 static void depend(cl_event command, cl_event awaited)
@@ -210,15 +200,21 @@ static bool is_in_order(cl_command_queue queue)
     return !(queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 }
 
+/* A barrier with a wait list covers only that list, but one without covers all before it. */
+static cl_event uncovered_before(cl_event command)
+{
+    return command->follows_all ? NULL : command->older;
+}
+
 static cl_int link_command(cl_event command, const struct enqueue *enqueue)
 {
     cl_command_queue queue = enqueue->queue;
     bool is_barrier = command->type == CL_COMMAND_BARRIER;
     bool follows_all = !is_in_order(queue) && !enqueue->wait_count &&
                        (is_barrier || command->type == CL_COMMAND_MARKER);
-    /* A barrier with a wait list covers only that list, so the queue is searched to its start. */
     size_t count = (size_t)enqueue->wait_count + 1;
-    for (cl_event earlier = queue->newest; follows_all && earlier; earlier = earlier->older)
+    for (cl_event earlier = queue->newest; follows_all && earlier;
+         earlier = uncovered_before(earlier))
         count++;
     if (count > sizeof command->first_edges / sizeof *command->first_edges) {
         struct edge *edges = reallocarray(NULL, count, sizeof *edges);
@@ -227,10 +223,12 @@ static cl_int link_command(cl_event command, const struct enqueue *enqueue)
         command->edges = edges;
     }
 
+    command->follows_all = follows_all;
     command->serial = ++queue->enqueued;
     for (cl_uint i = 0; i < enqueue->wait_count; i++)
         depend(command, enqueue->wait_list[i]);
-    for (cl_event earlier = queue->newest; follows_all && earlier; earlier = earlier->older)
+    for (cl_event earlier = queue->newest; follows_all && earlier;
+         earlier = uncovered_before(earlier))
         depend(command, earlier);
     if (!follows_all)
         depend(command, is_in_order(queue) ? queue->newest : queue->barrier);
@@ -275,7 +273,7 @@ bool follows_gpu_work(const struct enqueue *enqueue)
     return found;
 }
 
-static cl_int context_status(cl_context context)
+cl_int context_status(cl_context context)
 {
     return context->loss[0] ? FAIL(CL_OUT_OF_RESOURCES, "%s", context->loss) : CL_SUCCESS;
 }
@@ -311,7 +309,7 @@ cl_int command_submit(cl_event command, const struct enqueue *enqueue)
     if (!command->blockers)
         start(command);
     if (enqueue->blocking) {
-        await(command);
+        event_await(command);
     } else if (!event_has_ended(command)) {
         lane_flush_if_full(command->queue->lane);
         lane_throttle(command->queue);
@@ -327,148 +325,4 @@ cl_int command_submit(cl_event command, const struct enqueue *enqueue)
     else
         event_release(command);
     return error;
-}
-
-/*
- * A callback may release the application's last handle, so each of the calls below that can run
- * callbacks keeps the context alive from here to `leave`.
- */
-static void enter(cl_context context)
-{
-    object_retain(context);
-    context_lock(context);
-}
-
-static void leave(cl_context context)
-{
-    context_advance(context);
-    context_unlock(context);
-    context_release(context);
-}
-
-cl_int event_wait(cl_event event)
-{
-    if (event_has_ended(event))
-        return event->status;
-    object_retain(event);
-    enter(event->context);
-    await(event);
-    leave(event->context);
-    cl_int status = event->status;
-    event_release(event);
-    return status;
-}
-
-cl_int event_poll(cl_event event)
-{
-    if (event_has_ended(event))
-        return event->status;
-    object_retain(event);
-    enter(event->context);
-    if (event->batch && !event_has_ended(event))
-        lane_await(event->queue->lane, event->batch, 0);
-    leave(event->context);
-    cl_int status = event->status;
-    event_release(event);
-    return status;
-}
-
-cl_int event_add_callback(cl_event event, cl_int status, event_notify notify, void *user_data)
-{
-    struct event_callback *callback = malloc(sizeof *callback);
-    if (!callback)
-        return OUT_OF_MEMORY();
-    cl_context context = event->context;
-    enter(context);
-    cl_int current = event->status;
-    if (current > status) {
-        /* Earlier stages first. */
-        struct event_callback **link = &event->callbacks;
-        while (*link && (*link)->status >= status)
-            link = &(*link)->next;
-        *callback = (struct event_callback){*link, status, notify, user_data};
-        *link = callback;
-        if (event->batch)
-            lane_watch(event->queue->lane);
-    }
-    leave(context);
-    if (current <= status) {
-        free(callback);
-        notify(event, current < 0 ? current : status, user_data);
-    }
-    return CL_SUCCESS;
-}
-
-cl_int user_event_end(cl_event event, cl_int status)
-{
-    cl_context context = event->context;
-    enter(context);
-    bool repeated = event_has_ended(event);
-    if (!repeated) {
-        object_retain(event);
-        event_end(event, status);
-    }
-    leave(context);
-    return repeated ? FAIL(CL_INVALID_OPERATION, "event already has its status") : CL_SUCCESS;
-}
-
-cl_int queue_flush(cl_command_queue queue)
-{
-    cl_context context = queue->context;
-    enter(context);
-    lane_flush(queue->lane);
-    cl_int error = context_status(context);
-    leave(context);
-    return error;
-}
-
-/* Waits for the queue's commands up to that serial number. The caller holds the queue. */
-static void await_queue(cl_command_queue queue, uint64_t serial)
-{
-    while (queue->oldest && queue->oldest->serial <= serial) {
-        /* One wait for the newest saves a wait for each batch before it. */
-        bool at_once = queue->newest->serial <= serial && queue->newest->batch;
-        await_progress(at_once ? queue->newest : queue->oldest);
-    }
-}
-
-cl_int queue_finish(cl_command_queue queue)
-{
-    cl_context context = queue->context;
-    object_retain(queue);
-    context_lock(context);
-    await_queue(queue, queue->enqueued);
-    context_advance(context);
-    cl_int error = context_status(context);
-    context_unlock(context);
-    queue_release(queue);
-    return error;
-}
-
-void context_finish(cl_context context)
-{
-    enter(context);
-    for (cl_command_queue queue = context->queues; queue; queue = queue->next)
-        queue->finish_at = queue->enqueued;
-    for (cl_command_queue queue = context->queues; queue;) {
-        if (!queue->oldest || queue->oldest->serial > queue->finish_at) {
-            queue = queue->next;
-            continue;
-        }
-        object_retain(queue);
-        await_queue(queue, queue->finish_at);
-        context_unlock(context);
-        queue_release(queue);
-        context_lock(context);
-        queue = context->queues;
-    }
-    leave(context);
-}
-
-void context_watch(cl_context context)
-{
-    enter(context);
-    for (int priority = 0; priority < BACKEND_PRIORITY_COUNT; priority++)
-        lane_watch(&context->lanes[priority]);
-    leave(context);
 }

@@ -6,6 +6,7 @@
 #include "ulib/core/specializer.h"
 
 #include "host/thread.h"
+#include "ulib/core/payload.h"
 
 /* Smaller launches are over before better code could matter. */
 #define SMALLEST_LAUNCH 1024
@@ -20,6 +21,13 @@ struct history {
     uint64_t items;
     _Atomic bool compiling; /* meanwhile the rest is the compiling thread's */
     struct known_fields steady;
+};
+
+/* A launch whose routine has yet to be chosen. */
+struct proposal {
+    cl_kernel kernel;
+    const struct range *range;
+    const struct routine *general;
 };
 
 static bool is_integer(const char *type)
@@ -42,31 +50,40 @@ static bool can_fold(const struct routine *general, const struct program_field *
     return field->kind != PROGRAM_FIELD_ADDRESS && field->kind < PROGRAM_FIELD_DATA_ADDRESS;
 }
 
-static bool holds(const struct compiler_known_field *known, const struct launch_values *values)
+/* False if the field is not the same in all of the launch's work-groups. */
+static bool read_field(const struct proposal *launch, const struct program_field *field,
+                       uint64_t *value)
+{
+    const struct range *range = launch->range;
+    *value = payload_value(launch->kernel, range, launch->general, field);
+    return field->kind != PROGRAM_FIELD_LOCAL_SIZE ||
+           range->global[field->index] % range->local[field->index] == 0;
+}
+
+static bool holds(const struct compiler_known_field *known, const struct proposal *launch)
 {
     struct program_field field = {known->kind, known->index, known->source, .size = known->size};
     uint64_t value;
-    return values->read(values->launch, &field, &value) && value == known->value;
+    return read_field(launch, &field, &value) && value == known->value;
 }
 
-static bool all_hold(const struct known_fields *known, const struct launch_values *values)
+static bool all_hold(const struct known_fields *known, const struct proposal *launch)
 {
     for (uint32_t i = 0; i < known->count; i++)
-        if (!holds(&known->fields[i], values))
+        if (!holds(&known->fields[i], launch))
             return false;
     return true;
 }
 
-static struct history *begin_history(const struct routine *general,
-                                     const struct launch_values *values)
+static struct history *begin_history(const struct proposal *launch)
 {
     struct history *history = calloc(1, sizeof *history);
-    const struct program_field *fields = program_at(general->binary, general->kernel->fields);
-    uint32_t count = PROGRAM_COUNT(general->kernel->fields, *fields);
+    uint32_t count;
+    const struct program_field *fields = routine_fields(launch->general, &count);
     for (const struct program_field *field = fields;
          history && field < fields + count && history->steady.count < MOST_KNOWN_FIELDS; field++) {
         uint64_t value;
-        if (can_fold(general, field) && values->read(values->launch, field, &value))
+        if (can_fold(launch->general, field) && read_field(launch, field, &value))
             history->steady.fields[history->steady.count++] = (struct compiler_known_field){
                 field->kind, field->index, field->source, field->size, value};
     }
@@ -105,43 +122,45 @@ static void start_compiling(struct history *history)
     history->compiling = false;
 }
 
-static void note_launch(struct history *history, const struct launch_values *values)
+static void note_launch(struct history *history, const struct proposal *launch)
 {
     struct known_fields *steady = &history->steady;
     if (history->attempts == MOST_ATTEMPTS)
         return;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < steady->count; i++)
-        if (holds(&steady->fields[i], values))
+        if (holds(&steady->fields[i], launch))
             steady->fields[kept++] = steady->fields[i];
     steady->count = kept;
     history->launches++;
-    history->items += values->items < HOT_ITEMS ? values->items : HOT_ITEMS;
+    history->items +=
+        range_items(launch->range) < HOT_ITEMS ? range_items(launch->range) : HOT_ITEMS;
     if (kept && history->launches >= HOT_LAUNCHES && history->items >= HOT_ITEMS)
         start_compiling(history);
 }
 
-const struct routine *specializer_choose(struct executable *executable, uint32_t kernel,
-                                         const struct routine *general,
-                                         const struct launch_values *values)
+const struct routine *specializer_choose(cl_kernel kernel, const struct range *range,
+                                         const struct routine *general)
 {
+    struct executable *executable = kernel->executable;
+    const struct proposal *launch = &(struct proposal){kernel, range, general};
     if (general->variant || !(general->kernel->flags & PROGRAM_KERNEL_EXACT) ||
-        values->items < SMALLEST_LAUNCH)
+        range_items(range) < SMALLEST_LAUNCH)
         return general;
-    struct loaded_kernel *loaded = &executable->kernels[kernel];
+    struct loaded_kernel *loaded = &executable->kernels[kernel->index];
     for (const struct routine *routine = loaded->routines; routine; routine = routine->next)
-        if (routine->known && all_hold(routine->known, values))
+        if (routine->known && all_hold(routine->known, launch))
             return routine;
 
     /* A launch that goes uncounted does no harm, so none waits for the lock. */
     if (pthread_mutex_trylock(&executable->lock) != 0)
         return general;
     if (!loaded->history)
-        loaded->history = begin_history(general, values);
+        loaded->history = begin_history(launch);
     if (loaded->history && !loaded->history->compiling) {
         loaded->history->executable = executable;
-        loaded->history->kernel = kernel;
-        note_launch(loaded->history, values);
+        loaded->history->kernel = kernel->index;
+        note_launch(loaded->history, launch);
     }
     pthread_mutex_unlock(&executable->lock);
     return general;

@@ -5,18 +5,8 @@
  */
 #pragma once
 
-#include "ulib/core/executable.h"
-
-/* A launch's value for a field of at most 8 bytes. False if it must not be relied on. */
-typedef bool field_reader(const void *launch, const struct program_field *field, uint64_t *value);
-
-struct launch_values {
-    field_reader *read;
-    const void *launch;
-    uint64_t items;
-};
+#include "ulib/core/range.h"
 
 /* The best routine there is for a launch that `general` could run. Thread-safe. */
-const struct routine *specializer_choose(struct executable *executable, uint32_t kernel,
-                                         const struct routine *general,
-                                         const struct launch_values *values);
+const struct routine *specializer_choose(cl_kernel kernel, const struct range *range,
+                                         const struct routine *general);
