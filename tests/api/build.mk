@@ -12,6 +12,14 @@ $(BUILD)/tests/api/parts/printf_test: LIBS += -lxxhash
 $(BUILD)/tests/api/parts/spirv_test: $(OBJ)/ulib/core/spirv.o
 $(OBJ)/tests/api/program_test.%: FLAGS += -DSTORED_BINARIES='"$(abspath tests/api/binaries)"'
 
+# This needs the right to make a mount namespace, which containers often withhold.
+.PHONY: check-disks
+PACKAGES.check-disks += $(PACKAGES.check) mount util-linux
+PACKAGES.check-vm += $(PACKAGES.check-disks)
+check-vm: check-disks
+check-disks: all $(BUILD)/tests/kernels/mandelbrot_test
+	$(RUN_TESTS) tests/api/disks/home_test.py
+
 # `make fuzz-runtime FUZZ_SECONDS=N` builds the library's code again, with sanitizers, under
 # build/fuzz, and runs each target for that long.
 RUNTIME_FUZZERS := $(addprefix fuzz-,binary messages printf)
@@ -38,7 +46,7 @@ fuzz-runtime: $(TRANSFER_BINARY)
 SANITIZED_TESTS = $(filter-out %/sub_buffer_test $(UNSANITIZED),$(API_TESTS) $(KERNEL_TESTS))
 SANITIZE.address := CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 SANITIZE.thread := CFLAGS='-O1 -g -fsanitize=thread -Wno-tsan' \
-    UNSANITIZED='%/failure_test %/fork_test $(BUILD)/thread/tests/kernels/%'
+    UNSANITIZED='%/failure_test %/fork_test'
 PACKAGES.check-sanitizers += $(PACKAGES.check)
 
 .PHONY: check-sanitizers sanitized-tests

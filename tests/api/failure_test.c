@@ -1,6 +1,6 @@
 /*
  * Fails each allocation and each ioctl of a whole small application in turn. Every run must end in
- * the right result or in an error code, and leave no memory and no descriptor behind.
+ * the right result or in an error code, and leave no block, page, descriptor or thread.
  */
 #include "tests/api/handles.h"
 
@@ -12,15 +12,14 @@
 
 #include "tests/api/interpose.h"
 
-static _Atomic long countdown, live_blocks;
+static _Atomic long countdown, live_blocks, live_pages;
 static _Atomic int ioctl_error;
-static _Atomic bool failing_memory, dropping_batches, dropped;
+static _Atomic bool counting_pages, failing_memory, dropping_batches, dropped;
 
-/* Only the driver's own calls count: not the loader's, nor those of a simulated kernel. */
-static bool in_driver(const void *caller)
+EARLY static bool is_in(const char *library, const void *caller)
 {
     Dl_info place;
-    return dladdr(caller, &place) && strstr(place.dli_fname, "libcruller.so");
+    return dladdr(caller, &place) && strstr(place.dli_fname, library);
 }
 
 static bool is_due(void)
@@ -28,9 +27,11 @@ static bool is_due(void)
     return countdown > 0 && atomic_fetch_sub(&countdown, 1) == 1;
 }
 
+/* The C library allocates for the driver too, in strdup, tsearch, asprintf and the like. */
 EARLY static bool memory_fails(const void *caller)
 {
-    if (!failing_memory || !in_driver(caller) || !is_due())
+    if (!failing_memory || countdown <= 0 ||
+        !(is_in("libcruller.so", caller) || is_in("libc.so", caller)) || !is_due())
         return false;
     errno = ENOMEM;
     return true;
@@ -89,9 +90,19 @@ INTERPOSED void free(void *ptr)
 
 INTERPOSED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
-    return memory_fails(__builtin_return_address(0))
-               ? MAP_FAILED
-               : NEXT(mmap)(addr, len, prot, flags, fd, offset);
+    const void *caller = __builtin_return_address(0);
+    void *pages =
+        memory_fails(caller) ? MAP_FAILED : NEXT(mmap)(addr, len, prot, flags, fd, offset);
+    if (pages != MAP_FAILED && counting_pages && is_in("libcruller.so", caller))
+        live_pages += (long)(len / 4096);
+    return pages;
+}
+
+INTERPOSED int munmap(void *addr, size_t len)
+{
+    if (counting_pages && is_in("libcruller.so", __builtin_return_address(0)))
+        live_pages -= (long)(len / 4096);
+    return NEXT(munmap)(addr, len);
 }
 
 static int on_ioctl(int fd, unsigned long request, void *argument)
@@ -124,7 +135,7 @@ static cl_int create_objects(struct application *a)
     static _Alignas(4096) cl_uint page[1024];
     const char *source = APPEND_SOURCE;
     cl_int error;
-    page[0] = 1;
+    page[0] = page[1] = 1;
     a->context =
         clCreateContext((cl_context_properties[]){0}, 1, &opencl.device, NULL, NULL, &error);
     if (!error)
@@ -161,11 +172,18 @@ static cl_int compute(struct application *a)
     assert_cl(clSetUserEventStatus(a->gate, CL_COMPLETE));
     if (!error)
         error = clWaitForEvents(1, &a->done);
+    /* After a launch, a real GPU does these itself. */
+    if (!error)
+        error = clEnqueueTask(a->queue, a->kernel, NO_EVENTS);
+    if (!error)
+        error = clEnqueueReadBuffer(a->queue, a->value, CL_FALSE, 0, 4, a->shared, NO_EVENTS);
+    if (!error)
+        error = clEnqueueWriteBuffer(a->queue, a->value, CL_FALSE, 4, 4, a->shared, NO_EVENTS);
     cl_uint *mapped = error ? NULL
-                            : clEnqueueMapBuffer(a->queue, a->value, CL_TRUE, CL_MAP_READ, 0, 4,
+                            : clEnqueueMapBuffer(a->queue, a->value, CL_TRUE, CL_MAP_READ, 4, 4,
                                                  NO_EVENTS, &error);
     if (!error) {
-        assert_int_equal(*mapped, 5);
+        assert_int_equal(*mapped, 17);
         error = clEnqueueUnmapMemObject(a->queue, a->value, mapped, NO_EVENTS);
     }
     return error;
@@ -177,6 +195,8 @@ static cl_int run_with(cl_int (*work)(struct application *))
     cl_int error = create_objects(&a);
     if (!error)
         error = work(&a);
+    if (a.queue)
+        clFinish(a.queue);
     if (a.shared)
         clSVMFree(a.context, a.shared);
     assert_cl(
@@ -202,55 +222,104 @@ static size_t count_of(const char *pattern)
     return count;
 }
 
-/* The last of a context may be released on one of the driver's threads, a moment later. */
-static bool settles_to(long blocks, size_t descriptors)
+struct holdings {
+    long blocks, pages, descriptors, threads;
+};
+
+static struct holdings holdings(void)
 {
-    for (int i = 0; i < 2000; i++) {
-        if (live_blocks <= blocks && count_of("/proc/self/fd/*") <= descriptors)
+    return (struct holdings){live_blocks, live_pages, (long)count_of("/proc/self/fd/*"),
+                             (long)count_of("/proc/self/task/*")};
+}
+
+/* The last of a context may be released on one of the driver's threads, a moment later. */
+static bool settles_to(struct holdings limit, int milliseconds)
+{
+    for (int i = 0; i < milliseconds; i++) {
+        struct holdings now = holdings();
+        if (now.blocks <= limit.blocks && now.pages <= limit.pages &&
+            now.descriptors <= limit.descriptors && now.threads <= limit.threads)
             return true;
         usleep(1000);
     }
     return false;
 }
 
-/* Returns how many runs ended in an error. */
-static long fail_each_call(void)
+/*
+ * Says whether the run made that many calls. Libraries keep things from a first use, such as a
+ * thread or translated code, so growth is a leak if it comes again each time the run is repeated.
+ */
+static bool fail_call(cl_int (*run)(void), long call, cl_int *error)
 {
-    for (int warming = 0; warming < 3; warming++)
-        assert_cl(run_application());
-    long blocks = live_blocks, errors = 0;
-    size_t descriptors = count_of("/proc/self/fd/*");
-    for (long call = 1;; call++) {
+    for (int patience_ms = 5;; patience_ms *= 4) {
+        struct holdings before = holdings();
         countdown = call;
-        cl_int error = run_application();
+        *error = run();
         bool failed = atomic_exchange(&countdown, 0) == 0;
-        errors += error != CL_SUCCESS;
-        /* Room for what libraries keep from a first use, such as a thread's stack or a helper. */
-        if (!settles_to(blocks + 8, descriptors + 1))
-            fail_msg("failing call %ld leaves %ld blocks", call, live_blocks - blocks);
-        if (!failed) {
-            assert_cl(error);
-            return errors;
-        }
+        if (settles_to(before, patience_ms))
+            return failed;
+        struct holdings now = holdings();
+        if (patience_ms > 2000)
+            fail_msg("failing call %ld leaks %ld blocks, %ld pages, %ld descriptors, %ld threads",
+                     call, now.blocks - before.blocks, now.pages - before.pages,
+                     now.descriptors - before.descriptors, now.threads - before.threads);
     }
+}
+
+/* Returns how many runs ended in an error. */
+static long fail_each_call(cl_int (*run)(void))
+{
+    long errors = 0;
+    cl_int error;
+    counting_pages = true;
+    assert_cl(run());
+    for (long call = 1; fail_call(run, call, &error); call++)
+        errors += error != CL_SUCCESS;
+    assert_cl(error);
+    return errors;
 }
 
 static void each_allocation(void **state)
 {
     failing_memory = true;
-    long errors = fail_each_call();
+    long errors = fail_each_call(run_application);
     failing_memory = false;
     assert_true(errors > 20);
+}
+
+static cl_int build_with_a_new_compiler(void)
+{
+    const char *source = "kernel void k() {}";
+    cl_int error;
+    cl_program program = clCreateProgramWithSource(opencl.context, 1, &source, NULL, &error);
+    if (error)
+        return error;
+    error = clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
+    assert_cl(clReleaseProgram(program) | clUnloadPlatformCompiler(opencl.platform));
+    return error;
+}
+
+static void each_allocation_on_the_way_to_the_compiler(void **state)
+{
+    /* No back end takes part, and in a VM each new compiler takes seconds. */
+    if (!is_simulated())
+        skip();
+    setenv("CRULLER_CACHE", "0", 1);
+    failing_memory = true;
+    long errors = fail_each_call(build_with_a_new_compiler);
+    failing_memory = false;
+    unsetenv("CRULLER_CACHE");
+    assert_true(errors > 8);
 }
 
 static void each_ioctl(void **state)
 {
     ioctl_error = ENOMEM;
-    assert_int_equal(fail_each_call() > 0, !is_simulated());
+    assert_int_equal(fail_each_call(run_application) > 0, !is_simulated());
     ioctl_error = EINTR;
-    assert_int_equal(fail_each_call(), 0);
+    assert_int_equal(fail_each_call(run_application), 0);
     ioctl_error = EAGAIN;
-    assert_int_equal(fail_each_call(), 0);
+    assert_int_equal(fail_each_call(run_application), 0);
     ioctl_error = 0;
 }
 
@@ -273,7 +342,6 @@ static cl_int drop_the_first_of_many_batches(struct application *a)
     dropping_batches = true;
     assert_cl(clEnqueueTask(a->queue, a->kernel, 0, NULL, &a->done) | clFlush(a->queue));
     dropping_batches = false;
-    /* With more, enqueueing would wait for the GPU and meet the failure itself. */
     for (int i = 0; i < 2; i++)
         assert_cl(
             clEnqueueNDRangeKernel(a->queue, a->kernel, 1, NULL, SIZES(1 << 21), NULL, NO_EVENTS));
@@ -296,6 +364,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation),
+        cmocka_unit_test(each_allocation_on_the_way_to_the_compiler),
         cmocka_unit_test(each_ioctl),
         cmocka_unit_test(a_batch_that_i915_cancels_is_no_success),
         cmocka_unit_test(commands_that_have_failed_write_nothing_more),

@@ -1,6 +1,7 @@
 /* The order among commands: events, queues, callbacks, failures and profiling. */
 #include "tests/api/handles.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -157,6 +158,40 @@ static void flushed_launches_run_without_anyone_waiting(void **state)
     assert_cl(clFinish(opencl.queue) || clReleaseKernel(last) || clReleaseMemObject(done));
 }
 
+static void CL_CALLBACK set_next(cl_event event, cl_int status, void *next)
+{
+    clSetUserEventStatus(next, CL_COMPLETE);
+    clReleaseEvent(event);
+}
+
+static void a_long_chain_of_callbacks_needs_no_deep_stack(void **state)
+{
+    cl_event last = make_user_event(), first = last;
+    for (int i = 0; i < 100000; i++) {
+        cl_event next = first;
+        first = make_user_event();
+        assert_cl(clSetEventCallback(first, CL_COMPLETE, set_next, next));
+    }
+    assert_cl(clSetUserEventStatus(first, CL_COMPLETE) || clWaitForEvents(1, &last));
+    assert_cl(clReleaseEvent(last));
+}
+
+/* An edge from each barrier to all before it would take 6 GiB. */
+static void thousands_of_barriers_behind_a_user_event(void **state)
+{
+    cl_command_queue queue = make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0);
+    cl_event gate = make_user_event(), first = append(queue, kernel, value, 1, gate);
+    size_t before = mallinfo2().uordblks;
+    for (int i = 0; i < 28000; i++) {
+        assert_cl(clEnqueueBarrierWithWaitList(queue, NO_EVENTS));
+        assert_true(i % 1000 || mallinfo2().uordblks < before + (64 << 20));
+    }
+    assert_cl(clReleaseEvent(append(queue, kernel, value, 2, NULL)));
+    assert_cl(clSetUserEventStatus(gate, CL_COMPLETE) || clFinish(queue));
+    assert_int_equal(value_of(value), 5);
+    assert_cl(clReleaseEvent(gate) | clReleaseEvent(first) | clReleaseCommandQueue(queue));
+}
+
 static void polling_an_event_ends(void **state)
 {
     cl_event event = append(opencl.queue, kernel, value, 1, NULL);
@@ -231,6 +266,8 @@ int main(void)
         TEST(callbacks_come_without_anyone_waiting),
         TEST(a_callback_can_wait_for_other_commands),
         TEST(flushed_launches_run_without_anyone_waiting),
+        TEST(a_long_chain_of_callbacks_needs_no_deep_stack),
+        TEST(thousands_of_barriers_behind_a_user_event),
         TEST(polling_an_event_ends),
         TEST(a_context_outlives_its_handles_until_its_work_ends),
         TEST(profiling_times_are_ordered_and_on_the_hosts_clock),

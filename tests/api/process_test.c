@@ -133,6 +133,22 @@ static void parent_and_child_both_build(void)
     assert_int_equal(kill(helper, 0), 0);
 }
 
+static void *build_and_print(void *unused)
+{
+    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global float *x) {
+                                        if (get_global_id(0) == 0)
+                                            printf("%.1f", sin(*x));
+                                    }),
+                                    NULL);
+    capture_output();
+    RUN(kernel, RANGE(1 << 16, 0), IN(((float[]){0.5f})));
+    char *output = captured_output();
+    assert_string_equal(output, "0.5");
+    free(output);
+    assert_cl(clReleaseKernel(kernel));
+    return unused;
+}
+
 static void a_thread_with_a_small_stack_builds(void)
 {
     opencl_open(NULL);
@@ -140,7 +156,7 @@ static void a_thread_with_a_small_stack_builds(void)
     pthread_t thread;
     pthread_attr_init(&attributes);
     assert_int_equal(pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN + 16384), 0);
-    assert_int_equal(pthread_create(&thread, &attributes, build, NULL), 0);
+    assert_int_equal(pthread_create(&thread, &attributes, build_and_print, NULL), 0);
     assert_int_equal(pthread_join(thread, NULL), 0);
     build(NULL);
 }
