@@ -42,11 +42,12 @@ fuzz-runtime: $(TRANSFER_BINARY)
 
 # `make check-sanitizers` builds the library, the simulator and these tests again for each
 # sanitizer. The compiler's process is the ordinary one. sub_buffer_test is too large for
-# either. ThreadSanitizer cannot bear failure_test's malloc or threads after a fork.
-SANITIZED_TESTS = $(filter-out %/sub_buffer_test $(UNSANITIZED),$(API_TESTS) $(KERNEL_TESTS))
+# either. ThreadSanitizer cannot bear failure_test's malloc or threads after a fork, and
+# would report the read with which a kernel of cooperation_test starts its compare-and-swap.
+SANITIZED_TESTS = $(filter-out %.py %/sub_buffer_test $(UNSANITIZED),$(API_TESTS) $(KERNEL_TESTS))
 SANITIZE.address := CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 SANITIZE.thread := CFLAGS='-O1 -g -fsanitize=thread -Wno-tsan' \
-    UNSANITIZED='%/failure_test %/fork_test'
+    UNSANITIZED='%/failure_test %/fork_test %/cooperation_test'
 PACKAGES.check-sanitizers += $(PACKAGES.check)
 
 .PHONY: check-sanitizers sanitized-tests

@@ -27,11 +27,18 @@ static bool is_due(void)
     return countdown > 0 && atomic_fetch_sub(&countdown, 1) == 1;
 }
 
-/* The C library allocates for the driver too, in strdup, tsearch, asprintf and the like. */
+/*
+ * The C library allocates for the driver too, in strdup, tsearch, asprintf and the like; but on a
+ * new thread also for a sanitizer, which cannot bear a failure.
+ */
+EARLY static bool is_for_the_driver(const void *caller)
+{
+    return is_in("libcruller.so", caller) || (is_in("libc.so", caller) && gettid() == getpid());
+}
+
 EARLY static bool memory_fails(const void *caller)
 {
-    if (!failing_memory || countdown <= 0 ||
-        !(is_in("libcruller.so", caller) || is_in("libc.so", caller)) || !is_due())
+    if (!failing_memory || countdown <= 0 || !is_for_the_driver(caller) || !is_due())
         return false;
     errno = ENOMEM;
     return true;

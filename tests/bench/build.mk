@@ -3,7 +3,8 @@ PACKAGES.bench += $(PACKAGES.check) python3-pyopencl python3-numpy pocl-opencl-i
                   intel-opencl-icd darktable hashcat-data clpeak libclblast1
 
 $(BUILD)/tests/bench/calls: LIBS = -lOpenCL -lcmocka -lm
-$(BUILD)/tests/bench/calls: $(call objects,$(call sources,tests/bench/calls) tests/support/opencl.c)
+$(BUILD)/tests/bench/calls: $(call objects,$(call sources,tests/bench/calls) \
+    tests/support/opencl.c tests/api/handles.c)
 	$(link)
 
 .PHONY: bench

@@ -1,12 +1,11 @@
 /* The API calls that are timed. Each file of this folder lists those of one subject. */
 #pragma once
 
-#include "tests/support/opencl.h"
+#include "tests/api/handles.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define LARGEST_TRANSFER (16 * MIB)
-#define NO_EVENTS 0, NULL, NULL
 #define ADD_SOURCE SOURCE(kernel void add(global float *a, float b) { a[get_global_id(0)] += b; })
 
 struct call {

@@ -20,15 +20,6 @@ static struct worker {
     cl_kernel kernel;
 } workers[THREADS];
 
-static cl_command_queue make_queue(cl_command_queue_properties flags)
-{
-    cl_command_queue queue = clCreateCommandQueueWithProperties(
-        opencl.context, opencl.device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, flags, 0},
-        NULL);
-    assert_non_null(queue);
-    return queue;
-}
-
 static cl_kernel make_add(cl_program program, cl_mem memory)
 {
     cl_kernel kernel = program_kernel(program, "add");
@@ -54,10 +45,10 @@ static void prepare(void)
               clSetKernelArg(sample, 1, sizeof sampler, &sampler) |
               clSetKernelArg(sample, 2, sizeof *images, &images[1]));
 
-    profiling = make_queue(CL_QUEUE_PROFILING_ENABLE);
-    unordered = make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    profiling = make_queue(CL_QUEUE_PROFILING_ENABLE, 0);
+    unordered = make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0);
     for (int i = 0; i < THREADS; i++)
-        workers[i] = (struct worker){make_queue(0), make_add(program, make_buffer(KIB, host))};
+        workers[i] = (struct worker){make_queue(0, 0), make_add(program, make_buffer(KIB, host))};
 }
 
 static void launch(cl_command_queue queue, cl_kernel kernel, size_t items, cl_event after,
@@ -154,7 +145,7 @@ static void chain_across_queues(size_t length)
 
 static void launches_behind_a_user_event(size_t count)
 {
-    cl_event gate = clCreateUserEvent(opencl.context, NULL);
+    cl_event gate = make_user_event();
     for (size_t i = 0; i < count; i++)
         launch(opencl.queue, add, 256, i ? NULL : gate, NULL);
     assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));

@@ -6,6 +6,8 @@
 static cl_mem parent;
 static cl_program program;
 static cl_kernel add;
+static unsigned char *binary;
+static size_t binary_size;
 static clDeviceMemAllocINTEL_fn allocate_unified;
 static clMemFreeINTEL_fn free_unified;
 
@@ -23,6 +25,7 @@ static void prepare(void)
     parent = make_buffer(MIB, NULL);
     program = build_program(ADD_SOURCE, NULL);
     add = program_kernel(program, "add");
+    binary = binary_of(program, &binary_size);
     allocate_unified =
         clGetExtensionFunctionAddressForPlatform(opencl.platform, "clDeviceMemAllocINTEL");
     free_unified = clGetExtensionFunctionAddressForPlatform(opencl.platform, "clMemFreeINTEL");
@@ -103,6 +106,22 @@ static void context_and_queue(size_t unused)
     opencl = before;
 }
 
+/* A driver may leave work until a context is used. */
+static void used_context(size_t unused)
+{
+    struct opencl before = opencl;
+    opencl_open(NULL);
+    const unsigned char *bytes = binary;
+    cl_program loaded = clCreateProgramWithBinary(opencl.context, 1, &opencl.device, &binary_size,
+                                                  &bytes, NULL, NULL);
+    assert_cl(clBuildProgram(loaded, 0, NULL, NULL, NULL, NULL));
+    cl_kernel first = program_kernel(loaded, "add");
+    RUN(first, RANGE(256, 0), INOUT_BYTES(host, KIB), VALUE(cl_float, 1));
+    assert_cl(clReleaseKernel(first) | clReleaseProgram(loaded));
+    opencl_close(NULL);
+    opencl = before;
+}
+
 static const struct call calls[] = {
     {"create buffer 4 KiB", buffer, 4 * KIB},
     {"create buffer 16 MiB", buffer, 16 * MIB},
@@ -123,6 +142,7 @@ static const struct call calls[] = {
     {"create queue", queue, 0},
     {"create context", context, 0},
     {"create context and queue", context_and_queue, 0},
+    {"create context, queue and buffer, and launch", used_context, 0},
     {0},
 };
 const struct subject objects = {prepare, calls};

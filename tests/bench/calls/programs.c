@@ -41,11 +41,7 @@ static void prepare_forms(size_t kernels)
     form->source = read_file(kernels, "cl", &(size_t){0});
     form->spirv = read_file(kernels, "spv", &form->spirv_size);
     form->object = compiled(kernels);
-    cl_program program = build_program(form->source, NULL);
-    assert_cl(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof(size_t), &form->binary_size,
-                               NULL));
-    form->binary = malloc(form->binary_size);
-    assert_cl(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(void *), &form->binary, NULL));
+    form->binary = binary_of(build_program(form->source, NULL), &form->binary_size);
 }
 
 static void prepare(void)
