@@ -66,6 +66,26 @@ static void shuffles_and_blocks(void **state)
     });
 }
 
+/* The specification leaves this undefined, but programs written for Intel's runtime rely on it. */
+static void shuffles_from_lanes_that_a_branch_turned_off(void **state)
+{
+    CHECKS(64, *state, {
+        int lane = i % WIDTH, first = i - lane;
+        int product = i * i;
+        short narrow = sub_group_scan_inclusive_add(3);
+        long wide = sub_group_scan_inclusive_add(1L << 33);
+        if (lane % 2) {
+            buffer[i] = 1;
+            CHECK(sub_group_shuffle(narrow, 2) == 9);
+            CHECK(sub_group_shuffle(narrow, lane - 1) == 3 * lane);
+            CHECK(sub_group_shuffle(wide, lane - 1) == (long)lane << 33);
+            CHECK(intel_sub_group_shuffle(product, 4) == (first + 4) * (first + 4));
+            if (lane < 4)
+                CHECK(intel_sub_group_shuffle_down(product, 0, 1) == (i + 1) * (i + 1));
+        }
+    });
+}
+
 #define AT_WIDTH(test, width)                        \
     {                                                \
         #test " " #width, test, NULL, NULL, (char[]) \
@@ -81,6 +101,7 @@ int main(void)
         AT_EVERY_WIDTH(work_group_collectives),
         AT_EVERY_WIDTH(sub_group_collectives),
         AT_EVERY_WIDTH(shuffles_and_blocks),
+        AT_EVERY_WIDTH(shuffles_from_lanes_that_a_branch_turned_off),
     };
     return RUN_OPENCL_TESTS(tests);
 }

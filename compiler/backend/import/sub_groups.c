@@ -6,7 +6,8 @@
 
 static struct ir_operand as_dword(struct ir_builder *builder, struct ir_operand a)
 {
-    return ir_convert(builder, IR_U32, ir_view(a, ir_integer_type(ir_size(a.type), false), 0));
+    struct ir_builder early = ir_with_all_lanes(*builder, a);
+    return ir_convert(&early, IR_U32, ir_view(a, ir_integer_type(ir_size(a.type), false), 0));
 }
 
 /* Only IR_SHUFFLE_DOWN reads `b`. */

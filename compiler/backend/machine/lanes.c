@@ -15,13 +15,15 @@ void select_lane_id(struct selector *selector, struct ir_instruction *instructio
              machine_immediate(GEN_TYPE_UW, 16));
 }
 
-/* Copies the active lanes of a value to one run of registers. */
+/* Copies a value to one run of registers: its active lanes, or all of them. */
 static void gather_lanes(struct selector *selector, struct machine_operand all,
-                         struct ir_operand source)
+                         struct ir_operand source, bool inactive_too)
 {
-    SELECT_FOR_HALVES (half, selector, false)
+    SELECT_FOR_HALVES (half, selector, false) {
+        selector->no_mask = inactive_too;
         EMIT(selector, GEN_OP_MOV, machine_from_lane(all, selector->first_lane),
              select_source(selector, source, half));
+    }
 }
 
 void select_shuffle(struct selector *selector, struct ir_instruction *shuffle)
@@ -33,7 +35,7 @@ void select_shuffle(struct selector *selector, struct ir_instruction *shuffle)
         all.stride = 0;
     } else if (selector->halves > 1) {
         all = select_temporary(selector, 4 * selector->width, GEN_TYPE_UD);
-        gather_lanes(selector, all, data);
+        gather_lanes(selector, all, data, true);
     }
     SELECT_FOR_HALVES (half, selector, shuffle->uniform) {
         struct machine_operand result = select_destination(selector, shuffle, half);
@@ -59,8 +61,8 @@ void select_shuffle_down(struct selector *selector, struct ir_instruction *shuff
     struct machine_operand all =
         select_temporary(selector, 4 * parts * selector->width, GEN_TYPE_UD);
     for (unsigned i = 0; i < parts; i++)
-        gather_lanes(selector, machine_from_lane(all, i * selector->width),
-                     shuffle->sources[i % 2]);
+        gather_lanes(selector, machine_from_lane(all, i * selector->width), shuffle->sources[i % 2],
+                     true);
     struct machine_operand offset = MACHINE_NOTHING;
     if (distance.is_value) {
         offset = select_temporary(selector, 2, GEN_TYPE_UW);
@@ -134,7 +136,7 @@ void select_collective(struct selector *selector, struct ir_instruction *instruc
     select_unmasked(selector, selector->half_lanes);
     for (unsigned lane = 0; lane < selector->width; lane += selector->half_lanes)
         EMIT(selector, GEN_OP_MOV, machine_from_lane(all, lane), identity);
-    gather_lanes(selector, all, instruction->sources[0]);
+    gather_lanes(selector, all, instruction->sources[0], false);
     if (instruction->opcode == IR_REDUCE)
         return reduce(selector, instruction, all);
     scan(selector, instruction->index, all);

@@ -14,6 +14,8 @@ static void copy_source(const struct site *site, struct ir_operand *source, enum
                         unsigned lane_bytes)
 {
     struct ir_builder builder = ir_ahead_of(site->function, site->instruction);
+    if (site->instruction->opcode == IR_SHUFFLE)
+        builder = ir_with_all_lanes(builder, *source);
     struct ir_operand plain = *source;
     plain.negate = plain.absolute = false;
     struct ir_instruction *copy = ir_create(&builder, IR_COPY, type, 1, &plain);

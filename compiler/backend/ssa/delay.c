@@ -116,9 +116,14 @@ static void choose(struct delayer *delayer)
                            uses->block->loop == value->block->loop &&
                            can_move(delayer, value, uses->first) &&
                            cost_of(delayer, value, uses->first, LOOKAHEAD) <= bytes_of(value);
-        IR_FOR_SOURCES (source, value)
-            note_use(delayer, *source, uses->is_waiting ? uses->block : value->block,
-                     uses->is_waiting ? uses->first : i);
+        IR_FOR_SOURCES (source, value) {
+            struct ir_block *latest = ir_latest_block(value, source);
+            if (uses->is_waiting)
+                note_use(delayer, *source, uses->block, uses->first);
+            else
+                note_use(delayer, *source, latest,
+                         latest == value->block ? i : delayer->ends[latest->index]);
+        }
     }
     for (uint32_t i = 0; i < delayer->function->value_count; i++) {
         if (delayer->uses[i].is_waiting) {

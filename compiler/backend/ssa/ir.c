@@ -217,3 +217,17 @@ struct ir_block *ir_use_block(const struct ir_instruction *user, const struct ir
 {
     return user->opcode == IR_PHI ? user->block->predecessors[source - user->sources] : user->block;
 }
+
+struct ir_block *ir_latest_block(const struct ir_instruction *user, const struct ir_operand *source)
+{
+    unsigned shuffled = user->opcode == IR_SHUFFLE ? 1 : user->opcode == IR_SHUFFLE_DOWN ? 2 : 0;
+    return source->is_value && source < user->sources + shuffled ? source->value->block
+                                                                 : user->block;
+}
+
+struct ir_builder ir_with_all_lanes(struct ir_builder at, struct ir_operand data)
+{
+    return data.is_value && data.value->block != at.block
+               ? ir_at_end(at.function, data.value->block)
+               : at;
+}

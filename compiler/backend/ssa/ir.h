@@ -498,6 +498,15 @@ enum ir_condition ir_swapped_condition(enum ir_condition condition);
 /* The block at whose end a source is read, if the instruction is a phi; else its own. */
 struct ir_block *ir_use_block(const struct ir_instruction *user, const struct ir_operand *source);
 
+/*
+ * Programs written for Intel's compiler shuffle from lanes that a branch has turned off since the
+ * data was computed. So shuffled data is never computed or copied in a later block than it was.
+ * These give the last block in which a source may be computed, and the place to copy such data.
+ */
+struct ir_block *ir_latest_block(const struct ir_instruction *user,
+                                 const struct ir_operand *source);
+struct ir_builder ir_with_all_lanes(struct ir_builder at, struct ir_operand data);
+
 void ir_print(FILE *stream, const struct ir_function *function);
 /* Fails the compilation, blaming `pass`, if an invariant is broken. */
 void ir_validate(const struct ir_function *function, const char *pass);

@@ -50,7 +50,7 @@ static void sink_into_branches(struct ir_function *function)
                 ir_move(&builder, at);
             }
             IR_FOR_SOURCES (source, at)
-                note_use(needed_in, *source, at->block);
+                note_use(needed_in, *source, ir_latest_block(at, source));
         }
     }
     context_release(function->context, (void *)needed_in);
