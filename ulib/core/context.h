@@ -60,6 +60,7 @@ struct _cl_context {
     struct lane lanes[BACKEND_PRIORITY_COUNT];
     struct event_list ready;           /* commands that nothing holds back */
     struct event_list ended;           /* events whose callbacks and releases are still to come */
+    int concluding;                    /* calls that are running such callbacks, on any thread */
     cl_command_queue queues;           /* through their `next` */
     void *shared_allocations;          /* a tsearch tree of struct svm_allocation */
     _Atomic size_t fine_grained_count; /* of those; may be read without the lock */

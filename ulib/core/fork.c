@@ -36,6 +36,7 @@ static void inherit(cl_context context)
                  "the context is lost: it was in use when this process was forked");
         context->loss_reported = true;
     }
+    context->concluding = 0;
     pthread_cond_init(&context->progress, NULL);
     for (int priority = 0; priority < BACKEND_PRIORITY_COUNT; priority++) {
         struct lane *lane = &context->lanes[priority];

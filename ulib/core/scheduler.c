@@ -15,13 +15,7 @@
 #include "ulib/core/profile.h"
 
 /* Callbacks that end events run one within another, on stacks that may be small. */
-#define DEEPEST_CALLBACKS 4
-
-/* The context whose callbacks this thread is running, and how many calls deep. */
-static _Thread_local struct calling_back {
-    cl_context context;
-    unsigned depth;
-} calling_back;
+#define MOST_CONCLUDING 16
 
 static void set_status(cl_event event, cl_int status)
 {
@@ -137,15 +131,14 @@ static void conclude_ended(cl_context context)
     context->ended.first = NULL;
     bool report = context->loss[0] && !context->loss_reported;
     context->loss_reported |= report;
+    context->concluding++;
     context_unlock(context);
     if (report && context->notify)
         context->notify(context->loss, NULL, 0, context->notify_data);
-    struct calling_back outer = calling_back;
-    calling_back = (struct calling_back){context, outer.context == context ? outer.depth + 1 : 1};
     for (cl_event event; (event = event_list_take(&ended));)
         conclude(event);
-    calling_back = outer;
     context_lock(context);
+    context->concluding--;
 }
 
 /* The application may have flushed long ago, so what starts late is submitted and watched. */
@@ -159,8 +152,8 @@ static void watch_late_starters(cl_context context, unsigned *lanes)
 void context_advance(cl_context context)
 {
     unsigned late = 0;
-    /* What this call leaves is concluded by the one further out. */
-    bool concludes = calling_back.context != context || calling_back.depth < DEEPEST_CALLBACKS;
+    /* What this call leaves is concluded by another, when its callbacks return. */
+    bool concludes = context->concluding < MOST_CONCLUDING;
     while (context->ready.first || (concludes && context->ended.first) || late) {
         cl_event command = context->ready.first;
         if (command && !(late && command->class->run)) {
