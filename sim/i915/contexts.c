@@ -71,7 +71,7 @@ static int set_engines(struct gem_context *context,
     if (context->used || context->mapped_engines || request->size < sizeof *map ||
         (request->size - sizeof *map) % sizeof *map->engines || count > MOST_ENGINES)
         return -EINVAL;
-    if (!map)
+    if (!node_reaches(map, request->size, false))
         return -EFAULT;
     if (map->extensions || !count)
         return node_lacks("empty engine maps or their extensions");
@@ -136,7 +136,7 @@ static int get_topology(struct drm_i915_gem_context_param *request)
     struct drm_i915_gem_context_param_sseu *sseu = USER_POINTER(request->value);
     if (request->size && request->size < sizeof *sseu)
         return -EINVAL;
-    if (request->size && !sseu)
+    if (request->size && !node_reaches(sseu, sizeof *sseu, true))
         return -EFAULT;
     if (request->size) {
         sseu->slice_mask = (1 << gpu->slices) - 1;
@@ -187,6 +187,8 @@ static int apply_extensions(struct file *file, struct gem_context *context, uint
         const struct i915_user_extension *base = &extension->base;
         if (count == MOST_EXTENSIONS)
             return -E2BIG;
+        if (!node_reaches(extension, sizeof *extension, false))
+            return -EFAULT;
         if (base->flags || base->rsvd[0] || base->rsvd[1] || base->rsvd[2] || base->rsvd[3] ||
             base->name != I915_CONTEXT_CREATE_EXT_SETPARAM || extension->param.ctx_id)
             return -EINVAL;

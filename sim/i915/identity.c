@@ -8,11 +8,11 @@
 
 #define GGTT_SIZE (UINT64_C(1) << 32)
 
-static void copy_text(char *into, __kernel_size_t *room, const char *text)
+static bool copy_text(char *into, __kernel_size_t *room, const char *text)
 {
-    if (into)
-        memcpy(into, text, strnlen(text, *room));
+    size_t size = into ? strnlen(text, *room) : 0;
     *room = strlen(text);
+    return !size || (node_reaches(into, size, true) && memcpy(into, text, size));
 }
 
 int ioctl_get_version(struct file *file, struct drm_version *request)
@@ -20,10 +20,10 @@ int ioctl_get_version(struct file *file, struct drm_version *request)
     request->version_major = 1;
     request->version_minor = 6;
     request->version_patchlevel = 0;
-    copy_text(request->name, &request->name_len, "i915");
-    copy_text(request->date, &request->date_len, "20201103");
-    copy_text(request->desc, &request->desc_len, "Intel Graphics");
-    return 0;
+    bool copied = copy_text(request->name, &request->name_len, "i915") &&
+                  copy_text(request->date, &request->date_len, "20201103") &&
+                  copy_text(request->desc, &request->desc_len, "Intel Graphics");
+    return copied ? 0 : -EFAULT;
 }
 
 int ioctl_get_capability(struct file *file, struct drm_get_cap *request)
@@ -74,7 +74,7 @@ int ioctl_get_parameter(struct file *file, struct drm_i915_getparam *request)
     for (size_t i = 0; i < sizeof parameters / sizeof *parameters; i++) {
         if (parameters[i].name != request->param)
             continue;
-        if (!request->value)
+        if (!node_reaches(request->value, sizeof *request->value, true))
             return -EFAULT;
         *request->value = parameters[i].value;
         return 0;
@@ -134,7 +134,7 @@ static int answer_item(const struct drm_i915_query_item *item)
         return size;
     if (item->length < size)
         return -EINVAL;
-    if (!item->data_ptr)
+    if (!node_reaches(USER_POINTER(item->data_ptr), size, true))
         return -EFAULT;
     memcpy(USER_POINTER(item->data_ptr), answer, size);
     return size;
@@ -146,8 +146,10 @@ int ioctl_query(struct file *file, struct drm_i915_query *request)
     if (request->flags)
         return -EINVAL;
     for (uint32_t i = 0; i < request->num_items; i++) {
-        if (!items || !items[i].query_id)
-            return items ? -EINVAL : -EFAULT;
+        if (!node_reaches(items + i, sizeof *items, true))
+            return -EFAULT;
+        if (!items[i].query_id)
+            return -EINVAL;
         items[i].length = answer_item(&items[i]);
     }
     return 0;

@@ -79,6 +79,14 @@ bool node_wait_for_batch(uint64_t batch, int64_t deadline)
     return true;
 }
 
+bool node_reaches(const void *memory, size_t size, bool writes)
+{
+    size_t into = (uintptr_t)memory % NODE_PAGE_SIZE;
+    return !size || (size < NODE_ADDRESS_SPACE &&
+                     !madvise((char *)memory - into, into + size,
+                              writes ? MADV_POPULATE_WRITE : MADV_POPULATE_READ));
+}
+
 int node_lacks(const char *feature)
 {
     report_error("the fake i915 node does not model %s", feature);
@@ -207,7 +215,7 @@ static int dispatch(struct file *file, unsigned long request, void *argument)
         NODE_IOCTLS(ARGUMENT_MEMBER)
     } copy;
     size_t size = _IOC_SIZE(request) < sizeof copy ? _IOC_SIZE(request) : sizeof copy;
-    if (size && !argument)
+    if (!node_reaches(argument, size, _IOC_DIR(request) & _IOC_READ))
         return -EFAULT;
     memset(&copy, 0, sizeof copy);
     if (size && _IOC_DIR(request) & _IOC_WRITE)

@@ -85,6 +85,8 @@ void node_collect(void);
 /* Sleeps, without the lock, until `progressed`. False once the deadline has passed. */
 bool node_sleep(int64_t deadline);
 bool node_wait_for_batch(uint64_t batch, int64_t deadline);
+/* Whether the kernel could read, or also write, this much of the caller's memory. */
+bool node_reaches(const void *memory, size_t size, bool writes);
 /* Names something that i915 offers and this node does not. */
 int node_lacks(const char *feature);
 

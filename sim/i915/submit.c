@@ -114,8 +114,12 @@ static int check_request(const struct drm_i915_gem_execbuffer2 *request)
     if (!(request->flags & I915_EXEC_FENCE_ARRAY) &&
         (request->num_cliprects || request->cliprects_ptr))
         return -EINVAL;
-    return !request->buffers_ptr || (request->num_cliprects && !request->cliprects_ptr) ? -EFAULT
-                                                                                        : 0;
+    size_t objects = request->buffer_count * sizeof(struct drm_i915_gem_exec_object2);
+    size_t fences = request->num_cliprects * sizeof(struct drm_i915_gem_exec_fence);
+    return node_reaches(USER_POINTER(request->buffers_ptr), objects, false) &&
+                   node_reaches(USER_POINTER(request->cliprects_ptr), fences, false)
+               ? 0
+               : -EFAULT;
 }
 
 static int check_fences(struct file *file, const struct drm_i915_gem_exec_fence *fences,

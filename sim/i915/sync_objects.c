@@ -29,7 +29,7 @@ int ioctl_destroy_sync_object(struct file *file, struct drm_syncobj_destroy *req
 
 static int check_handles(struct file *file, const uint32_t *handles, uint32_t count)
 {
-    if (!count || !handles)
+    if (!count || !node_reaches(handles, count * sizeof *handles, false))
         return count ? -EFAULT : -EINVAL;
     for (uint32_t i = 0; i < count; i++)
         if (!handle_find(&file->sync_objects, handles[i]))

@@ -153,6 +153,40 @@ static void use_new_context(uint64_t cleared_parameter)
     request.rsvd1 = create.ctx_id;
 }
 
+/* One page cannot be reached at all, and the other cannot be written. */
+static void bad_pointers_are_faults(void **state)
+{
+    void *closed = mmap(NULL, 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *constant = (char *)closed + 4096;
+    uintptr_t bad = (uintptr_t)closed + 8;
+    assert_int_equal(mprotect(constant, 4096, PROT_READ), 0);
+
+    assert_int_equal(CALL(I915_GEM_CREATE, closed), EFAULT);
+    assert_int_equal(CALL(I915_GEM_GET_APERTURE, constant), EFAULT);
+    assert_int_equal(CALL(VERSION, &((struct drm_version){.name_len = 4, .name = constant})),
+                     EFAULT);
+    assert_int_equal(
+        CALL(I915_GETPARAM, &((struct drm_i915_getparam){I915_PARAM_CHIPSET_ID, constant})),
+        EFAULT);
+    assert_int_equal(CALL(I915_QUERY, &((struct drm_i915_query){1, 0, bad})), EFAULT);
+    assert_int_equal(CALL(SYNCOBJ_RESET, &((struct drm_syncobj_array){bad, 1, 0})), EFAULT);
+    assert_int_equal(
+        CALL(I915_GEM_CONTEXT_CREATE_EXT, &((struct drm_i915_gem_context_create_ext){
+                                              0, I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS, bad})),
+        EFAULT);
+    struct drm_i915_gem_context_param parameter = {0, 64, I915_CONTEXT_PARAM_ENGINES, bad};
+    assert_int_equal(CALL(I915_GEM_CONTEXT_SETPARAM, &parameter), EFAULT);
+    parameter.param = I915_CONTEXT_PARAM_SSEU;
+    assert_int_equal(CALL(I915_GEM_CONTEXT_GETPARAM, &parameter), EFAULT);
+
+    struct drm_i915_query_item item = {DRM_I915_QUERY_ENGINE_INFO, 256, 0, bad};
+    assert_int_equal(CALL(I915_QUERY, &((struct drm_i915_query){1, 0, (uintptr_t)&item})), 0);
+    assert_int_equal(item.length, -EFAULT);
+    request.buffers_ptr = bad;
+    assert_int_equal(submit(), EFAULT);
+    munmap(closed, 8192);
+}
+
 static void hang_is_counted_and_bans(void **state)
 {
     use_new_context(I915_CONTEXT_PARAM_RECOVERABLE);
@@ -230,6 +264,7 @@ int main(void)
         NODE_TEST(file_lasts_until_its_last_descriptor),
         NODE_TEST(batch_sees_only_listed_objects),
         NODE_TEST(bad_submissions_get_the_kernels_errors),
+        NODE_TEST(bad_pointers_are_faults),
         NODE_TEST(hang_is_counted_and_bans),
         NODE_TEST(closing_a_transient_context_ends_its_work),
         NODE_TEST(fence_signals_when_the_batch_ends),
