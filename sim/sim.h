@@ -57,7 +57,7 @@ void sim_context_destroy(struct sim_context *context);
 /* After anything but SIM_DONE, the context runs nothing more and gives that status again. */
 enum sim_status {
     SIM_DONE,
-    SIM_HUNG, /* by an invalid command or instruction, which is named on standard error */
+    SIM_HUNG, /* by an invalid command or an invalid or endless kernel; standard error says */
     SIM_CANCELLED,
 };
 

@@ -29,6 +29,8 @@ struct streamer_hooks {
     /* Whether FORCE_TO_NONPRIV opens this register, beyond the hardware's fixed list. */
     bool (*is_whitelisted)(void *owner, uint32_t offset);
     void (*signal)(void *owner, enum streamer_event event);
+    /* Unless 0, a launch hangs when no group has finished for this long; see watchdog.c. */
+    uint64_t hang_ns;
 };
 
 #define STREAMER_RENDER_BASE 0x2000u

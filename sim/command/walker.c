@@ -143,6 +143,7 @@ static void gather_state(struct streamer *streamer, const uint32_t *command,
     const struct heap *heaps = context->heaps;
     uint32_t preemption = context->preemption & GEN9_CS_PREEMPTION_LEVEL;
     launch->device = streamer->device;
+    launch->hang_ns = streamer->hooks.hang_ns;
     launch->descriptor_index = gen9_get(command, GEN9_WALKER_DESCRIPTOR);
     launch->scratch_offset = gen9_get(context->vfe, GEN9_VFE_SCRATCH_BASE);
     launch->scratch_code = gen9_get(context->vfe, GEN9_VFE_SCRATCH_SIZE);

@@ -115,6 +115,7 @@ static bool work(struct launch *launch, struct eu_worker *worker, unsigned numbe
             launch->failed = true;
             launch->abandoned = true;
         }
+        launch->finished_runs++;
         uint64_t end = monotonic_ns();
         wanted = end - start < RUN_NS / 4 ? 4 * count : count * RUN_NS / (end - start) + 1;
         start = end;
@@ -146,6 +147,7 @@ bool launch_begin(struct launch *launch)
     launch->dispatch.ports = &launch_ports;
     launch->dispatch.stop = &launch->abandoned;
     launch->dispatch.generation = &launch->bindings.space->generation;
+    launch->dispatch.whole_surfaces = !launch->bindings.space->generation;
     bindings_begin(&launch->bindings);
     struct port_context context = {.launch = launch};
     launch->code = eu_launch_create(kernels, &launch->dispatch, &context);

@@ -3,6 +3,7 @@
 
 #include "gen9/devices.h"
 #include "sim/dispatch/pool.h"
+#include "sim/dispatch/watchdog.h"
 #include "sim/eu/eu.h"
 #include "sim/surface/surface.h"
 
@@ -18,7 +19,9 @@ struct launch {
     unsigned scratch_code;
     const _Atomic int *pause; /* if not null: once non-zero, no further group starts */
     uint64_t group_count;
+    uint64_t hang_ns;                         /* the watchdog's limit; 0 for none */
     _Alignas(64) _Atomic uint64_t next_group; /* all before it have finished when a run returns */
+    _Atomic uint64_t finished_runs;
 
     _Alignas(64) atomic_uint abandoned; /* the dispatch's stop flag */
     atomic_bool faulted;                /* a page-table entry was missing */
@@ -37,6 +40,7 @@ struct port_context {
     struct span recent[8];
     uint32_t generation;
     unsigned stateless_writes; /* that strict mode has noted */
+    struct watchdog watchdog;
 };
 
 extern const struct eu_ports launch_ports;

@@ -1,14 +1,13 @@
 /* The rest of the GPU as the execution units reach it: memory, surfaces, the sampler, reports. */
 #include "gen9/commands.h"
 #include "gen9/messages.h"
+#include "host/thread.h"
 #include "sim/dispatch/launch.h"
 #include "sim/report/report.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <xmmintrin.h>
 
-#define DEFAULT_MXCSR 0x1f80 /* round to nearest and keep denormals */
 #define NOTED_STATELESS_WRITES 8
 
 static enum surface_use use_of(const struct eu_map_request *request)
@@ -95,17 +94,10 @@ static bool buffer(void *opaque, unsigned index, uint32_t offset, struct eu_buff
 static bool image(void *opaque, const struct eu_message *message)
 {
     struct launch *launch = ((struct port_context *)opaque)->launch;
-
-    /* The kernel's rounding and denormal modes are the execution unit's alone. */
-    unsigned modes = _mm_getcsr();
-    bool changed = (modes & ~_MM_EXCEPT_MASK) != DEFAULT_MXCSR;
-    if (changed)
-        _mm_setcsr(DEFAULT_MXCSR);
-    bool done = message->sfid == GEN_SFID_SAMPLER ? sampler_message(&launch->bindings, message)
-                                                  : typed_message(&launch->bindings, message);
-    if (changed)
-        _mm_setcsr(modes);
-    return done;
+    if (image_short_cut(&launch->bindings, message))
+        return true;
+    return message->sfid == GEN_SFID_SAMPLER ? sampler_message(&launch->bindings, message)
+                                             : typed_message(&launch->bindings, message);
 }
 
 static void fence(void *opaque, uint32_t descriptor)
@@ -139,4 +131,18 @@ static void error(void *opaque, uint32_t offset, const char *text)
     report_error("kernel %#" PRIx64 " offset %#x: %s", kernel_of(opaque), offset, text);
 }
 
-const struct eu_ports launch_ports = {map, buffer, image, fence, report, error};
+static void still_running(void *opaque, uint64_t cycles)
+{
+    struct port_context *context = opaque;
+    struct launch *launch = context->launch;
+    if (!launch->hang_ns ||
+        !watchdog_expired(&context->watchdog, launch->hang_ns, cycles, launch->finished_runs))
+        return;
+    if (!atomic_exchange(&launch->failed, true))
+        report_error("kernel %#" PRIx64 " is hung: no work-group has finished in %g s. "
+                     "CRULLER_SIM_HANG_SECONDS sets that limit",
+                     kernel_of(opaque), (double)launch->hang_ns / NS_PER_SECOND);
+    launch->abandoned = true;
+}
+
+const struct eu_ports launch_ports = {map, buffer, image, fence, report, error, still_running};

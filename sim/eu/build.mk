@@ -1,6 +1,7 @@
 # The execution units and the instruction decoder. $(ISA_OBJECTS) is the decoder alone.
 
 ISA_OBJECTS := $(call objects,$(call sources,sim/isa))
+FLOW_OBJECTS := $(call objects,sim/eu/flow.c sim/eu/loops.c) $(ISA_OBJECTS)
 EU_OBJECTS := $(call objects,$(wildcard sim/eu/*.c sim/eu/lift/*.c sim/eu/messages/*.c))
 $(SIM): $(ISA_OBJECTS) $(EU_OBJECTS)
 
@@ -11,7 +12,7 @@ $(OBJ)/sim/eu/interpreter.o: FLAGS += -ftree-vectorize -fno-math-errno -fno-trap
 TRANSLATOR := $(LIB)/cruller-translator
 $(OBJ)/sim/eu/translator/%: FLAGS += $(LLVM_CPPFLAGS) -Wno-missing-field-initializers
 $(TRANSLATOR): LIBS = $(LLVM_LIBS) -lm
-$(TRANSLATOR): $(call objects,$(call sources,sim/eu/translator sim/eu/lift) sim/eu/flow.c) $(ISA_OBJECTS)
+$(TRANSLATOR): $(call objects,$(call sources,sim/eu/translator sim/eu/lift)) $(FLOW_OBJECTS)
 	$(link)
 PACKAGES.all += llvm-$(LLVM_VERSION)-dev
 all: $(TRANSLATOR)

@@ -58,12 +58,6 @@ bool eu_fail(struct eu_thread *thread, uint32_t instruction, const char *format,
     return false;
 }
 
-static struct access access_of(const struct isa_instruction *isa)
-{
-    return access_decode(gen_desc_get(isa->send.extended_descriptor, GEN_EXDESC_SFID),
-                         isa->send.descriptor);
-}
-
 /* Writing the reply's register waits for the reply just as reading it does. */
 static bool waits_for(const struct isa_instruction *isa, const struct isa_operand *reply)
 {

@@ -14,7 +14,8 @@
 
 enum {
     EU_MAX_GROUP_THREADS = 64,
-    EU_MAX_LOCAL_BYTES = 64 * 1024
+    EU_MAX_LOCAL_BYTES = 64 * 1024,
+    EU_POLL_CYCLES = 1 << 18
 };
 
 /* The cache through which an access goes. */
@@ -76,6 +77,11 @@ struct eu_ports {
                    const char *text);
     /* The kernel cannot go on: an illegal instruction, or something that is not modelled. */
     void (*error)(void *context, uint32_t offset, const char *text);
+    /*
+     * A thread has been in loops for `cycles`, at the least, of silicon's. Called each time the
+     * count passes a multiple of EU_POLL_CYCLES, and may set the dispatch's `stop`. May be NULL.
+     */
+    void (*still_running)(void *context, uint64_t cycles);
 };
 
 /* What one walker runs. Everything that it points to must outlive the launch. */
@@ -107,6 +113,7 @@ struct eu_dispatch {
 
     bool low_power;             /* Gen9LP */
     bool mid_thread_preemption; /* sampler messages then need headers */
+    bool whole_surfaces;        /* each is likely to lie in one mapping */
     bool strict, statistics;
 };
 

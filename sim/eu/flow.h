@@ -7,7 +7,8 @@
 #include "sim/isa/decode.h"
 
 enum {
-    FLOW_NONE = -1
+    FLOW_NONE = -1,
+    FLOW_MOST_CYCLES = 1 << 15 /* the limit of `least_cycles` */
 };
 
 struct flow_instruction {
@@ -24,6 +25,8 @@ struct flow_block {
     int32_t park; /* the block at which the channels that its last instruction disables wait */
     int32_t join; /* if channels may wait at this block, their index in `waiting` */
     bool reachable, loop_head, return_site, after_wait;
+    bool may_spin;         /* it jumps back in a loop that may be waiting for another thread */
+    uint32_t least_cycles; /* that silicon takes from here to the next loop head */
 };
 
 struct flow {
@@ -33,6 +36,7 @@ struct flow {
     struct flow_block *blocks;
     uint32_t instruction_count, block_count, site_count, join_count;
     bool changes_rounding, addresses_indirectly;
+    bool may_pause; /* at a barrier, or in a loop that may spin */
 };
 
 /* Copies 64 bytes of code from `offset`, a multiple of 64. False if they cannot be had. */
@@ -43,6 +47,9 @@ const char *flow_build(struct flow *flow, flow_fetch *fetch, void *context);
 /* The same for code in memory, which zeros are taken to follow. */
 const char *flow_of_code(struct flow *flow, const void *code, size_t size);
 void flow_release(struct flow *flow);
+
+/* loops.c: the last step of flow_build. */
+void flow_study_loops(struct flow *flow);
 
 /* The block that starts at `offset`, or FLOW_NONE. */
 int32_t flow_block_at(const struct flow *flow, int64_t offset);

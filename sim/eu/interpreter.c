@@ -345,7 +345,7 @@ INLINE enum eu_pause run_block(const struct flow *flow, const struct step *step,
             break;
         case IR_POLL:
             if (!SCALAR(step->a))
-                return eu_poll(thread);
+                return eu_poll(thread, *AT(u64, step->b));
             break;
         case IR_FAIL:
             if (step->a && !SCALAR(step->a))

@@ -76,9 +76,7 @@ static void destroy_kernel(struct eu_kernels *kernels, struct eu_kernel *kernel)
 static bool uses_scratch(const struct flow *flow)
 {
     for (uint32_t i = 0; i < flow->instruction_count; i++) {
-        const struct isa_instruction *isa = &flow->instructions[i].isa;
-        struct access access = access_decode(
-            gen_desc_get(isa->send.extended_descriptor, GEN_EXDESC_SFID), isa->send.descriptor);
+        struct access access = access_of(&flow->instructions[i].isa);
         if (access.kind >= ACCESS_SCATTERED && access_is_stateless(&access) &&
             !access.long_addresses)
             return true;

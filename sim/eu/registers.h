@@ -27,10 +27,10 @@ struct eu_registers {
     uint32_t state[4]; /* sr0: the seat, nothing, then the dispatch mask twice */
     uint32_t notification[3];
 
-    uint32_t barrier;    /* r0.2 as dispatched */
-    uint32_t active;     /* the channels whose own instruction pointer is the thread's */
-    uint32_t signalled;  /* barrier messages not yet waited for */
-    uint32_t iterations; /* counts loop heads passed, to pace polling */
+    uint32_t barrier;   /* r0.2 as dispatched */
+    uint32_t active;    /* the channels whose own instruction pointer is the thread's */
+    uint32_t signalled; /* barrier messages not yet waited for */
+    uint64_t cycles;    /* the least that silicon would have spent in loops so far */
     /* The other channels, by the place at which they wait. */
     uint32_t waiting[EU_MAX_JOINS];
 };

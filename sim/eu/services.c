@@ -45,5 +45,5 @@ __asm__(".pushsection .text\n"
         ".size eu_call_preserving, . - eu_call_preserving\n"
         ".popsection\n");
 
-const struct translated_services eu_services = {eu_send, eu_poll, eu_report, fail,
-                                                eu_call_preserving};
+const struct translated_services eu_services = {eu_send,   eu_send_staged, eu_poll,
+                                                eu_report, fail,           eu_call_preserving};

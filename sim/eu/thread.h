@@ -34,6 +34,7 @@ enum eu_pause {
  */
 struct eu_window {
     uint64_t start, size;
+    uint64_t size_from_zero; /* 0 unless `start` is */
     uint8_t *host;
     uint64_t message;     /* that it holds for: the SFID and the descriptor */
     struct access access; /* which is this, decoded */
@@ -54,8 +55,13 @@ struct eu_thread {
     uint32_t local_bytes, dispatch_mask, seat_state;
     uint32_t resume; /* 0 at the start, else one more than the block at which to go on */
     uint32_t fences; /* sent so far */
+    /* For code that runs whole groups: past the last thread, and the last group's x. */
+    struct eu_thread *threads_end;
+    uint32_t group_end;
+    uint32_t spins; /* rounds of loops that may be waiting for another thread */
     struct eu_scoreboard scoreboard;
     _Alignas(64) uint8_t temporaries[EU_TEMPORARY_BYTES];
+    uint8_t staged[EU_GENERAL_BYTES]; /* stands in for the registers in eu_send_staged */
     struct eu_registers registers;
 };
 
@@ -105,6 +111,7 @@ struct eu_launch {
     struct eu_kernels *kernels;
     struct eu_kernel *kernel;
     uint64_t groups;
+    bool runs_groups;          /* its translation does */
     _Atomic uint64_t *profile; /* issue cycles by instruction, if CRULLER_SIM_PROFILE is set */
     struct eu_variant *_Atomic variant; /* its translation, once one has been looked for */
 };
@@ -118,8 +125,9 @@ static inline unsigned eu_payload_registers(const struct eu_dispatch *dispatch)
 
 /* Sends an instruction's message from the thread's registers in memory. False after a fault. */
 bool eu_send(struct eu_thread *thread, uint32_t instruction, uint32_t channels);
+bool eu_send_staged(struct eu_thread *thread, uint32_t instruction, uint32_t channels);
 /* Returns EU_PAUSE_STOPPED, or else EU_PAUSE_YIELD, which translated code need not heed. */
-enum eu_pause eu_poll(struct eu_thread *thread);
+enum eu_pause eu_poll(struct eu_thread *thread, uint64_t cycles);
 void eu_report(struct eu_thread *thread, uint32_t instruction, enum isa_rule rule);
 /* Checks a send whose descriptor is known only now. */
 void eu_check_send(struct eu_thread *thread, uint32_t instruction,

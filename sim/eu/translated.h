@@ -25,7 +25,11 @@ struct translation_request {
     /* Unless 0, the code takes over from the interpreter a thread that has this value of `resume`.
      */
     uint32_t takes_over_at;
+    uint8_t first_own, own_registers; /* the payload beside r0 in which threads differ */
     struct lift_mode mode;
+    /* No thread pauses, and one call runs them all, in each group up to the first's `group_end`. */
+    bool runs_groups;
+    bool whole_surfaces;                                /* as in the dispatch */
     bool shares_group;                                  /* there are other threads in the group */
     struct word_pattern patterns[TRANSLATION_PATTERNS]; /* of r1 onward */
 };
@@ -33,7 +37,8 @@ struct translation_request {
 /* All that translated code can call; it holds no address of its own. */
 struct translated_services {
     bool (*send)(struct eu_thread *thread, uint32_t instruction, uint32_t channels);
-    enum eu_pause (*poll)(struct eu_thread *thread);
+    bool (*send_staged)(struct eu_thread *thread, uint32_t instruction, uint32_t channels);
+    enum eu_pause (*poll)(struct eu_thread *thread, uint64_t cycles);
     void (*report)(struct eu_thread *thread, uint32_t instruction, enum isa_rule rule);
     void (*fail)(struct eu_thread *thread, uint32_t instruction, const char *text);
     /* Calls the one of the above that is in rax, and changes no register but that and the flags. */

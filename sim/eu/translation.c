@@ -24,6 +24,10 @@ enum {
     PATIENCE_MILLISECONDS = 200
 };
 
+enum {
+    SHORT_KERNEL = 256 /* instructions */
+};
+
 struct translator {
     struct helper_process process;
     char *path;
@@ -97,13 +101,18 @@ static struct translation_request request_for(const struct eu_launch *launch)
 {
     const struct eu_dispatch *dispatch = &launch->dispatch;
     uint32_t all = eu_channel_mask(dispatch->simd), last = dispatch->right_mask & all;
-    bool usual = last == all || (dispatch->threads == 1 && (last == 0xff || last == 0xffff));
+    bool usual = last == all || (dispatch->threads == 1 && !(last & (last + 1)));
     struct translation_request request = {
         .dispatch_mask = usual ? last : 0,
         .payload_registers = eu_payload_registers(dispatch),
+        .first_own = 1 + (dispatch->leading.thread_stride ? 0 : dispatch->leading.registers),
         .mode = launch->kernel->mode,
+        .whole_surfaces = dispatch->whole_surfaces,
+        .runs_groups = launch->runs_groups,
         .shares_group = dispatch->threads > 1,
     };
+    request.own_registers = (dispatch->leading.thread_stride ? dispatch->leading.registers : 0) +
+                            (dispatch->trailing.thread_stride ? dispatch->trailing.registers : 0);
     request.mode.has_avx512 = launch->kernels->translations.has_avx512;
     for (unsigned i = 0; usual && dispatch->leading.thread_stride &&
                          i < dispatch->leading.registers && i < TRANSLATION_PATTERNS;
@@ -263,11 +272,22 @@ static struct eu_variant *advance(const struct eu_launch *launch,
     return variant;
 }
 
+/* In a long kernel a call for each thread costs little, and loops would slow the translator. */
+static bool can_run_groups(const struct eu_launch *launch)
+{
+    const struct eu_dispatch *dispatch = &launch->dispatch;
+    const struct flow *flow = &launch->kernel->flow;
+    return flow->instruction_count <= SHORT_KERNEL && !flow->changes_rounding &&
+           !(flow->may_pause && dispatch->threads > 1) &&
+           !(dispatch->strict && dispatch->local_bytes);
+}
+
 bool translations_begin(struct eu_launch *launch)
 {
     struct translations *translations = &launch->kernels->translations;
     if (launch->dispatch.statistics)
         return true;
+    launch->runs_groups = can_run_groups(launch);
     if (translations->tier != TIER_TRANSLATE) {
         launch->variant =
             launch->kernel->variants ? find_variant(launch->kernel, request_for(launch)) : NULL;
@@ -325,6 +345,7 @@ translated_kernel *translations_take_over(const struct eu_launch *launch, uint32
     struct translation_request request = request_for(launch);
     memset(request.patterns, 0, sizeof request.patterns);
     request.takes_over_at = resume;
+    request.runs_groups = false;
 
     struct eu_variant *variant = advance(launch, request, spent >= paid, PATIENCE_MILLISECONDS);
     pthread_mutex_unlock(&translations->lock);

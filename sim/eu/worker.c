@@ -69,6 +69,7 @@ void eu_worker_begin(struct eu_worker *worker, struct eu_launch *launch,
         struct eu_thread *thread = &worker->threads[i];
         thread->worker = worker;
         thread->windows = worker->windows;
+        thread->threads_end = worker->threads + dispatch->threads;
         thread->local = worker->local;
         thread->local_bytes = dispatch->local_bytes;
         thread->dispatch_mask = eu_channel_mask(dispatch->simd) &
@@ -80,9 +81,11 @@ void eu_worker_begin(struct eu_worker *worker, struct eu_launch *launch,
     }
 }
 
-enum eu_pause eu_poll(struct eu_thread *thread)
+enum eu_pause eu_poll(struct eu_thread *thread, uint64_t cycles)
 {
     struct eu_worker *worker = thread->worker;
+    if (worker->dispatch->ports->still_running)
+        worker->dispatch->ports->still_running(worker->context, cycles);
     if (atomic_load_explicit(worker->dispatch->stop, memory_order_relaxed))
         return EU_PAUSE_STOPPED;
     eu_follow_generation(worker);
@@ -220,6 +223,17 @@ run_group(struct eu_worker *worker, const uint32_t *id, translated_kernel *code)
     return runnable | waiting ? finish_group(worker, code, runnable, waiting) : EU_DONE;
 }
 
+/* Groups that differ in x alone, by code that runs whole groups. */
+static inline enum eu_result run_row(struct eu_worker *worker, const uint32_t *id, uint32_t count,
+                                     translated_kernel *code)
+{
+    struct eu_thread *first = worker->threads;
+    set_group(first, id);
+    first->group_end = id[0] + count;
+    enum eu_pause pause = code(first, &eu_services);
+    return pause == EU_PAUSE_ENDED ? EU_DONE : pause == EU_PAUSE_STOPPED ? EU_STOPPED : EU_FAULTED;
+}
+
 /* Adds to the kernel's heat, and supposes that the groups from `next` on are like those so far. */
 static void weigh_translation(struct eu_worker *worker, uint64_t next, bool patient)
 {
@@ -246,19 +260,24 @@ run_groups(struct eu_worker *worker, uint64_t first, uint64_t count)
     translated_kernel *code = translations_code(worker->launch);
     bool patient = true;
 
-    for (uint64_t next = first + 1; next <= first + count; next++) {
+    for (uint64_t next = first, end = first + count; next < end;) {
         if (atomic_load_explicit(dispatch->generation, memory_order_relaxed) != worker->generation)
             eu_follow_generation(worker);
-        enum eu_result result = run_group(worker, id, code);
+        bool whole_row = code && worker->launch->runs_groups;
+        uint64_t groups = whole_row ? origin[0] + size[0] - id[0] : 1;
+        groups = groups < end - next ? groups : end - next;
+        enum eu_result result =
+            whole_row ? run_row(worker, id, groups, code) : run_group(worker, id, code);
         if (result != EU_DONE)
             return result;
+        next += groups;
+        id[0] += groups - 1;
         for (unsigned axis = 0; axis < 3 && ++id[axis] == origin[axis] + size[axis]; axis++)
             id[axis] = origin[axis];
 
         if (code)
             continue;
-        if (!worker->groups_interpreted++ || worker->interpreted >= HEAT_INTERVAL ||
-            next == first + count) {
+        if (!worker->groups_interpreted++ || worker->interpreted >= HEAT_INTERVAL || next == end) {
             weigh_translation(worker, next, patient);
             patient = false;
         }

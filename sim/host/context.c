@@ -6,6 +6,7 @@
 #include "gen9/commands.h"
 #include "gen9/devices.h"
 #include "sim/command/streamer.h"
+#include "sim/dispatch/watchdog.h"
 #include "sim/host/space.h"
 
 #include <pthread.h>
@@ -103,8 +104,10 @@ struct sim_context *sim_context_create(const struct gen9_device *device, struct 
     struct sim_context *context = calloc(1, sizeof *context);
     if (!context)
         return NULL;
-    struct streamer_hooks hooks = {
-        .owner = context, .read_register = read_register, .is_whitelisted = is_whitelisted};
+    struct streamer_hooks hooks = {.owner = context,
+                                   .read_register = read_register,
+                                   .is_whitelisted = is_whitelisted,
+                                   .hang_ns = watchdog_limit()};
     context->streamer = streamer_create(device, STREAMER_RENDER_BASE, &hooks);
     if (!context->streamer) {
         free(context);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gen9/messages.h"
+#include "sim/isa/decode.h"
 
 enum access_kind {
     ACCESS_UNMODELLED,
@@ -35,6 +36,13 @@ struct access {
 };
 
 struct access access_decode(unsigned sfid, uint32_t descriptor);
+
+/* From an instruction's immediate descriptors. */
+static inline struct access access_of(const struct isa_instruction *isa)
+{
+    return access_decode(gen_desc_get(isa->send.extended_descriptor, GEN_EXDESC_SFID),
+                         isa->send.descriptor);
+}
 
 static inline unsigned access_slot_size(const struct access *access)
 {

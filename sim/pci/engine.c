@@ -321,8 +321,11 @@ static void *live(void *argument)
 
 static bool start(struct gpu *gpu, struct engine *engine, const struct engine_kind *kind)
 {
-    const struct streamer_hooks hooks = {engine, read_register, write_register, is_whitelisted,
-                                         hear_event};
+    const struct streamer_hooks hooks = {.owner = engine,
+                                         .read_register = read_register,
+                                         .write_register = write_register,
+                                         .is_whitelisted = is_whitelisted,
+                                         .signal = hear_event};
     engine->gpu = gpu;
     engine->kind = kind;
     translator_init(&engine->memory, &gpu->ggtt);

@@ -1,7 +1,7 @@
 /* Reads a launch's surface and sampler states from memory, checks them and keeps them decoded. */
 #include "sim/memory/caches.h"
 #include "sim/report/report.h"
-#include "sim/surface/surface.h"
+#include "sim/surface/texel.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -95,8 +95,7 @@ static const char *decode_image(const uint32_t *state, struct surface *surface)
     }
     if (surface->tiling != GEN9_TILING_LINEAR)
         surface->columns = tiles[surface->tiling].columns;
-    surface->columns.first_byte =
-        4 * gen9_get(state, GEN9_SURFACE_X_OFFSET) * surface->format->bytes;
+    surface->columns.first_texel = 4 * gen9_get(state, GEN9_SURFACE_X_OFFSET);
     surface->columns.first_row = 4 * gen9_get(state, GEN9_SURFACE_Y_OFFSET);
     uint64_t rows = before_last_layer + surface->columns.first_row + surface->height;
     if (surface->tiling == GEN9_TILING_LINEAR) {
@@ -148,6 +147,19 @@ static void check_surface(const uint32_t *state, const struct surface *surface, 
         strict_report(&image_alignment, "surface %u at %#" PRIx64, index, surface->address);
 }
 
+/* A component that the format lacks may also be selected as the constant that it has anyway. */
+static bool is_plain(const struct surface *surface)
+{
+    const struct gen9_format *format = surface->format;
+    bool plain = surface->host && surface->type == GEN9_SURFACE_2D && !surface->array;
+    for (unsigned n = 0; n < 4; n++) {
+        bool lacking = format->order == GEN9_ORDER_RGBA && !format->bits[n];
+        plain &= surface->select[n] == GEN9_CHANNEL_RED + n ||
+                 (lacking && surface->select[n] == (n == 3 ? GEN9_CHANNEL_ONE : GEN9_CHANNEL_ZERO));
+    }
+    return plain;
+}
+
 static bool load_surface(struct bindings *bindings, unsigned index)
 {
     struct surface *surface = &bindings->surfaces[index];
@@ -163,8 +175,11 @@ static bool load_surface(struct bindings *bindings, unsigned index)
     }
     if (bindings->caches)
         check_surface(state, surface, index);
-    if (surface->format && !bindings->space->generation)
+    if (surface->format && !bindings->space->generation) {
         surface->span = space_resolve(bindings->space, surface->address, surface->size);
+        surface->host = texel_host(surface);
+        surface->is_plain = is_plain(surface);
+    }
     return true;
 }
 

@@ -1,6 +1,5 @@
 /* Conversion for every format. The loops have no branches, so that the compiler vectorises them. */
 #include "sim/surface/color.h"
-#include "gen9/state.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -16,8 +15,8 @@ static const uint8_t component_orders[][4] = {
     [GEN9_ORDER_LUMINANCE] = {0},     [GEN9_ORDER_INTENSITY] = {0},
 };
 
-static const union channels zeros, integer_ones = {.bits = {[0 ... CHANNELS - 1] = 1}},
-                                   float_ones = {.values = {[0 ... CHANNELS - 1] = 1}};
+const union channels color_zeros, color_integer_ones = {.bits = {[0 ... CHANNELS - 1] = 1}},
+                                  color_float_ones = {.values = {[0 ... CHANNELS - 1] = 1}};
 static float linear_from_srgb[256];
 
 union scalar {
@@ -38,11 +37,6 @@ static float value_of(int32_t bits)
 static uint32_t largest_of(unsigned width)
 {
     return UINT32_MAX >> (32 - width);
-}
-
-static const union channels *ones_of(const struct gen9_format *format)
-{
-    return format_is_integer(format) ? &integer_ones : &float_ones;
 }
 
 static void fill_srgb_table(void)
@@ -131,48 +125,84 @@ static void encode_component(enum gen9_format_kind kind, unsigned width, union c
 }
 
 /* No component straddles two dwords. */
-VECTORISED void color_decode(const struct gen9_format *format, const struct quad *stored,
-                             uint32_t outside, const uint32_t *border, struct quad *colors)
+INLINE void decode(const struct gen9_format *format, const struct quad *stored, uint32_t outside,
+                   const uint32_t *border, struct quad *restrict colors)
 {
-    if (!format->bits[3])
-        *colors = (struct quad){{zeros, zeros, zeros, *ones_of(format)}};
-    for (unsigned n = 0, position = 0; n < 4 && format->bits[n]; position += format->bits[n++]) {
+    for (unsigned n = 0; !format->bits[3] && n < 4; n++)
+        colors->parts[n].all = n < 3 ? color_zeros.all : color_ones(format)->all;
+#pragma GCC unroll 4
+    for (unsigned n = 0, position = 0; n < 4; position += format->bits[n++]) {
         const unsigned component = component_orders[format->order][n], width = format->bits[n];
-        union channels part;
-        for (unsigned i = 0; i < CHANNELS; i++)
-            part.bits[i] =
-                stored->parts[position / 32].bits[i] >> position % 32 & largest_of(width);
+        if (!width)
+            break;
+        union channels part = {.all = stored->parts[position / 32].all >> position % 32 &
+                                      largest_of(width)};
         decode_component(format->kind == GEN9_KIND_SRGB && n == 3 ? GEN9_KIND_UNORM : format->kind,
                          width, &part);
-        colors->parts[component] = part;
+        colors->parts[component].all = part.all;
         for (uint32_t left = outside; left; left &= left - 1)
             colors->parts[component].bits[__builtin_ctz(left)] = border[component];
     }
     if (format->order == GEN9_ORDER_LUMINANCE || format->order == GEN9_ORDER_INTENSITY)
-        colors->parts[1] = colors->parts[2] = colors->parts[0];
+        colors->parts[1].all = colors->parts[2].all = colors->parts[0].all;
     if (format->order == GEN9_ORDER_INTENSITY)
-        colors->parts[3] = colors->parts[0];
+        colors->parts[3].all = colors->parts[0].all;
+}
+
+INLINE void encode(const struct gen9_format *format, const struct quad *colors,
+                   struct quad *restrict stored)
+{
+#pragma GCC unroll 4
+    for (unsigned n = 0, position = 0; n < 4; position += format->bits[n++]) {
+        const unsigned width = format->bits[n], shift = position % 32;
+        if (!width)
+            break;
+        union channels part = {.all = colors->parts[component_orders[format->order][n]].all};
+        union channels *dwords = &stored->parts[position / 32];
+        encode_component(format->kind, width, &part);
+        dwords->all = (shift ? dwords->all : color_zeros.all) | (part.all & largest_of(width))
+                                                                    << shift;
+    }
+}
+
+/* The commonest formats get code of their own, in which the layout is constant. */
+#define FOR_COMMON_FORMATS(X)                    \
+    X(R32G32B32A32_FLOAT, FLOAT, 32, 32, 32, 32) \
+    X(R8G8B8A8_UNORM, UNORM, 8, 8, 8, 8)         \
+    X(R8G8B8A8_UINT, UINT, 8, 8, 8, 8)           \
+    X(R32_FLOAT, FLOAT, 32)
+#define LAYOUT(type, ...)                                                           \
+    &(const struct gen9_format)                                                     \
+    {                                                                               \
+        .order = GEN9_ORDER_RGBA, .kind = GEN9_KIND_##type, .bits = { __VA_ARGS__ } \
+    }
+
+VECTORISED void color_decode(const struct gen9_format *format, const struct quad *stored,
+                             uint32_t outside, const uint32_t *border, struct quad *colors)
+{
+    switch (format->code) {
+#define X(name, ...)                                                  \
+    case GEN9_FORMAT_##name:                                          \
+        decode(LAYOUT(__VA_ARGS__), stored, outside, border, colors); \
+        break;
+        FOR_COMMON_FORMATS(X)
+#undef X
+    default:
+        decode(format, stored, outside, border, colors);
+    }
 }
 
 VECTORISED void color_encode(const struct gen9_format *format, const struct quad *colors,
                              struct quad *stored)
 {
-    for (unsigned n = 0, position = 0; n < 4 && format->bits[n]; position += format->bits[n++]) {
-        const unsigned width = format->bits[n], shift = position % 32;
-        union channels part = colors->parts[component_orders[format->order][n]];
-        union channels *dwords = &stored->parts[position / 32];
-        encode_component(format->kind, width, &part);
-        if (!shift)
-            *dwords = zeros;
-        for (unsigned i = 0; i < CHANNELS; i++)
-            dwords->bits[i] |= (part.bits[i] & largest_of(width)) << shift;
+    switch (format->code) {
+#define X(name, ...)                                 \
+    case GEN9_FORMAT_##name:                         \
+        encode(LAYOUT(__VA_ARGS__), colors, stored); \
+        break;
+        FOR_COMMON_FORMATS(X)
+#undef X
+    default:
+        encode(format, colors, stored);
     }
-}
-
-const union channels *color_select(const struct gen9_format *format, const struct quad *colors,
-                                   unsigned select)
-{
-    if (select >= GEN9_CHANNEL_RED)
-        return &colors->parts[select - GEN9_CHANNEL_RED];
-    return select == GEN9_CHANNEL_ONE ? ones_of(format) : &zeros;
 }

@@ -4,6 +4,7 @@
  */
 #include "gen9/commands.h"
 #include "gen9/messages.h"
+#include "sim/surface/payloads.h"
 #include "sim/surface/texel.h"
 
 #include <math.h>
@@ -12,39 +13,13 @@
 #define FRACTION_BITS 8
 #define UNIT (1 << FRACTION_BITS)
 #define FARTHEST 0x1p22f /* texels; keeps fixed point from overflowing */
-#define ABSENT 0xff
 
-enum header_field {
-    HEADER_OFFSETS = GEN9_FIELD(2, 11, 0), /* signed nibbles: r, v, u from the bottom */
-    HEADER_DISABLED_COMPONENTS = GEN9_FIELD(2, 15, 12),
-    HEADER_SAMPLER_TABLE = GEN9_ADDRESS(3, 31, 5),
-};
-
-enum operation {
-    INVALID,
-    SAMPLE,
-    LOAD,
-    MEASURE
-};
-
-/* Where u, v, r and the level lie among a message's parameters. */
-static const struct layout {
-    enum operation operation;
-    uint8_t parameters[4];
-} layouts[32] = {
-    [GEN_SAMPLER_SAMPLE] = {SAMPLE, {0, 1, 2, ABSENT}},
-    [GEN_SAMPLER_SAMPLE_LOD] = {SAMPLE, {1, 2, 3, 0}},
-    [GEN_SAMPLER_SAMPLE_LZ] = {SAMPLE, {0, 1, 2, ABSENT}},
-    [GEN_SAMPLER_LOAD] = {LOAD, {0, 1, 3, 2}},
-    [GEN_SAMPLER_LOAD_LZ] = {LOAD, {0, 1, 2, ABSENT}},
-    [GEN_SAMPLER_RESINFO] = {MEASURE, {ABSENT, ABSENT, ABSENT, 0}},
-};
-
+/* A SIMD16 message is served a register's worth of channels at a time. */
 struct request {
     struct texel_access access;
     struct sampler sampler;
     int32_t offsets[3];
-    unsigned width;          /* in channels */
+    unsigned halves, half;   /* the registers of each parameter, and the one in hand */
     uint32_t channels;       /* enabled */
     struct quad coordinates; /* u, v, r and the level */
 };
@@ -150,7 +125,7 @@ static void fetch_corner(struct request *request, const struct taps *taps, unsig
     uint32_t outside = taps[0].outside[x] | taps[1].outside[y] | taps[2].outside[z];
     struct places places = {taps[0].texels[x], taps[1].texels[y], taps[2].texels[z],
                             request->channels & ~outside};
-    texel_fetch(&request->access, &places, request->sampler.border, colors);
+    texel_fetch(&request->access, &places, request->channels, request->sampler.border, colors);
 }
 
 /* A texel of no weight counts for nothing, even if it is infinite. */
@@ -182,11 +157,11 @@ static void sample(struct request *request, struct quad *colors)
             find_taps(request, axis, sizes[axis], &taps[axis]);
             continue;
         }
-        memset(taps[axis].texels[0], 0, sizeof taps[axis].texels[0]);
-        memset(taps[axis].weights, 0, sizeof taps[axis].weights);
+        *(channel_vector *)taps[axis].texels[0] = *(channel_vector *)taps[axis].weights =
+            (channel_vector){0};
         taps[axis].outside[0] = 0;
     }
-    for (unsigned i = 0; surface->array && i < request->width; i++)
+    for (unsigned i = 0; surface->array && i < CHANNELS; i++)
         taps[2].texels[0][i] =
             lrintf(bounded(request->coordinates.parts[axes].values[i], 0, surface->depth - 1));
 
@@ -194,7 +169,7 @@ static void sample(struct request *request, struct quad *colors)
         fetch_corner(request, taps, 0, colors);
         return;
     }
-    *colors = (struct quad){0};
+    color_clear(colors);
     for (unsigned corner = 0; corner < 1u << axes; corner++)
         add_corner(request, taps, corner, colors);
 }
@@ -206,7 +181,7 @@ static void load(struct request *request, struct quad *colors)
             request->coordinates.parts[axis].bits[i] += request->offsets[axis];
     struct places places =
         texel_locate(request->access.surface, &request->coordinates, request->channels);
-    texel_fetch(&request->access, &places, (uint32_t[4]){0}, colors);
+    texel_fetch(&request->access, &places, request->channels, (uint32_t[4]){0}, colors);
 }
 
 static void measure(const struct surface *surface, struct quad *sizes)
@@ -226,10 +201,11 @@ static void respond_in_halves(const struct request *request, unsigned dword,
     union channels halves = *values;
     if (are_floats)
         color_to_halves(values, &halves);
-    for (unsigned i = 0; i < request->width; i++)
+    uint8_t *response =
+        (uint8_t *)(request->access.message->response + dword + request->half * CHANNELS / 2);
+    for (size_t i = 0; i < CHANNELS; i++)
         if (request->channels >> i & 1)
-            memcpy((uint8_t *)(request->access.message->response + dword) + 2 * i, &halves.bits[i],
-                   2);
+            memcpy(response + 2 * i, &halves.bits[i], 2);
 }
 
 /* Components that are not disabled follow each other, for as long as the response lasts. */
@@ -239,9 +215,10 @@ static void respond(const struct request *request, unsigned disabled, const stru
     const struct eu_message *message = request->access.message;
     const struct surface *surface = request->access.surface;
     bool halves = gen_desc_get(message->descriptor, GEN_DESC_SAMPLER_HALF_RETURN);
-    unsigned stride = halves ? 8 : request->width, dword = 0;
-    for (unsigned n = 0; n < 4 && dword + stride <= 8 * message->response_registers; n++) {
-        if (disabled >> n & 1)
+    unsigned stride = CHANNELS * (halves ? 1 : request->halves), dword = 0;
+#pragma GCC unroll 4
+    for (unsigned n = 0; n < 4; n++) {
+        if (disabled >> n & 1 || dword + stride > 8 * message->response_registers)
             continue;
         const union channels *values =
             is_color ? color_select(surface->format, answer, surface->select[n])
@@ -250,24 +227,39 @@ static void respond(const struct request *request, unsigned disabled, const stru
             respond_in_halves(request, dword, values,
                               is_color && !format_is_integer(surface->format));
         else
-            message_respond(message, dword, request->width, values);
+            message_respond(message->response + dword + request->half * CHANNELS, request->channels,
+                            values);
         dword += stride;
     }
 }
 
 /* Parameters that the payload leaves out are zero. */
-static void read_coordinates(struct request *request, const struct layout *layout,
+static void read_coordinates(struct request *request, const struct sampler_layout *layout,
                              const uint32_t *parameters, unsigned registers)
 {
-    static const uint32_t zeros[CHANNELS];
+#pragma GCC unroll 4
     for (unsigned n = 0; n < 4; n++) {
-        unsigned dword = layout->parameters[n] * request->width;
-        const uint32_t *values =
-            dword + request->width <= 8 * registers ? parameters + dword : zeros;
-        uint32_t *channels = request->coordinates.parts[n].bits;
-        memcpy(channels, values, sizeof zeros / 2);
-        memcpy(channels + 8, request->width > 8 ? values + 8 : zeros, sizeof zeros / 2);
+        unsigned first = layout->parameters[n] * request->halves;
+        request->coordinates.parts[n].all =
+            first + request->halves <= registers
+                ? ((const channel_vector *)parameters)[first + request->half]
+                : (channel_vector){0};
     }
+}
+
+static void serve(struct request *request, enum sampler_operation operation, unsigned disabled)
+{
+    const struct surface *surface = request->access.surface;
+    struct quad answer;
+    if (!surface->format)
+        color_clear(&answer);
+    else if (operation == SAMPLER_MEASURE)
+        measure(surface, &answer);
+    else if (operation == SAMPLER_LOAD)
+        load(request, &answer);
+    else
+        sample(request, &answer);
+    respond(request, disabled, &answer, surface->format && operation != SAMPLER_MEASURE);
 }
 
 VECTORISED bool sampler_message(struct bindings *bindings, const struct eu_message *message)
@@ -281,8 +273,9 @@ VECTORISED bool sampler_message(struct bindings *bindings, const struct eu_messa
         bindings_invalidate(bindings, GEN9_PC_TEXTURE_CACHE_INVALIDATE);
         return true;
     }
-    const struct layout *layout = &layouts[type];
-    if (layout->operation == INVALID || (simd != GEN_SAMPLER_SIMD8 && simd != GEN_SAMPLER_SIMD16) ||
+    const struct sampler_layout *layout = &sampler_layouts[type];
+    if (layout->operation == SAMPLER_INVALID ||
+        (simd != GEN_SAMPLER_SIMD8 && simd != GEN_SAMPLER_SIMD16) ||
         gen_desc_get(descriptor, GEN_DESC_SAMPLER_HALF_INPUT) ||
         message->payload_registers < has_header)
         return message_invalid(message, "this sampler message is not modelled");
@@ -291,36 +284,28 @@ VECTORISED bool sampler_message(struct bindings *bindings, const struct eu_messa
         bindings_surface(bindings, gen_desc_get(descriptor, GEN_DESC_SURFACE), SURFACE_SAMPLER);
     if (!surface)
         return false;
-    if (surface->type == GEN9_SURFACE_BUFFER && (!surface->format || layout->operation == SAMPLE))
+    if (surface->type == GEN9_SURFACE_BUFFER &&
+        (!surface->format || layout->operation == SAMPLER_SAMPLE))
         return message_invalid(message, "the sampler only loads from buffers, and not RAW ones");
 
     const uint32_t *header = has_header ? message->payload : no_header;
     struct request request;
     request.access = texel_begin(bindings, surface, message);
-    request.width = simd == GEN_SAMPLER_SIMD16 ? 16 : 8;
-    request.channels = message->channels & ((1u << request.width) - 1);
-    read_coordinates(&request, layout, message->payload + 8 * has_header,
-                     message->payload_registers - has_header);
+    request.halves = simd == GEN_SAMPLER_SIMD16 ? 2 : 1;
     for (unsigned axis = 0; axis < 3; axis++)
         request.offsets[axis] =
-            (int32_t)(gen9_get(header, HEADER_OFFSETS) << (20 + 4 * axis)) >> 28;
+            (int32_t)(gen9_get(header, SAMPLER_HEADER_OFFSETS) << (20 + 4 * axis)) >> 28;
+    uint32_t table = has_header ? gen9_get(header, SAMPLER_HEADER_TABLE) : bindings->sampler_table;
+    if (surface->format && layout->operation == SAMPLER_SAMPLE &&
+        !bindings_sampler(bindings, table, gen_desc_get(descriptor, GEN_DESC_SAMPLER_INDEX),
+                          &request.sampler))
+        return false;
 
-    struct quad answer;
-    if (!surface->format) {
-        answer = (struct quad){0};
-    } else if (layout->operation == MEASURE) {
-        measure(surface, &answer);
-    } else if (layout->operation == LOAD) {
-        load(&request, &answer);
-    } else {
-        uint32_t table =
-            has_header ? gen9_get(header, HEADER_SAMPLER_TABLE) : bindings->sampler_table;
-        if (!bindings_sampler(bindings, table, gen_desc_get(descriptor, GEN_DESC_SAMPLER_INDEX),
-                              &request.sampler))
-            return false;
-        sample(&request, &answer);
+    for (request.half = 0; request.half < request.halves; request.half++) {
+        request.channels = message->channels >> CHANNELS * request.half & ALL_CHANNELS;
+        read_coordinates(&request, layout, message->payload + 8 * has_header,
+                         message->payload_registers - has_header);
+        serve(&request, layout->operation, gen9_get(header, SAMPLER_HEADER_DISABLED_COMPONENTS));
     }
-    respond(&request, gen9_get(header, HEADER_DISABLED_COMPONENTS), &answer,
-            surface->format && layout->operation != MEASURE);
     return texel_end(bindings, &request.access);
 }

@@ -16,13 +16,14 @@
 struct columns {
     uint32_t width_log2, height_log2; /* in bytes and rows */
     uint32_t stride;
-    uint32_t first_byte, first_row; /* where the surface starts in its first tile */
+    uint32_t first_texel, first_row; /* where the surface starts in its first tile */
 };
 
 struct surface {
     uint64_t address;
     uint64_t size;    /* bytes; 0 for a null surface */
     struct span span; /* around `address`, to start from; empty in a space with TLBs */
+    uint8_t *host;    /* of `address`, if that span holds every texel within 4 GiB of it */
     enum gen9_surface_type type;
     const struct gen9_format *format; /* null for RAW */
     uint32_t width, height, depth; /* a buffer's width is its elements; depth counts layers too */
@@ -32,6 +33,7 @@ struct surface {
     struct columns columns;
     enum gen9_tiling tiling;
     bool array;
+    bool is_plain; /* one 2D image that has a `host`, with each component selected in its place */
     bool cached_in_l3;
     uint8_t select[4]; /* enum gen9_channel_select, for red, green, blue and alpha */
 };
@@ -82,6 +84,9 @@ bool bindings_sampler(struct bindings *bindings, uint32_t table, unsigned index,
                       struct sampler *sampler);
 /* A thread invalidates the caches that these PIPE_CONTROL flags name. */
 void bindings_invalidate(struct bindings *bindings, uint32_t flags);
+
+/* Serves the commonest of the messages below, and says whether it has. */
+bool image_short_cut(struct bindings *bindings, const struct eu_message *message);
 
 /* Each returns false to hang the context, as above. */
 bool sampler_message(struct bindings *bindings, const struct eu_message *message);

@@ -1,10 +1,9 @@
-/* Addressing in linear, X-tiled and Y-tiled surfaces, and the moves of texels and responses. */
+/* Addressing in linear, X-tiled and Y-tiled surfaces, and the moves of texels. */
 #include "sim/surface/texel.h"
 #include "sim/report/report.h"
+#include "sim/surface/layout.h"
 
 #include <string.h>
-
-#define LARGEST_TEXEL 16
 
 VECTORISED struct places texel_locate(const struct surface *surface, const struct quad *coordinates,
                                       uint32_t channels)
@@ -24,22 +23,22 @@ VECTORISED struct places texel_locate(const struct surface *surface, const struc
     return places;
 }
 
-static inline uint64_t address_of(const struct surface *surface, uint64_t byte, uint32_t y,
-                                  uint32_t layer)
+uint64_t texel_address(const struct surface *surface, uint32_t x, uint32_t y, uint32_t layer)
 {
-    const struct columns *columns = &surface->columns;
-    uint64_t x = byte + columns->first_byte;
-    uint32_t row = (surface->first_layer + layer) * surface->layer_pitch + columns->first_row + y;
-    uint32_t row_inside = row & ((1u << columns->height_log2) - 1);
-    uint64_t column = x >> columns->width_log2;
-    return surface->address + (uint64_t)(row - row_inside) * surface->pitch +
-           column * columns->stride + ((uint64_t)row_inside << columns->width_log2) +
-           (x - (column << columns->width_log2));
+    return surface->address + offset_of(surface, surface->format->bytes, x, y, layer);
 }
 
-uint64_t texel_address(const struct surface *surface, uint64_t byte, uint32_t y, uint32_t layer)
+/* No texel lies past the end of the column that holds the last. */
+uint8_t *texel_host(const struct surface *surface)
 {
-    return address_of(surface, byte, y, layer);
+    uint64_t column = UINT64_C(1) << (surface->columns.width_log2 + surface->columns.height_log2);
+    uint64_t last = offset_of(surface, surface->format->bytes, surface->width - 1,
+                              surface->height - 1, surface->depth - 1);
+    uint64_t reach = (surface->tiling == GEN9_TILING_LINEAR ? last : last & -column) + column;
+    const struct span *span = &surface->span;
+    return span->host && reach <= UINT32_MAX && span_holds(span, surface->address, reach)
+               ? span->host + (surface->address - span->start)
+               : NULL;
 }
 
 static void touch(const struct texel_access *access, uint64_t address, unsigned size)
@@ -62,78 +61,75 @@ __attribute__((noinline)) void texel_write(struct texel_access *access, uint64_t
     access->faulted |= !cursor_write(&access->cursor, address, bytes, size);
 }
 
-/*
- * Inlined for each size and direction, so that a texel within the known span is one move. The inner
- * loops are unrolled so that the outer ones become shuffles.
- */
-static inline __attribute__((always_inline)) void move_sized(struct texel_access *access,
-                                                             const struct places *places,
-                                                             struct quad *stored, unsigned size,
-                                                             bool writes)
+/* Channels that are not inside get offset 0. */
+INLINE void find_offsets(const struct surface *surface, const struct places *places, unsigned size,
+                         uint32_t *restrict offsets)
 {
-    const struct surface surface = *access->surface;
-    const unsigned dwords = (size + 3) / 4;
-    struct span span = surface.span;
-    if (!span.host || access->message->touch || (writes && !span.writable))
-        span.size = 0;
-
-    uint64_t addresses[CHANNELS];
-    uint32_t texels[CHANNELS * LARGEST_TEXEL / 4];
     for (unsigned i = 0; i < CHANNELS; i++)
-        addresses[i] =
-            address_of(&surface, (uint64_t)places->x[i] * size, places->y[i], places->layer[i]);
-    for (size_t i = 0; i < CHANNELS; i++)
-#pragma GCC unroll 4
-        for (size_t n = 0; n < dwords; n++)
-            texels[i * dwords + n] = writes ? stored->parts[n].bits[i] : 0;
-
-    for (uint32_t left = places->inside; left; left &= left - 1) {
-        uint64_t address = addresses[__builtin_ctz(left)];
-        uint32_t *texel = &texels[__builtin_ctz(left) * dwords];
-        if (!span_holds(&span, address, size) && writes)
-            texel_write(access, address, texel, size);
-        else if (!span_holds(&span, address, size))
-            texel_read(access, address, texel, size);
-        else if (writes)
-            memcpy(span.host + (address - span.start), texel, size);
-        else
-            memcpy(texel, span.host + (address - span.start), size);
-    }
-
-    for (size_t i = 0; !writes && i < CHANNELS; i++)
-#pragma GCC unroll 4
-        for (size_t n = 0; n < dwords; n++)
-            stored->parts[n].bits[i] = texels[i * dwords + n];
+        offsets[i] =
+            (uint32_t)offset_of(surface, size, places->x[i], places->y[i], places->layer[i]) &
+            -(uint32_t)(channel_bit(i, true) & places->inside ? 1 : 0);
 }
 
-static inline __attribute__((always_inline)) void
-move(struct texel_access *access, const struct places *places, struct quad *stored, bool writes)
+/* Inlined for each size, as is the next. */
+INLINE void read_texels(struct texel_access *access, const struct places *places,
+                        struct quad *stored, unsigned size)
 {
-    switch (access->surface->format->bytes) {
-    case 1:
-        move_sized(access, places, stored, 1, writes);
-        break;
-    case 2:
-        move_sized(access, places, stored, 2, writes);
-        break;
-    case 4:
-        move_sized(access, places, stored, 4, writes);
-        break;
-    case 8:
-        move_sized(access, places, stored, 8, writes);
-        break;
-    default:
-        move_sized(access, places, stored, LARGEST_TEXEL, writes);
+    const struct surface *surface = access->surface;
+    const uint8_t *host = access->message->touch ? NULL : surface->host;
+    uint8_t copies[CHANNELS * LARGEST_TEXEL];
+    uint32_t offsets[CHANNELS];
+
+    if (host) {
+        find_offsets(surface, places, size, offsets);
+    } else {
+        host = memset(copies, 0, sizeof copies);
+        for (unsigned i = 0; i < CHANNELS; i++) {
+            offsets[i] = i * size;
+            if (places->inside >> i & 1)
+                texel_read(access,
+                           texel_address(surface, places->x[i], places->y[i], places->layer[i]),
+                           copies + offsets[i], size);
+        }
     }
+    gather(host, offsets, size, stored);
+}
+
+INLINE void write_texels(struct texel_access *access, const struct places *places,
+                         struct quad *stored, unsigned size)
+{
+    const struct surface *surface = access->surface;
+    uint8_t *host = access->message->touch || !surface->span.writable ? NULL : surface->host;
+    uint32_t offsets[CHANNELS];
+
+    find_offsets(surface, places, size, offsets);
+    arrange(stored, size);
+    for (uint32_t left = places->inside; left; left &= left - 1) {
+        unsigned i = __builtin_ctz(left);
+        if (host)
+            memcpy(host + offsets[i], arranged_texel(stored, size, i), size);
+        else
+            texel_write(access,
+                        texel_address(surface, places->x[i], places->y[i], places->layer[i]),
+                        arranged_texel(stored, size, i), size);
+    }
+}
+
+INLINE void move(struct texel_access *access, const struct places *places, struct quad *stored,
+                 bool writes)
+{
+#define MOVE(size)                                       \
+    (writes ? write_texels(access, places, stored, size) \
+            : read_texels(access, places, stored, size))
+    WITH_CONSTANT_SIZE(access->surface->format, MOVE);
 }
 
 VECTORISED void texel_fetch(struct texel_access *access, const struct places *places,
-                            const uint32_t *border, struct quad *colors)
+                            uint32_t channels, const uint32_t *border, struct quad *colors)
 {
     struct quad stored;
     move(access, places, &stored, false);
-    uint32_t outside = access->message->channels & ~places->inside & ((1u << CHANNELS) - 1);
-    color_decode(access->surface->format, &stored, outside, border, colors);
+    color_decode(access->surface->format, &stored, channels & ~places->inside, border, colors);
 }
 
 VECTORISED void texel_store(struct texel_access *access, const struct places *places,
@@ -142,18 +138,6 @@ VECTORISED void texel_store(struct texel_access *access, const struct places *pl
     struct quad stored;
     color_encode(access->surface->format, colors, &stored);
     move(access, places, &stored, true);
-}
-
-void message_respond(const struct eu_message *message, unsigned dword, unsigned width,
-                     const union channels *values)
-{
-    uint32_t enabled = message->channels & ((1u << width) - 1);
-    if (enabled == (1u << CHANNELS) - 1)
-        memcpy(message->response + dword, values, sizeof *values);
-    else
-        for (; enabled; enabled &= enabled - 1)
-            message->response[dword + __builtin_ctz(enabled)] =
-                values->bits[__builtin_ctz(enabled)];
 }
 
 bool message_invalid(const struct eu_message *message, const char *reason)

@@ -36,19 +36,28 @@ struct places {
 /* From a message's u, v, r and level, each CHANNELS long. Only level 0 exists. */
 struct places texel_locate(const struct surface *surface, const struct quad *coordinates,
                            uint32_t channels);
-/* The GPU address of a byte in a row. */
-uint64_t texel_address(const struct surface *surface, uint64_t byte, uint32_t y, uint32_t layer);
+uint64_t texel_address(const struct surface *surface, uint32_t x, uint32_t y, uint32_t layer);
+/* The value for a surface's `host`. */
+uint8_t *texel_host(const struct surface *surface);
 void texel_read(struct texel_access *access, uint64_t address, void *bytes, unsigned size);
 void texel_write(struct texel_access *access, uint64_t address, const void *bytes, unsigned size);
 
-/* Of the message's channels, those that are not inside get the border color. */
-void texel_fetch(struct texel_access *access, const struct places *places, const uint32_t *border,
-                 struct quad *colors);
+/* Those of `channels` that are not inside get the border color. */
+void texel_fetch(struct texel_access *access, const struct places *places, uint32_t channels,
+                 const uint32_t *border, struct quad *colors);
 void texel_store(struct texel_access *access, const struct places *places,
                  const struct quad *colors);
 
-/* Copies the message's enabled channels, of `width`, to a place in its response. */
-void message_respond(const struct eu_message *message, unsigned dword, unsigned width,
-                     const union channels *values);
+/* Copies the enabled ones of a register's channels to a response. */
+static inline void message_respond(uint32_t *response, uint32_t channels,
+                                   const union channels *values)
+{
+    if (channels == ALL_CHANNELS)
+        *(channel_vector *)response = values->all;
+    else
+        for (; channels; channels &= channels - 1)
+            response[__builtin_ctz(channels)] = values->bits[__builtin_ctz(channels)];
+}
+
 /* Reports an error. Returns false, as the handler then must. */
 bool message_invalid(const struct eu_message *message, const char *reason);

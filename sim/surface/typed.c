@@ -1,17 +1,10 @@
 /* The data port's messages that know a surface's shape: typed ones and media blocks. */
 #include "gen9/messages.h"
 #include "sim/report/report.h"
+#include "sim/surface/payloads.h"
 #include "sim/surface/texel.h"
 
 #include <string.h>
-
-#define SLOTS 8 /* channels of a typed message, and dwords of a register */
-
-enum header_field {
-    HEADER_BLOCK_WIDTH_MINUS_1 = GEN9_FIELD(2, 5, 0), /* bytes */
-    HEADER_BLOCK_HEIGHT_MINUS_1 = GEN9_FIELD(2, 21, 16),
-    HEADER_SLOT_MASK = GEN9_FIELD(7, 15, 0),
-};
 
 static const struct strict_rule typed_format = {
     "typed-format", "typed messages cannot convert this format in this direction",
@@ -24,6 +17,16 @@ struct slots {
     const uint32_t *data;
 };
 
+/* Takes a register for each part that is not `absent`; those are zero. */
+static void read_registers(struct quad *quad, const uint32_t **next, unsigned absent)
+{
+#pragma GCC unroll 4
+    for (unsigned n = 0; n < 4; n++) {
+        quad->parts[n].all = absent >> n & 1 ? (channel_vector){0} : *(const channel_vector *)*next;
+        *next += absent >> n & 1 ? 0 : CHANNELS;
+    }
+}
+
 static bool find_slots(const struct texel_access *access, bool high, unsigned data_registers,
                        struct slots *slots)
 {
@@ -32,17 +35,15 @@ static bool find_slots(const struct texel_access *access, bool high, unsigned da
     unsigned coordinates = message->payload_registers - has_header - data_registers;
     if (coordinates < 1 || coordinates > 4)
         return message_invalid(message, "its length does not fit its coordinates and data");
-    slots->coordinates = (struct quad){0};
-    slots->data = message->payload + SLOTS * has_header;
-    for (unsigned n = 0; n < coordinates; n++, slots->data += SLOTS)
-        memcpy(&slots->coordinates.parts[n], slots->data, SLOTS * sizeof *slots->data);
+    slots->data = message->payload + CHANNELS * has_header;
+    read_registers(&slots->coordinates, &slots->data, 0xf << coordinates);
 
-    uint32_t enabled = message->channels & ((1u << SLOTS) - 1);
+    uint32_t enabled = message->channels & ALL_CHANNELS;
     if (has_header)
-        enabled &= gen9_get(message->payload, HEADER_SLOT_MASK) >> (high ? SLOTS : 0);
+        enabled &= gen9_get(message->payload, TYPED_HEADER_SLOT_MASK) >> (high ? CHANNELS : 0);
     slots->places = texel_locate(access->surface, &slots->coordinates, enabled);
     bool hides_layers = access->surface->view_layers < access->surface->depth;
-    for (unsigned slot = 0; hides_layers && slot < SLOTS; slot++)
+    for (unsigned slot = 0; hides_layers && slot < CHANNELS; slot++)
         slots->places.inside &=
             ~((slots->places.layer[slot] >= access->surface->view_layers) << slot);
     return true;
@@ -66,21 +67,20 @@ static bool transfer(struct texel_access *access, bool writes, bool strict)
         strict_report(&typed_format, "kernel offset %#x, format %#x", message->offset,
                       format->code);
 
-    struct quad colors = {0};
-    if (format && !writes)
-        texel_fetch(access, &slots.places, (uint32_t[4]){0}, &colors);
-    for (unsigned n = 0, dword = 0; n < 4; n++) {
-        if (disabled >> n & 1)
-            continue;
-        if (writes)
-            memcpy(&colors.parts[n], slots.data + dword, SLOTS * sizeof *slots.data);
-        else
-            message_respond(message, dword, SLOTS,
-                            color_select(format, &colors, access->surface->select[n]));
-        dword += SLOTS;
-    }
+    struct quad colors;
+    uint32_t channels = message->channels & ALL_CHANNELS, *response = message->response;
+    read_registers(&colors, &slots.data, writes ? disabled : 0xf);
     if (format && writes)
         texel_store(access, &slots.places, &colors);
+    else if (format)
+        texel_fetch(access, &slots.places, channels, (uint32_t[4]){0}, &colors);
+    for (unsigned n = 0; n < 4 && !writes; n++) {
+        if (disabled >> n & 1)
+            continue;
+        message_respond(response, channels,
+                        color_select(format, &colors, access->surface->select[n]));
+        response += CHANNELS;
+    }
     return true;
 }
 
@@ -119,18 +119,18 @@ static bool modify(struct texel_access *access)
 
     const struct places *places = &slots.places;
     union channels results = {0};
-    for (unsigned slot = 0; slot < SLOTS; slot++) {
+    for (unsigned slot = 0; slot < CHANNELS; slot++) {
         if (!(places->inside >> slot & 1))
             continue;
-        uint64_t address = texel_address(surface, 4 * (uint64_t)places->x[slot], places->y[slot],
-                                         places->layer[slot]);
+        uint64_t address =
+            texel_address(surface, places->x[slot], places->y[slot], places->layer[slot]);
         results.bits[slot] =
             modify_texel(access, address, operation, operands > 0 ? slots.data[slot] : 0,
-                         operands > 1 ? slots.data[SLOTS + slot] : 0) -
+                         operands > 1 ? slots.data[CHANNELS + slot] : 0) -
             (operation == GEN_ATOMIC_PREDECREMENT);
     }
     if (message->response_registers)
-        message_respond(message, 0, SLOTS, &results);
+        message_respond(message->response, message->channels & ALL_CHANNELS, &results);
     return true;
 }
 
@@ -152,13 +152,13 @@ static bool transfer_block(struct texel_access *access, bool writes)
     if (!gen_desc_get(message->descriptor, GEN_DESC_HEADER) || !message->payload_registers ||
         surface->type != GEN9_SURFACE_2D)
         return message_invalid(message, "a media block needs a header and a 2D surface");
-    unsigned width = gen9_get(header, HEADER_BLOCK_WIDTH_MINUS_1) + 1;
-    unsigned height = gen9_get(header, HEADER_BLOCK_HEIGHT_MINUS_1) + 1;
+    unsigned width = gen9_get(header, TYPED_HEADER_BLOCK_WIDTH_MINUS_1) + 1;
+    unsigned height = gen9_get(header, TYPED_HEADER_BLOCK_HEIGHT_MINUS_1) + 1;
     unsigned pitch = 4;
     while (pitch < width)
         pitch *= 2;
     unsigned registers = writes ? message->payload_registers - 1 : message->response_registers;
-    if (pitch * height > 256 || pitch * height > 4 * SLOTS * registers)
+    if (pitch * height > 256 || pitch * height > 4 * CHANNELS * registers)
         return message_invalid(message, "its block exceeds its registers or 256 bytes");
 
     int64_t row_bytes = 4 * (int64_t)surface->width, size = surface->format->bytes;
@@ -167,12 +167,12 @@ static bool transfer_block(struct texel_access *access, bool writes)
             int64_t x = (int32_t)header[0] + (int64_t)column, y = (int32_t)header[1] + (int64_t)row;
             int64_t near_x = clamp(x & -size, 0, (row_bytes - 1) & -size) + (x & (size - 1));
             int64_t near_y = clamp(y, 0, surface->height - 1);
-            uint64_t address = texel_address(surface, near_x, near_y, 0);
+            uint64_t address = texel_address(surface, near_x / size, near_y, 0) + near_x % size;
             unsigned at = row * pitch + column;
             if (!writes)
                 texel_read(access, address, (uint8_t *)message->response + at, 1);
             else if (x == near_x && y == near_y)
-                texel_write(access, address, (const uint8_t *)(header + SLOTS) + at, 1);
+                texel_write(access, address, (const uint8_t *)(header + CHANNELS) + at, 1);
         }
     }
     return true;

@@ -13,7 +13,7 @@ static void CL_CALLBACK note_loss(const char *text, const void *data, size_t siz
 }
 
 /* Opcode 0 is illegal, and with no exception handler a thread that meets it never ends. */
-static cl_kernel hanging_kernel(void)
+static cl_kernel illegal_kernel(void)
 {
     cl_program sound = build_program(APPEND_SOURCE, NULL);
     size_t size;
@@ -30,23 +30,29 @@ static cl_kernel hanging_kernel(void)
     return kernel;
 }
 
+static cl_kernel endless_kernel(void)
+{
+    return build_kernel("kernel void spin(volatile global uint *value, uint digit) { while (*value "
+                        "!= digit + 1) *value = digit; }",
+                        NULL);
+}
+
 static void *wait_for(void *event)
 {
     return (void *)(intptr_t)clWaitForEvents(1, (cl_event *)&event);
 }
 
-/* A real GPU, which may be driving the desktop, is hung only on request. */
-static bool may_hang(void)
+/* Whether the simulator is in this process, with no kernel driver between. */
+static bool has_simulated_watchdog(void)
 {
     const char *preloaded = getenv("LD_PRELOAD");
 
-    return getenv("TEST_HANGS") || is_simulated() || (preloaded && strstr(preloaded, "fake-i915"));
+    return is_simulated() || (preloaded && strstr(preloaded, "fake-i915"));
 }
 
-static void a_hang_loses_its_own_context_alone(void **state)
+static void lose_context(cl_kernel (*hanging_kernel)(void))
 {
-    if (!may_hang())
-        skip();
+    reported = false;
     struct opencl bystander = opencl;
     opencl.context = clCreateContext(NULL, 1, &opencl.device, note_loss, NULL, NULL);
     opencl.queue = make_queue(0, 0);
@@ -86,10 +92,29 @@ static void a_hang_loses_its_own_context_alone(void **state)
     assert_cl(clReleaseKernel(kernel));
 }
 
+/* A real GPU, which may be driving the desktop, is hung only on request. */
+static void an_illegal_instruction_loses_its_own_context_alone(void **state)
+{
+    if (!getenv("TEST_HANGS") && !has_simulated_watchdog())
+        skip();
+    lose_context(illegal_kernel);
+}
+
+static void an_endless_kernel_does_the_same(void **state)
+{
+    if (!has_simulated_watchdog())
+        skip();
+    lose_context(endless_kernel);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_hang_loses_its_own_context_alone)};
-    /* The illegal instruction is meant, so the simulator's report of it is no failure. */
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_illegal_instruction_loses_its_own_context_alone),
+        cmocka_unit_test(an_endless_kernel_does_the_same),
+    };
+    setenv("CRULLER_SIM_HANG_SECONDS", "0.1", true);
+    /* The hangs are meant, so the simulator's reports of them are no failure. */
     unsetenv("CRULLER_SIM_STRICT");
     return RUN_OPENCL_TESTS(tests);
 }

@@ -14,8 +14,8 @@ FUZZ_SECONDS ?= 30
 PACKAGES.fuzz-decoder += clang-$(LLVM_VERSION) libclang-rt-$(LLVM_VERSION)-dev
 
 $(BUILD)/fuzz-decoder: LIBS = -fsanitize=fuzzer -lm
-$(BUILD)/fuzz-decoder: $(call objects,tests/eu/fuzz/decoder.c sim/eu/flow.c $(call sources,sim/eu/lift)) \
-                       $(ISA_OBJECTS)
+$(BUILD)/fuzz-decoder: $(call objects,tests/eu/fuzz/decoder.c $(call sources,sim/eu/lift)) \
+                       $(FLOW_OBJECTS)
 	$(link)
 
 .PHONY: fuzz-decoder

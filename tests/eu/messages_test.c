@@ -2,7 +2,10 @@
  */
 #include "tests/eu/rig.h"
 
+#include <stdio.h>
 #include <string.h>
+
+#include "gen9/messages.h"
 
 #define POISON 0x7b7b7b7b
 /* r12 and r13: the first input plus the second times the channel's number. */
@@ -91,6 +94,39 @@ static void narrow_reads_leave_the_rest_undefined(void **state)
     }
 }
 
+static void bytes_are_gathered_up_to_the_end_of_a_surface(void **state)
+{
+    FOR_EACH_TIER (tier) {
+        for (uint32_t size = 2; size < 48; size += 44) {
+            struct rig *rig = run(*tier, ADDRESSES "send (16) r20 r12 0xa 0x04210100", size - 1,
+                                  size > 2 ? -3 : 0, size);
+            for (unsigned i = 0; i < 16; i++)
+                assert_int_equal(output(rig, i),
+                                 (POISON & ~0xffu) |
+                                     ((uint8_t *)rig->buffer)[size - 1 - (size > 2) * 3 * i]);
+        }
+    }
+}
+
+/* The even channels of r12 are saved across the barrier, and are no part of the message. */
+static void a_message_leaves_its_disabled_channels_alone(void **state)
+{
+    static const char program[] =
+        "mul (16) r12:d r3<0;1,0>:d r1:uw; and (16) (ne)f0.0 null:w r1:w 1:w; (f0.0) if (16) L2 "
+        "L2; "
+        "mov (16) r12:d 8:w; (W) jmpi L1; L1: send (16) r22 r12 0xc 0x04205e00; L2: endif (16) L3; "
+        "L3: " BARRIER "mov (16) r20:d r12:d";
+    FOR_EACH_TIER (tier) {
+        struct rig *rig = rig_reset();
+        rig->inputs[0][0] = 3;
+        rig->buffer_size = 0;
+        rig->dispatch.threads = 2;
+        rig_run_cleanly(rig, *tier, program);
+        for (unsigned i = 0; i < 16; i++)
+            assert_int_equal(output(rig, i), i % 2 ? 8 : 3 * (16 + i));
+    }
+}
+
 static void blocks(void **state)
 {
     FOR_EACH_TIER (tier) {
@@ -144,6 +180,32 @@ static void atomics_go_in_channel_order(void **state)
     }
 }
 
+/* Pairs of channels share an address, and three groups follow each other. */
+static void every_atomic_operation_acts_channel_by_channel(void **state)
+{
+    for (unsigned operation = GEN_ATOMIC_AND; operation <= GEN_ATOMIC_PREDECREMENT; operation++) {
+        bool counts = operation == GEN_ATOMIC_INCREMENT || operation == GEN_ATOMIC_DECREMENT ||
+                      operation == GEN_ATOMIC_PREDECREMENT;
+        unsigned operands = counts ? 0 : operation == GEN_ATOMIC_COMPARE_EXCHANGE ? 2 : 1;
+        char program[256];
+        snprintf(
+            program, sizeof program,
+            "shl (16) r12:d r1:uw 1:w; and (16) r12:d r12:d 12:w; mul (16) r14:d r1:uw -500:w; "
+            "add (16) r14:d r14:d 2001:w; mov (16) r16:d r1:uw; send (16) r20 r12 0xc %#x",
+            (2 + 2 * operands) << 25 | 0x20a000 | operation << 8);
+        struct rig *rig = run("interpret", program, 0, 0, 16);
+        uint32_t memory[4] = {1000, 1001, 1002, 1003};
+        for (unsigned i = 0; i < 3 * 16; i++) {
+            uint32_t *place = &memory[i / 2 % 4], old = *place;
+            *place = eu_atomic_result(operation, 4, old, (uint32_t)(2001 - i % 16 * 500), i % 16);
+            if (i >= 2 * 16)
+                assert_int_equal(output(rig, i % 16),
+                                 operation == GEN_ATOMIC_PREDECREMENT ? *place : old);
+        }
+        assert_memory_equal(rig->buffer, memory, sizeof memory);
+    }
+}
+
 static void a_descriptor_can_be_computed(void **state)
 {
     FOR_EACH_TIER (tier) {
@@ -163,10 +225,13 @@ int main(void)
         cmocka_unit_test(writes_past_a_surface_are_dropped),
         cmocka_unit_test(unmapped_addresses_touch_nothing),
         cmocka_unit_test(narrow_reads_leave_the_rest_undefined),
+        cmocka_unit_test(bytes_are_gathered_up_to_the_end_of_a_surface),
+        cmocka_unit_test(a_message_leaves_its_disabled_channels_alone),
         cmocka_unit_test(blocks),
         cmocka_unit_test(local_memory_and_scratch_start_poisoned),
         cmocka_unit_test(scratch_keeps_only_enabled_channels),
         cmocka_unit_test(atomics_go_in_channel_order),
+        cmocka_unit_test(every_atomic_operation_acts_channel_by_channel),
         cmocka_unit_test(a_descriptor_can_be_computed),
     };
     return cmocka_run_group_tests_name("messages", tests, NULL, NULL);

@@ -69,7 +69,7 @@ static void error(void *context, uint32_t offset, const char *text)
 
 struct rig *rig_reset(void)
 {
-    static const struct eu_ports ports = {map, buffer, image, NULL, report, error};
+    static const struct eu_ports ports = {map, buffer, image, NULL, report, error, NULL};
     struct rig *rig = memset(&the_rig, 0, sizeof the_rig);
     rig->buffer_size = sizeof rig->buffer;
     rig->dispatch = (struct eu_dispatch){
@@ -127,7 +127,8 @@ enum eu_result rig_run(struct rig *rig, const char *tier, const char *program)
     for (unsigned thread = 0; thread < EU_MAX_GROUP_THREADS; thread++) {
         seats[thread] = (struct eu_seat){{[2] = BARRIER_ID, [5] = SCRATCH + 1024 * thread}, thread};
         for (unsigned channel = 0; channel < 32; channel++)
-            ids[thread][channel] = thread * rig->dispatch.simd + channel;
+            ids[thread][channel] = (thread * rig->dispatch.simd + channel) %
+                                   (rig->row_length ? rig->row_length : UINT16_MAX);
     }
     rig->dispatch.leading = (struct eu_payload){(const uint8_t *)ids, 2, sizeof *ids};
     rig->reports[0] = rig->error[0] = '\0';

@@ -13,7 +13,7 @@ struct generator {
     FILE *text;
     uint64_t seed;
     unsigned labels;
-    bool indirect;
+    bool indirect, barriers;
 };
 
 static unsigned below(struct generator *generator, unsigned limit)
@@ -58,24 +58,39 @@ static void arithmetic(struct generator *generator)
     fputs("\n", generator->text);
 }
 
-/* r14 gets addresses in the thread's own part of the buffer, in one of the patterns that matter. */
+/* r14 gets addresses in one of the patterns that matter, which the translator may or may not see.
+ */
+static void addresses(struct generator *generator, const char *predicate)
+{
+    if (below(generator, 2))
+        fprintf(generator->text, "%s mul (16) r14:d r1:uw %s:w; %s add (16) r14:d r14:d %u:w; ",
+                predicate,
+                PICK(generator, "-4", "-1", "0", "1", "2", "3", "4", "8", "12", "16", "20", "68"),
+                predicate, 200 + below(generator, 8));
+    else
+        fprintf(generator->text, "%s; and (16) r14:d r14:d 0x1f9:w; ",
+                PICK(generator, "shl (16) r14:d r1:uw 2:w", "shl (16) r14:d r1:uw 3:w",
+                     "mov (16) r14:d r21<0;1,0>:d", "mov (16) r14:d r22:d",
+                     "mov (16) r14:d r34:d"));
+    fprintf(generator->text, "%s add (16) r14:d r14:d %s; ", predicate,
+            PICK(generator, "r12<0;1,0>:d", "r12<0;1,0>:d", "r16:d"));
+}
+
 static void message(struct generator *generator)
 {
     unsigned data = 20 + below(generator, 8);
-    const char *pattern =
-        PICK(generator, "shl (16) r14:d r1:uw 2:w", "shl (16) r14:d r1:uw 3:w",
-             "mov (16) r14:d r21<0;1,0>:d", "mov (16) r14:d r22:d", "mov (16) r14:d r34:d");
-    fprintf(generator->text,
-            "%s; and (16) r14:d r14:d 0x1f9:w; add (16) r14:d r14:d r12<0;1,0>:d; %s ", pattern,
-            PICK(generator, "", "", "(f0.0)"));
+    const char *predicate = PICK(generator, "", "", "(f0.0)");
+    addresses(generator, below(generator, 4) ? predicate : "(~f0.0)");
+    fprintf(generator->text, "%s ", predicate);
     if (below(generator, 2))
         fprintf(generator->text, "send (16) r%u r14 %s\n", data,
                 PICK(generator, "0xc 0x04205e00", "0xc 0x04405c00", "0xc 0x04605800",
-                     "0xa 0x04210100", "0xc 0x0420a500", "0xa 0x04210500", "0xc 0x0420a5fe"));
+                     "0xa 0x04210100", "0xc 0x0420a500", "0xa 0x04210500", "0xc 0x0420a5fe",
+                     "0xc 0x04805000"));
     else
         fprintf(generator->text, "sends (16) null r14 r%u %s\n", data,
                 PICK(generator, "0x8c 0x04025e00", "0x10c 0x04025c00", "0x20c 0x04025000",
-                     "0x8a 0x04030500"));
+                     "0x8a 0x04030500", "0x8a 0x04030100", "0x18c 0x04025800", "0x10c 0x04025a00"));
 }
 
 /* r32 and r34 stay functions of the local id for as long as the operations allow. */
@@ -100,7 +115,7 @@ static void statements(struct generator *generator, unsigned depth, bool diverge
             index_arithmetic(generator);
         } else if (kind < 6) {
             arithmetic(generator);
-        } else if (kind == 6 || (kind == 7 && divergent)) {
+        } else if (kind == 6 || (kind == 7 && (divergent || !generator->barriers))) {
             message(generator);
         } else if (kind == 7) {
             fputs(BARRIER, generator->text);
@@ -129,9 +144,14 @@ static char *random_kernel(unsigned seed)
 {
     char *text;
     size_t size;
-    struct generator generator = {open_memstream(&text, &size), seed, 0, seed % 4 == 3};
+    struct generator generator = {open_memstream(&text, &size), seed, 0, seed % 4 == 3,
+                                  seed % 7 < 4};
     fputs("(W) shl (1) r12:d r1:uw 6:w; (W) add (1) a0.0:uw r3:uw 640:uw; (W) mov (1) f0.0:ud "
           "r4:ud\n",
+          generator.text);
+    /* r16 differs from row to row of a narrow group. */
+    fputs("(W) mov (16) r14:d 0:w; (W) mov (8) r16:d r12<0;1,0>:d; (W) and (8) r17:d r4<0;1,0>:d "
+          "0x3f0:w\n",
           generator.text);
     for (unsigned i = 0; i < RIG_OUTPUT_REGISTERS; i += 2)
         fprintf(generator.text, "(W) mul (16) r%u:d r%u:d r1:uw\n", 20 + i, 4 + i / 3);
@@ -145,7 +165,7 @@ static void tiers_agree(void **state)
 {
     static struct rig interpreted;
     const char *setting = getenv("EU_TEST_SEEDS");
-    for (unsigned seed = 0; seed < (setting ? strtoul(setting, NULL, 10) : 16); seed++) {
+    for (unsigned seed = 0; seed < (setting ? strtoul(setting, NULL, 10) : 24); seed++) {
         char *kernel = random_kernel(seed);
         for (int translated = 0; translated < 2; translated++) {
             struct rig *rig = rig_reset();
@@ -154,15 +174,20 @@ static void tiers_agree(void **state)
                 rig->inputs[i / 8][i % 8] = below(&numbers, 1u << 31) * 3;
             rig->dispatch.strict = false;
             rig->dispatch.local_bytes = 2048;
-            rig->dispatch.threads = 3;
-            rig->dispatch.right_mask = seed % 3 ? 0xffff : 0x07ff;
+            rig->dispatch.whole_surfaces = seed % 5 < 2;
+            rig->dispatch.threads = seed % 6 == 5 ? 1 : 3;
+            rig->row_length = seed % 11 < 3 ? 4 << seed % 2 : 0;
+            rig->buffer_size = seed % 13 < 4 ? 1301 : RIG_BUFFER_BYTES;
+            rig->dispatch.right_mask = seed % 3 == 1 ? 0xffff : 0xffff >> seed / 3 * 5 % 16;
             rig->dispatch.group_count[0] = 2;
             rig_run_cleanly(rig, rig_tiers[translated ? 1 + seed / 4 % 2 : 0], kernel);
             if (!translated)
                 memcpy(&interpreted, rig, sizeof *rig);
             else if (memcmp(rig->outputs, interpreted.outputs, sizeof rig->outputs) != 0 ||
-                     memcmp(rig->buffer, interpreted.buffer, sizeof rig->buffer) != 0)
-                fail_msg("seed %u:\n%s", seed, kernel);
+                     memcmp(rig->buffer, interpreted.buffer, sizeof rig->buffer) != 0) {
+                fputs(kernel, stderr); /* too long for a failure's message */
+                fail_msg("seed %u", seed);
+            }
         }
         free(kernel);
     }

@@ -1,5 +1,7 @@
 /* Walkers: which groups run, what they can reach, how they stop, and what is counted. */
+#include "host/thread.h"
 #include "sim/command/streamer.h"
+#include "sim/dispatch/watchdog.h"
 #include "tests/sim/rig.h"
 
 #include <errno.h>
@@ -103,6 +105,41 @@ static void cancel_stops_an_endless_kernel(void **state)
     assert_int_equal(pthread_create(&thread, NULL, cancel_once_started, NULL), 0);
     assert_int_equal(run_batch(), SIM_CANCELLED);
     pthread_join(thread, NULL);
+}
+
+static void an_endless_kernel_hangs_its_context(void **state)
+{
+    setenv("CRULLER_SIM_HANG_SECONDS", "0.05", true);
+    rig_become(0x5912);
+    unsetenv("CRULLER_SIM_HANG_SECONDS");
+    load_endless_kernel();
+    emit_setup();
+    emit_launch(100);
+    assert_int_equal(run_batch(), SIM_HUNG);
+    assert_reported("no work-group has finished in 0.05 s");
+}
+
+/* Lets a millisecond of CPU time pass, and then looks at a thread that has run `looks` times as
+ * long as it takes to be looked at. */
+static bool expires(struct watchdog *watchdog, uint64_t limit_ns, uint64_t looks, uint64_t progress)
+{
+    for (clock_t start = clock(); clock() - start <= CLOCKS_PER_SEC / 1000;)
+        continue;
+    return watchdog_expired(watchdog, limit_ns, looks * WATCHDOG_CYCLES, progress);
+}
+
+static void the_watchdog_needs_both_clocks_and_no_progress(void **state)
+{
+    const uint64_t limit = 4000000; /* a little more than one look's worth of cycles */
+    struct watchdog slow = {0}, quick = {0}, advancing = {0}, successive = {0};
+    for (uint64_t i = 1; i < 10; i++) {
+        assert_false(expires(&slow, limit, i > 1 ? 2 : 1, 0));
+        assert_false(expires(&advancing, limit, 1000 * i, i));
+        assert_false(expires(&successive, limit, i % 2 ? 1 : 1000, 0));
+    }
+    assert_false(expires(&quick, NS_PER_SECOND, 1, 0));
+    assert_false(expires(&quick, NS_PER_SECOND, 1000000, 0));
+    assert_true(expires(&slow, limit, 3, 0));
 }
 
 /* A space that asks for preemption when a kernel first reaches the second page of DATA. */
@@ -237,6 +274,8 @@ int main(void)
         RIG_TEST(access_stops_at_the_end_of_a_mapping),
         RIG_TEST(bad_mappings_are_refused),
         RIG_TEST(cancel_stops_an_endless_kernel),
+        RIG_TEST(an_endless_kernel_hangs_its_context),
+        cmocka_unit_test(the_watchdog_needs_both_clocks_and_no_progress),
         RIG_TEST(preempted_walker_resumes_from_its_image),
         RIG_TEST(command_level_preemption_waits_for_the_walker),
         RIG_TEST(missing_entry_faults),

@@ -5,6 +5,7 @@
 #include "tests/sim/rig.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static union registers {
@@ -239,6 +240,76 @@ static void media_blocks_repeat_and_clip_at_edges(void **state)
     assert_memory_equal(at(DATA), ((uint32_t[]){1, 2, 0, 0, 6, 7, 0, 0, 0}), 36);
 }
 
+static unsigned short_cuts_taken;
+
+/* Sends the message both ways, from the same memory. */
+static bool compare_ways(struct bindings *bindings, const struct eu_message *given)
+{
+    static uint8_t before[8192], after[sizeof before];
+    struct eu_message message = *given;
+    bool samples = message.response_registers;
+    message.sfid = samples ? GEN_SFID_SAMPLER : GEN_SFID_DATA1;
+    message.channels = message.response_registers > 4 ? 0xffff : 0xff;
+
+    memcpy(before, at(DATA), sizeof before);
+    assert_true((samples ? sampler_message : typed_message)(bindings, &message));
+    union registers expected = response;
+    memcpy(after, at(DATA), sizeof after);
+    memcpy(at(DATA), before, sizeof before);
+    memset(&response, 0, (size_t)32 * message.response_registers);
+    if (image_short_cut(bindings, &message)) {
+        assert_memory_equal(&response, &expected, sizeof response);
+        assert_memory_equal(at(DATA), after, sizeof after);
+        short_cuts_taken++;
+    }
+    return true;
+}
+
+/* In every other round, one coordinate may be outside the 13 by 7 texels. */
+static void choose_coordinates(unsigned round, unsigned registers, bool floats, bool normalized)
+{
+    memset(&payload, 0, sizeof payload);
+    for (unsigned i = 0; i < 16 * registers; i++) {
+        unsigned size = i < 8 * registers ? 13 : 7, quarters = lrand48() % (4 * size);
+        float place = round % 2 && i == round % 16 ? (float)quarters - 9 : (float)quarters / 4;
+        if (floats)
+            payload.values[i / 8][i % 8] = normalized ? place / (float)size : place;
+        else
+            payload.bits[i / 8][i % 8] = (int32_t)place;
+    }
+}
+
+static void short_cuts_change_nothing(void **state)
+{
+#define CODE(name, code, ...) code,
+    static const unsigned codes[] = {GEN9_FORMATS(CODE)};
+    srand48(1);
+    for (unsigned round = 0; round < 8 * COUNT(codes); round++) {
+        const struct gen9_format *format = gen9_find_format(codes[round / 8]);
+        uint32_t *surface = bind_image(format->code, 13, 7, 256);
+        unsigned registers = 1 + round / 2 % 2;
+        uint32_t simd16 =
+            registers > 1 ? gen_desc(GEN_DESC_SAMPLER_SIMD, GEN_SAMPLER_SIMD8 ^ GEN_SAMPLER_SIMD16)
+                          : 0;
+        gen9_set(surface, GEN9_SURFACE_TILING, round & 4 ? GEN9_TILING_Y : GEN9_TILING_LINEAR);
+        gen9_set(at(SAMPLER), GEN9_SAMPLER_UNNORMALIZED, round % 3 == 0);
+        for (unsigned i = 0; i < 2048; i++)
+            at(DATA)[i] = mrand48();
+
+        choose_coordinates(round, registers, true, round % 3);
+        send(compare_ways, sampler_descriptor(GEN_SAMPLER_SAMPLE_LZ) ^ simd16, 2 * registers,
+             4 * registers);
+        choose_coordinates(round, registers, false, false);
+        send(compare_ways, sampler_descriptor(GEN_SAMPLER_LOAD) ^ simd16, 3 * registers,
+             4 * registers);
+        choose_coordinates(round, 1, false, false);
+        for (unsigned i = 0; i < 32; i++)
+            payload.values[2 + i / 8][i % 8] = (float)(3 * drand48() - 1.5);
+        send(compare_ways, typed_descriptor(GEN_DATA1_TYPED_WRITE), 6, 0);
+    }
+    assert_true(short_cuts_taken > 8 * COUNT(codes));
+}
+
 static void what_is_not_modelled_is_an_error(void **state)
 {
     uint32_t *surface = bind_image(GEN9_FORMAT_R32_UINT, 2, 2, 16);
@@ -262,6 +333,7 @@ int main(void)
         RIG_TEST(layers_follow_the_pitch),
         RIG_TEST(typed_atomics_return_the_old_value),
         RIG_TEST(media_blocks_repeat_and_clip_at_edges),
+        RIG_TEST(short_cuts_change_nothing),
         RIG_TEST(what_is_not_modelled_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -67,7 +67,7 @@ enum ir_code {
     IR_SET_ROUNDING, /* that of the operations above, from the cr0.0 in `a` */
     IR_SEND,         /* this instruction's message, for the channels in mask `a` */
     IR_REPORT,       /* unless `a` is zero, the rule numbered `immediate` is broken */
-    IR_POLL,         /* if `a` is zero, see whether to stop or to let other threads run */
+    IR_POLL,         /* if `a` is zero, eu_poll with the cycles in `b` */
     IR_FAIL,         /* unless there is an `a` that is zero, stop with the error in `text` */
 
     /* Each block ends with one of these, or with a failure. */

@@ -9,11 +9,8 @@
 #include "sim/eu/lift/lifter.h"
 
 #include "gen9/messages.h"
+#include "sim/eu/eu.h"
 #include "sim/isa/rules.h"
-
-enum {
-    POLL_INTERVAL = 1024
-};
 
 static uint32_t waiting_at(int32_t join)
 {
@@ -40,17 +37,26 @@ static bool converges(const struct lifter *lifter)
     return true;
 }
 
+/* Polls when the count passes a multiple of the interval. A block that restarts does not again. */
+static void lift_clock(struct lifter *lifter)
+{
+    struct ir *ir = lifter->ir;
+    struct ir_region clock = ir_strided(EU_REGISTER(cycles), 8, 1, 1);
+    uint32_t round = lifter->block->least_cycles;
+    ir_value cycles = ir_with(ir, IR_ADD, ir_read(ir, clock, 1), round);
+    ir_write(ir, clock, cycles, 0);
+    ir_value past = ir_with(ir, IR_AND, cycles, EU_POLL_CYCLES - 1);
+    ir_binary(ir, IR_POLL, ir_binary(ir, IR_LESS, ir_like(ir, past, round - 1), past), cycles);
+}
+
 static void lift_arrival(struct lifter *lifter)
 {
     struct ir *ir = lifter->ir;
     const struct flow_block *block = lifter->block;
     bool joins = block->join != FLOW_NONE && may_wait_at(lifter, block->join);
 
-    if (block->loop_head) {
-        ir_value iterations = ir_with(ir, IR_ADD, ir_get(ir, EU_REGISTER(iterations)), 1);
-        ir_put(ir, EU_REGISTER(iterations), iterations);
-        ir_effect(ir, IR_POLL, ir_with(ir, IR_AND, iterations, POLL_INTERVAL - 1));
-    }
+    if (block->loop_head)
+        lift_clock(lifter);
     if ((block->loop_head || block->after_wait) && lifter->flow->changes_rounding)
         ir_effect(ir, IR_SET_ROUNDING, ir_get(ir, EU_REGISTER(control)));
 

@@ -4,6 +4,8 @@
 #include "sim/eu/thread.h"
 #include "sim/isa/access.h"
 
+#include <string.h>
+
 struct port_message {
     struct eu_thread *thread;
     uint32_t instruction;
@@ -17,6 +19,11 @@ struct port_message {
 
 /* buffers.c. False after a fault. */
 bool port_execute(struct port_message *message);
+/* The channels that take part in a scattered or atomic message, and a byte address for each. */
+uint32_t port_channels(const struct port_message *message, uint64_t *restrict addresses);
+
+/* atomics.c */
+void port_update(struct port_message *message);
 
 /*
  * windows.c: the host address of a message's address, with the number of bytes from there that are
@@ -30,3 +37,37 @@ uint64_t port_gpu_address(const struct port_message *message, uint64_t address);
 
 /* ordering.c: takes note of a store to memory, or checks a load. */
 void port_check_order(struct port_message *message, uint64_t address);
+
+static inline uint64_t port_slot(const uint8_t *row, unsigned size, unsigned index)
+{
+    uint64_t qword;
+    uint32_t dword;
+    if (size == 8)
+        return memcpy(&qword, row + 8 * index, 8), qword;
+    return memcpy(&dword, row + 4 * index, 4), dword;
+}
+
+static inline uint8_t *port_within_window(const struct eu_window *window, uint64_t address,
+                                          unsigned size)
+{
+    uint64_t offset = address - window->start;
+    return offset < window->size && size <= window->size - offset ? window->host + offset : NULL;
+}
+
+static inline void port_count_lines(const struct port_message *message, uint64_t address,
+                                    unsigned size)
+{
+    struct eu_worker *worker = message->thread->worker;
+    if (worker->statistics && message->access.surface != GEN_SURFACE_LOCAL)
+        port_touch(worker, port_gpu_address(message, address), size);
+}
+
+/* The data to write, or the place for what is read. */
+static inline uint8_t *port_data(const struct port_message *message)
+{
+    const struct access *access = &message->access;
+    if (!access->writes)
+        return message->response;
+    return (uint8_t *)message->payload +
+           (access->header + access->address_registers) * GEN_REGISTER_BYTES;
+}

@@ -1,16 +1,15 @@
 /* Gathers a send's payload and hands the message to its shared function. */
 #include "sim/eu/messages/port.h"
 
-#include <immintrin.h>
-#include <string.h>
+#include <xmmintrin.h>
 
 enum {
     MAX_MESSAGE_BYTES = 32 * GEN_REGISTER_BYTES
 };
 
-static uint8_t *registers_at(struct eu_thread *thread, const struct isa_operand *operand)
+static uint8_t *registers_at(uint8_t *general, const struct isa_operand *operand)
 {
-    return thread->registers.general + operand->number * GEN_REGISTER_BYTES;
+    return general + operand->number * GEN_REGISTER_BYTES;
 }
 
 static bool fits(const struct isa_operand *operand, unsigned registers)
@@ -28,10 +27,13 @@ static bool is_usable_in_place(const struct isa_instruction *isa, unsigned first
            (isa->destination.number >= end || isa->destination.number + response <= start);
 }
 
-static void copy_registers(uint8_t *to, const uint8_t *from, unsigned count)
+/* A register is stored in one piece, or whoever loads it so would stall. */
+static inline __attribute__((always_inline)) void copy_registers(uint8_t *to, const uint8_t *from,
+                                                                 unsigned count)
 {
+    typedef uint32_t whole __attribute__((vector_size(GEN_REGISTER_BYTES), aligned(4), may_alias));
     for (unsigned i = 0; i < count; i++)
-        memcpy(to + i * GEN_REGISTER_BYTES, from + i * GEN_REGISTER_BYTES, GEN_REGISTER_BYTES);
+        ((volatile whole *)to)[i] = ((const whole *)from)[i];
 }
 
 static uint32_t address_dword(const struct eu_thread *thread, unsigned index)
@@ -44,13 +46,26 @@ static bool fence(struct eu_thread *thread, uint32_t descriptor)
 {
     struct eu_worker *worker = thread->worker;
     thread->fences++;
-    _mm_mfence();
+    atomic_thread_fence(memory_order_seq_cst);
     if (gen_desc_get(descriptor, GEN_DESC_FENCE_FLUSHES) && worker->dispatch->ports->fence)
         worker->dispatch->ports->fence(worker->context, descriptor);
     return true;
 }
 
-static bool deliver(struct eu_thread *thread, uint32_t instruction, struct eu_message *message)
+/* The kernel's rounding mode is the execution unit's alone. */
+static bool pass_on(struct eu_worker *worker, const struct eu_message *message)
+{
+    if (!worker->flow->changes_rounding)
+        return worker->dispatch->ports->image(worker->context, message);
+    unsigned mode = _mm_getcsr();
+    _mm_setcsr(EU_DEFAULT_MXCSR);
+    bool done = worker->dispatch->ports->image(worker->context, message);
+    _mm_setcsr(mode);
+    return done;
+}
+
+static inline __attribute__((always_inline)) bool
+deliver(struct eu_thread *thread, uint32_t instruction, struct eu_message *message)
 {
     struct eu_worker *worker = thread->worker;
     struct eu_window *window = &thread->windows[worker->flow->instructions[instruction].site];
@@ -63,7 +78,7 @@ static bool deliver(struct eu_thread *thread, uint32_t instruction, struct eu_me
             eu_check_send(thread, instruction, message);
     }
     if (window->access.kind == ACCESS_IMAGE)
-        return worker->dispatch->ports->image(worker->context, message);
+        return pass_on(worker, message);
 
     struct port_message port = {
         .thread = thread,
@@ -90,7 +105,8 @@ static bool deliver(struct eu_thread *thread, uint32_t instruction, struct eu_me
     return port_execute(&port);
 }
 
-bool eu_send(struct eu_thread *thread, uint32_t instruction, uint32_t channels)
+__attribute__((target_clones("avx2", "default"))) static bool
+send_from(struct eu_thread *thread, uint32_t instruction, uint32_t channels, uint8_t *general)
 {
     struct eu_worker *worker = thread->worker;
     const struct flow_instruction *send = &worker->flow->instructions[instruction];
@@ -105,7 +121,7 @@ bool eu_send(struct eu_thread *thread, uint32_t instruction, uint32_t channels)
         .channels = channels,
         .payload = payload,
         .response = isa->destination.file == GEN_FILE_GRF
-                        ? (uint32_t *)registers_at(thread, &isa->destination)
+                        ? (uint32_t *)registers_at(general, &isa->destination)
                         : discarded,
         .offset = send->offset,
         .touch = worker->statistics ? port_touch : NULL,
@@ -122,11 +138,11 @@ bool eu_send(struct eu_thread *thread, uint32_t instruction, uint32_t channels)
         return eu_fail(thread, instruction, "a message does not lie within the general registers");
 
     if (is_usable_in_place(isa, first, second, message.response_registers)) {
-        message.payload = (uint32_t *)registers_at(thread, &isa->sources[0]);
+        message.payload = (uint32_t *)registers_at(general, &isa->sources[0]);
     } else {
-        copy_registers((uint8_t *)payload, registers_at(thread, &isa->sources[0]), first);
+        copy_registers((uint8_t *)payload, registers_at(general, &isa->sources[0]), first);
         copy_registers((uint8_t *)payload + first * GEN_REGISTER_BYTES,
-                       registers_at(thread, &isa->sources[1]), second);
+                       registers_at(general, &isa->sources[1]), second);
     }
 
     eu_follow_generation(worker);
@@ -135,4 +151,14 @@ bool eu_send(struct eu_thread *thread, uint32_t instruction, uint32_t channels)
     if (worker->statistics)
         worker->statistics->cache_lines += worker->line_count;
     return delivered;
+}
+
+bool eu_send(struct eu_thread *thread, uint32_t instruction, uint32_t channels)
+{
+    return send_from(thread, instruction, channels, thread->registers.general);
+}
+
+bool eu_send_staged(struct eu_thread *thread, uint32_t instruction, uint32_t channels)
+{
+    return send_from(thread, instruction, channels, thread->staged);
 }

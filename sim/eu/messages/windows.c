@@ -96,6 +96,7 @@ static void move_window(struct eu_window *window, uint64_t start, uint64_t size,
 {
     window->start = start;
     window->size = size;
+    window->size_from_zero = start ? 0 : size;
     window->host = host;
 }
 

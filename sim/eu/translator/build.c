@@ -149,6 +149,17 @@ LLVMValueRef resize(struct emitter *emitter, LLVMValueRef value, unsigned bits, 
                                       lanes_type(emitter, bits, lanes_of(value)), is_signed, "");
 }
 
+LLVMValueRef with_constant(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef a, uint64_t b)
+{
+    return LLVMBuildBinOp(emitter->builder, opcode, a, constant_like(a, b), "");
+}
+
+LLVMValueRef least(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b)
+{
+    return intrinsic(emitter, "llvm.umin", (LLVMTypeRef[]){LLVMTypeOf(a), NULL},
+                     (LLVMValueRef[]){a, b, NULL});
+}
+
 LLVMValueRef truths_of(struct emitter *emitter, LLVMValueRef mask, unsigned lanes)
 {
     if (!LLVMIsAConstantInt(mask))
@@ -210,6 +221,11 @@ LLVMValueRef thread_field(struct emitter *emitter, size_t offset)
 LLVMValueRef register_address(struct emitter *emitter, uint32_t offset)
 {
     return thread_field(emitter, offsetof(struct eu_thread, registers) + offset);
+}
+
+LLVMValueRef spare_bytes(struct emitter *emitter)
+{
+    return thread_field(emitter, offsetof(struct eu_thread, temporaries));
 }
 
 static void set_metadata(struct emitter *emitter, LLVMValueRef instruction, const char *kind,

@@ -8,7 +8,7 @@
 
 /* The start of the thread's temporaries, for whatever needs a place in memory for a moment. */
 enum {
-    SPARE_BYTES = 64
+    SPARE_BYTES = 256
 };
 
 struct emitter {
@@ -17,11 +17,15 @@ struct emitter {
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     LLVMValueRef function, thread, services;
+    /* Code that runs whole groups lends `thread` to each `seat` in turn, and counts `group`. */
+    LLVMValueRef seat, group;
     LLVMTypeRef i32, i64, pointer;
-    LLVMBasicBlockRef faulted;
+    LLVMBasicBlockRef faulted, ended;
 
     struct node *node; /* being built */
     uint32_t instruction;
+    unsigned predicate;        /* equal in instructions that the same flag bits govern; else 0 */
+    unsigned flag_versions[2]; /* of f0 and f1 */
     LIST(struct kept_scalar) kept_scalars; /* in the thread's temporaries, across pauses */
     LIST(struct task) tasks; /* phis and stores to be completed once all nodes are built */
 };
@@ -50,6 +54,10 @@ LLVMValueRef slice(struct emitter *emitter, LLVMValueRef value, unsigned first, 
 LLVMValueRef join(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b);
 LLVMValueRef cast(struct emitter *emitter, LLVMValueRef value, LLVMTypeRef type);
 LLVMValueRef resize(struct emitter *emitter, LLVMValueRef value, unsigned bits, bool is_signed);
+/* An integer operation whose second operand is a constant in every lane. */
+LLVMValueRef with_constant(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef a, uint64_t b);
+/* The unsigned minimum. */
+LLVMValueRef least(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b);
 /* Between a mask and a truth per lane. */
 LLVMValueRef truths_of(struct emitter *emitter, LLVMValueRef mask, unsigned lanes);
 LLVMValueRef mask_of(struct emitter *emitter, LLVMValueRef truths);
@@ -62,6 +70,7 @@ LLVMValueRef intrinsic(struct emitter *emitter, const char *name, LLVMTypeRef *t
 LLVMValueRef offset_by(struct emitter *emitter, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef thread_field(struct emitter *emitter, size_t offset);
 LLVMValueRef register_address(struct emitter *emitter, uint32_t offset);
+LLVMValueRef spare_bytes(struct emitter *emitter);
 LLVMValueRef load(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer);
 /* For memory that does not change during a call of the function. */
 LLVMValueRef load_constant(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer);
@@ -102,6 +111,8 @@ void registers_write(struct emitter *emitter, const struct ir_region *region, LL
                      LLVMValueRef mask, LLVMValueRef moved_by);
 /* The mask of the active ones among these channels. */
 LLVMValueRef registers_enabled(struct emitter *emitter, unsigned first_channel, unsigned lanes);
+/* Comes before each instruction's reads and writes. */
+void registers_note_predicate(struct emitter *emitter, const struct isa_instruction *isa);
 void registers_begin(struct emitter *emitter);
 void registers_finish(struct emitter *emitter);
 

@@ -25,9 +25,8 @@ static void jump(struct emitter *emitter, struct node *to)
 static void leave(struct emitter *emitter, enum eu_pause pause)
 {
     close_node(emitter);
-    if (pause == EU_PAUSE_BARRIER || pause == EU_PAUSE_YIELD)
-        store(emitter, constant32(emitter, emitter->node->resumption->order),
-              thread_field(emitter, offsetof(struct eu_thread, resume)));
+    store(emitter, constant32(emitter, emitter->node->resumption->order),
+          thread_field(emitter, offsetof(struct eu_thread, resume)));
     LLVMBuildRet(emitter->builder, constant32(emitter, pause));
 }
 
@@ -60,14 +59,15 @@ static void fall_through(struct emitter *emitter)
 static void emit_branch(struct emitter *emitter, LLVMValueRef taken)
 {
     struct node *node = emitter->node;
-    struct ir_region counter = ir_strided(EU_REGISTER(iterations), 4, 1, 1);
-    LLVMValueRef iterations = node->resumption ? registers_read(emitter, &counter, 1, NULL) : NULL;
     LLVMBasicBlockRef not_taken = split(emitter, taken);
 
-    if (iterations) {
+    if (node->resumption) { /* a loop that may spin yields every 256 rounds */
         LLVMBasicBlockRef yield = new_block(emitter);
-        expect(emitter,
-               LLVMBuildIsNotNull(emitter->builder, resize(emitter, iterations, 8, false), ""),
+        LLVMValueRef counter = thread_field(emitter, offsetof(struct eu_thread, spins));
+        LLVMValueRef spins =
+            with_constant(emitter, LLVMAdd, load(emitter, emitter->i32, counter), 1);
+        store(emitter, spins, counter);
+        expect(emitter, LLVMBuildIsNotNull(emitter->builder, resize(emitter, spins, 8, false), ""),
                yield);
         LLVMBasicBlockRef usual = LLVMGetInsertBlock(emitter->builder);
         go_on_in(emitter, yield);
@@ -100,7 +100,7 @@ static void emit_return(struct emitter *emitter, LLVMValueRef offset, LLVMValueR
 
 /* A report, a poll or a failure, on a side path that is taken unless `usual` holds. */
 static void emit_rare(struct emitter *emitter, const struct ir_operation *operation,
-                      LLVMValueRef usual)
+                      LLVMValueRef usual, LLVMValueRef cycles)
 {
     LLVMValueRef instruction = constant32(emitter, emitter->instruction);
     if (is_all_ones(usual))
@@ -118,7 +118,7 @@ static void emit_rare(struct emitter *emitter, const struct ir_operation *operat
         LLVMBuildBr(emitter->builder, next);
     } else {
         /* Only the loops that may spin can yield, and they do so on their way back. */
-        LLVMValueRef pause = call_service(emitter, SERVICE(poll), instruction, instruction, true);
+        LLVMValueRef pause = call_service(emitter, SERVICE(poll), cycles, instruction, true);
         LLVMBasicBlockRef stopped = new_block(emitter);
         LLVMBuildCondBr(emitter->builder,
                         LLVMBuildICmp(emitter->builder, LLVMIntEQ, pause,
@@ -139,7 +139,7 @@ static void set_rounding(struct emitter *emitter, LLVMValueRef control)
         word = choose(emitter, clear, word,
                       LLVMBuildOr(emitter->builder, word, constant32(emitter, eu_mxcsr(bit)), ""));
     }
-    LLVMValueRef place = thread_field(emitter, offsetof(struct eu_thread, temporaries));
+    LLVMValueRef place = spare_bytes(emitter);
     store(emitter, word, place);
     intrinsic(emitter, "llvm.x86.sse.ldmxcsr", (LLVMTypeRef[]){NULL},
               (LLVMValueRef[]){place, NULL});
@@ -160,11 +160,11 @@ static void emit_effect(struct emitter *emitter, const struct ir_operation *oper
         emit_send(emitter, a);
         break;
     case IR_POLL:
-        emit_rare(emitter, operation, LLVMBuildIsNotNull(emitter->builder, a, ""));
+        emit_rare(emitter, operation, LLVMBuildIsNotNull(emitter->builder, a, ""), b);
         break;
     case IR_REPORT:
     case IR_FAIL:
-        emit_rare(emitter, operation, is_zero(emitter, a ? a : constant32(emitter, 1)));
+        emit_rare(emitter, operation, is_zero(emitter, a ? a : constant32(emitter, 1)), NULL);
         break;
     case IR_BRANCH:
         emit_branch(emitter, a);
@@ -173,7 +173,8 @@ static void emit_effect(struct emitter *emitter, const struct ir_operation *oper
         emit_return(emitter, a, b);
         break;
     case IR_END:
-        leave(emitter, EU_PAUSE_ENDED);
+        close_node(emitter);
+        LLVMBuildBr(emitter->builder, emitter->ended);
         break;
     default:
         if (operation->code == IR_WAIT && emitter->node->resumption)
@@ -191,6 +192,8 @@ static void emit_block(struct emitter *emitter, const struct flow_block *block)
          emitter->instruction++) {
         lift_instruction(&ir, emitter->graph->flow, block, emitter->instruction,
                          emitter->graph->request.mode, emitter->node->may_wait);
+        registers_note_predicate(emitter,
+                                 &emitter->graph->flow->instructions[emitter->instruction].isa);
         for (unsigned i = 1; i < ir.count; i++) {
             if (ir.operations[i].code < IR_WRITE)
                 values[i] = emit_operation(emitter, &ir.operations[i], values);
@@ -217,7 +220,7 @@ static void declare_function(struct emitter *emitter)
     LLVMTypeRef parameters[] = {emitter->pointer, emitter->pointer};
     emitter->function = LLVMAddFunction(emitter->module, "run_thread",
                                         LLVMFunctionType(emitter->i32, parameters, 2, false));
-    emitter->thread = LLVMGetParam(emitter->function, 0);
+    emitter->thread = emitter->seat = LLVMGetParam(emitter->function, 0);
     emitter->services = LLVMGetParam(emitter->function, 1);
 
     add_attribute(emitter, 1, "noalias", 0);
@@ -232,21 +235,73 @@ static void declare_function(struct emitter *emitter)
 }
 
 /* Goes to the entry, or to where the thread paused. */
-static void emit_dispatch(struct emitter *emitter)
+static void emit_resumptions(struct emitter *emitter)
 {
     struct graph *graph = emitter->graph;
-    go_on_in(emitter, new_block(emitter));
-    FOR_EACH (node, graph->order)
-        (*node)->head = new_block(emitter);
-
     LLVMValueRef resume =
         load(emitter, emitter->i32, thread_field(emitter, offsetof(struct eu_thread, resume)));
     LLVMValueRef choice = LLVMBuildSwitch(emitter->builder, resume, graph->entry->head, 0);
     FOR_EACH (node, graph->order)
         if ((*node)->resumes)
             LLVMAddCase(choice, constant32(emitter, (*node)->order), (*node)->head);
+    go_on_in(emitter, emitter->ended);
+}
 
-    go_on_in(emitter, emitter->faulted = new_block(emitter));
+static LLVMValueRef begin_loop(struct emitter *emitter, LLVMValueRef first)
+{
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(emitter->builder), head = new_block(emitter);
+    LLVMBuildBr(emitter->builder, head);
+    go_on_in(emitter, head);
+    LLVMValueRef counter = LLVMBuildPhi(emitter->builder, LLVMTypeOf(first), "");
+    LLVMAddIncoming(counter, &first, &before, 1);
+    return counter;
+}
+
+/* `end` is the offset of the thread's field that `next` has to reach. */
+static void end_loop(struct emitter *emitter, LLVMValueRef counter, LLVMValueRef next, size_t end)
+{
+    LLVMBasicBlockRef last = LLVMGetInsertBlock(emitter->builder), after = new_block(emitter);
+    LLVMValueRef limit = load_constant(emitter, LLVMTypeOf(next), thread_field(emitter, end));
+    LLVMAddIncoming(counter, &next, &last, 1);
+    LLVMBuildCondBr(emitter->builder, LLVMBuildICmp(emitter->builder, LLVMIntEQ, next, limit, ""),
+                    after, LLVMGetInstructionParent(counter));
+    go_on_in(emitter, after);
+}
+
+/* Puts the kernel in loops over groups and threads, out of which LLVM lifts what they share. */
+static void emit_group_loops(struct emitter *emitter)
+{
+    bool has_seats = emitter->graph->request.shares_group;
+    emitter->group = begin_loop(
+        emitter, load_constant(emitter, emitter->i32,
+                               thread_field(emitter, offsetof(struct eu_thread, payload[4]))));
+    if (has_seats)
+        emitter->seat = begin_loop(emitter, emitter->thread);
+    LLVMBuildBr(emitter->builder, emitter->graph->entry->head);
+
+    go_on_in(emitter, emitter->ended);
+    if (has_seats)
+        end_loop(emitter, emitter->seat,
+                 offset_by(emitter, emitter->seat, constant32(emitter, sizeof(struct eu_thread))),
+                 offsetof(struct eu_thread, threads_end));
+    end_loop(emitter, emitter->group, with_constant(emitter, LLVMAdd, emitter->group, 1),
+             offsetof(struct eu_thread, group_end));
+}
+
+static void emit_frame(struct emitter *emitter)
+{
+    go_on_in(emitter, new_block(emitter));
+    FOR_EACH (node, emitter->graph->order)
+        (*node)->head = new_block(emitter);
+    emitter->ended = new_block(emitter);
+    emitter->faulted = new_block(emitter);
+
+    if (emitter->graph->request.runs_groups)
+        emit_group_loops(emitter);
+    else
+        emit_resumptions(emitter);
+    LLVMBuildRet(emitter->builder, constant32(emitter, EU_PAUSE_ENDED));
+    go_on_in(emitter, emitter->faulted);
     LLVMBuildRet(emitter->builder, constant32(emitter, EU_PAUSE_FAULTED));
 }
 
@@ -262,7 +317,7 @@ LLVMModuleRef emit_module(LLVMContextRef context, struct graph *graph)
         .pointer = LLVMPointerTypeInContext(context, 0),
     };
     declare_function(&emitter);
-    emit_dispatch(&emitter);
+    emit_frame(&emitter);
     FOR_EACH (node, graph->order) {
         emitter.node = *node;
         go_on_in(&emitter, emitter.node->head);

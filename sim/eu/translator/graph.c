@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sim/isa/access.h"
+#include "gen9/messages.h"
 
 static struct allocation {
     struct allocation *next;
@@ -82,27 +82,6 @@ bool graph_descriptor(const struct flow *flow, uint32_t send, uint32_t *descript
 
 /* ---- Edges ---- */
 
-static struct access access_at(const struct flow *flow, uint32_t index)
-{
-    const struct isa_instruction *isa = &flow->instructions[index].isa;
-    return access_decode(gen_desc_get(isa->send.extended_descriptor, GEN_EXDESC_SFID),
-                         isa->send.descriptor);
-}
-
-/* Whether a loop may be waiting for another thread: it has a fence, or an atomic that returns. */
-static bool may_spin(const struct flow *flow, const struct flow_block *last)
-{
-    for (uint32_t i = flow->blocks[last->jump].first; i < last->first + last->count; i++) {
-        struct access access = access_at(flow, i);
-        if (flow->instructions[i].isa.opcode == GEN_OP_WAIT)
-            return false;
-        if ((access.kind == ACCESS_ATOMIC || access.kind == ACCESS_FENCE) &&
-            access.response_registers)
-            return true;
-    }
-    return false;
-}
-
 static void add_resumption(struct node *node, struct node *target)
 {
     node->resumption = allocate(1, sizeof *node);
@@ -137,8 +116,7 @@ static void add_successors(struct graph *graph, int32_t index)
         add_returns(graph, index);
     if (block->jump != FLOW_NONE) {
         APPEND(node->successors, &graph->nodes[block->jump]);
-        if (block->jump <= index && opcode != GEN_OP_CALL && graph->request.shares_group &&
-            may_spin(graph->flow, block))
+        if (block->may_spin && graph->request.shares_group)
             add_resumption(node, &graph->nodes[block->jump]);
     }
     if (block->next != FLOW_NONE && opcode == GEN_OP_WAIT && graph->request.shares_group)

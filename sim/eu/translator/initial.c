@@ -2,6 +2,12 @@
  */
 #include "sim/eu/translator/pieces.h"
 
+static LLVMValueRef load_from(struct emitter *emitter, LLVMValueRef thread, size_t field,
+                              LLVMTypeRef type)
+{
+    return load_constant(emitter, type, offset_by(emitter, thread, constant32(emitter, field)));
+}
+
 static LLVMValueRef initial_dword(struct emitter *emitter, uint32_t offset)
 {
     uint32_t dispatch_mask = emitter->graph->request.dispatch_mask;
@@ -15,7 +21,7 @@ static LLVMValueRef initial_dword(struct emitter *emitter, uint32_t offset)
         field = offsetof(struct eu_thread, payload[8]);
     else
         return constant32(emitter, offset < EU_REGISTER(control[0]) ? EU_POISON * 0x01010101u : 0);
-    return field ? load_constant(emitter, emitter->i32, thread_field(emitter, field))
+    return field ? load_from(emitter, emitter->seat, field, emitter->i32)
                  : constant32(emitter, dispatch_mask);
 }
 
@@ -24,10 +30,32 @@ bool is_payload(const struct emitter *emitter, uint32_t offset)
     return offset < emitter->graph->request.payload_registers * GEN_REGISTER_BYTES;
 }
 
-static LLVMValueRef payload_at(struct emitter *emitter, uint32_t offset, LLVMTypeRef type)
+/* What all threads share is read from the first, so that it is read once. */
+static LLVMValueRef payload_at(struct emitter *emitter, uint32_t offset, LLVMTypeRef type,
+                               unsigned size)
 {
-    return load_constant(emitter, type,
-                         thread_field(emitter, offsetof(struct eu_thread, payload) + offset));
+    const struct translation_request *request = &emitter->graph->request;
+    unsigned first = offset / GEN_REGISTER_BYTES, last = (offset + size - 1) / GEN_REGISTER_BYTES;
+    bool is_own = !first || (last >= request->first_own &&
+                             first < request->first_own + request->own_registers);
+    return load_from(emitter, is_own ? emitter->seat : emitter->thread,
+                     offsetof(struct eu_thread, payload) + offset, type);
+}
+
+/* In code that runs whole groups, only the first thread is given the ids in r0. */
+static LLVMValueRef with_group_ids(struct emitter *emitter, struct range range, LLVMValueRef value)
+{
+    LLVMValueRef ids[8] = {[1] = emitter->group};
+    struct source sources[MAX_BYTES] = {{0}};
+    for (unsigned dword = 6; dword < 8; dword++)
+        ids[dword] =
+            load_from(emitter, emitter->thread,
+                      offsetof(struct eu_thread, payload) + (size_t)4 * dword, emitter->i32);
+    for (uint32_t i = 0, offset = range.offset; i < range.size; i++, offset++)
+        sources[i] = offset < GEN_REGISTER_BYTES && ids[offset / 4]
+                         ? (struct source){ids[offset / 4], offset % 4}
+                         : (struct source){value, i};
+    return compose(emitter, sources, range.element, range.size / range.element);
 }
 
 /* Words of the payload that the request has a pattern for; NULL for any other range. */
@@ -40,7 +68,7 @@ static LLVMValueRef patterned_words(struct emitter *emitter, struct range range)
         first + words.lanes > emitter->graph->request.patterns[index].words)
         return NULL;
     const struct word_pattern *pattern = &emitter->graph->request.patterns[index];
-    words.scalar = payload_at(emitter, range.offset - 2 * first, lanes_type(emitter, 16, 1));
+    words.scalar = payload_at(emitter, range.offset - 2 * first, lanes_type(emitter, 16, 1), 2);
     words.scalar = LLVMBuildAnd(emitter->builder, words.scalar,
                                 constant_like(words.scalar, UINT64_MAX << pattern->zero_bits), "");
     for (unsigned i = 0; i < words.lanes; i++)
@@ -55,8 +83,12 @@ LLVMValueRef initial_value(struct emitter *emitter, struct range range)
     LLVMValueRef words = patterned_words(emitter, range);
     if (words)
         return words;
-    if (is_payload(emitter, range.offset))
-        return payload_at(emitter, range.offset, type_of(emitter, range));
+    if (is_payload(emitter, range.offset)) {
+        LLVMValueRef value = payload_at(emitter, range.offset, type_of(emitter, range), range.size);
+        return emitter->group && range.offset < GEN_REGISTER_BYTES
+                   ? with_group_ids(emitter, range, value)
+                   : value;
+    }
     if (range.offset + range.size <= EU_REGISTER(control[0]))
         return constant_like(LLVMGetPoison(type_of(emitter, range)),
                              EU_POISON * 0x0101010101010101);

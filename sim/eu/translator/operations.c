@@ -188,10 +188,8 @@ static LLVMValueRef fused_to_odd(struct emitter *emitter, LLVMValueRef *operands
         }
         LLVMValueRef differ = LLVMBuildXor(emitter->builder, bounds[0], bounds[1], "");
         parts[first / HOST_LANES] =
-            LLVMBuildOr(emitter->builder,
-                        intrinsic(emitter, "llvm.umin", (LLVMTypeRef[]){integer, NULL},
-                                  (LLVMValueRef[]){bounds[0], bounds[1], NULL}),
-                        LLVMBuildAnd(emitter->builder, differ, constant_like(differ, 1), ""), "");
+            LLVMBuildOr(emitter->builder, least(emitter, bounds[0], bounds[1]),
+                        with_constant(emitter, LLVMAnd, differ, 1), "");
     }
     return parts[1] ? join(emitter, parts[0], parts[1]) : slice(emitter, parts[0], 0, lanes);
 }

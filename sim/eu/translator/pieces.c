@@ -28,6 +28,22 @@ static LLVMValueRef in_pieces(struct emitter *emitter, LLVMValueRef value, unsig
     return cast(emitter, value, lanes_type(emitter, 8 * piece, bytes_of(value) / piece));
 }
 
+/* The same bytes of each lane of one value are a shift away, which folds better than a shuffle. */
+static LLVMValueRef part_of_lanes(struct emitter *emitter, const struct source *sources,
+                                  unsigned size, unsigned lanes)
+{
+    LLVMValueRef value = sources[0].value;
+    unsigned stride = element_bits(value) / 8, first = sources[0].byte;
+    if (lanes_of(value) != lanes || size >= stride || first + size > stride)
+        return NULL;
+    for (unsigned i = 0; i < size * lanes; i++)
+        if (sources[i].value != value || sources[i].byte != first + i / size * stride + i % size)
+            return NULL;
+    return resize(emitter,
+                  first ? with_constant(emitter, LLVMLShr, value, UINT64_C(8) * first) : value,
+                  8 * size, false);
+}
+
 /* Lanes of `size` bytes, from a source for each byte. */
 LLVMValueRef compose(struct emitter *emitter, struct source *sources, unsigned size, unsigned lanes)
 {
@@ -37,6 +53,10 @@ LLVMValueRef compose(struct emitter *emitter, struct source *sources, unsigned s
                    sources[i].byte == sources[i % size].byte;
     if (uniform && lanes > 1)
         return splat(emitter, compose(emitter, sources, size, 1), lanes);
+
+    LLVMValueRef part = part_of_lanes(emitter, sources, size, lanes);
+    if (part)
+        return part;
 
     unsigned piece = size;
     while (!moves_whole(sources, size * lanes, piece))

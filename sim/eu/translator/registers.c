@@ -7,7 +7,7 @@
  *
  * A write under the execution mask is not merged with the old contents until something reads the
  * disabled channels. Later instructions under the same or a narrower mask never do, so
- * temporaries cost no merging.
+ * temporaries cost no merging. Likewise a read sees through a write under the same predicate.
  */
 #include "sim/eu/translator/pieces.h"
 
@@ -16,6 +16,8 @@ struct write {
     unsigned lanes, step;
     LLVMValueRef value;
     LLVMValueRef enabled, merged; /* the former is NULL if all lanes are written */
+    unsigned predicate;
+    LLVMValueRef unpredicated; /* `value`, but for the lanes that the predicate left alone */
 };
 
 struct known_range {
@@ -46,6 +48,7 @@ struct kept_scalar {
 enum interest {
     ALL_LANES,
     ENABLED_LANES,
+    PREDICATED_LANES, /* enabled, and chosen by the predicate of the instruction in hand */
     DISABLED_LANES
 };
 
@@ -284,13 +287,18 @@ static LLVMValueRef resolve(struct emitter *emitter, struct node *node, unsigned
             if (sources[i].value || written_lane >= write->lanes ||
                 distance % write->step >= write->region.size)
                 continue;
-            bool same_channel = write->enabled && write->region.first_channel + written_lane ==
-                                                      region->first_channel + i / region->size;
-            if (same_channel && interest == DISABLED_LANES)
+            bool same_channel =
+                write->region.per_channel && write->region.first_channel + written_lane ==
+                                                 region->first_channel + i / region->size;
+            if (same_channel && write->enabled && interest == DISABLED_LANES)
                 continue;
-            sources[i].value = !write->enabled || (same_channel && interest == ENABLED_LANES)
-                                   ? write->value
-                                   : merged_value(emitter, node, before);
+            if (same_channel && interest == PREDICATED_LANES &&
+                write->predicate == emitter->predicate)
+                sources[i].value = write->unpredicated;
+            else if (!write->enabled || (same_channel && interest != ALL_LANES))
+                sources[i].value = write->value;
+            else
+                sources[i].value = merged_value(emitter, node, before);
             sources[i].byte = written_lane * write->region.size + distance % write->step;
             missing--;
         }
@@ -298,11 +306,12 @@ static LLVMValueRef resolve(struct emitter *emitter, struct node *node, unsigned
     if (missing) {
         struct range range = missing_range(region, lanes, sources);
         struct node *writer = node;
-        if (missing == count && interest == ENABLED_LANES &&
+        if (missing == count && (interest == ENABLED_LANES || interest == PREDICATED_LANES) &&
             find_origin(emitter->graph, &writer, range, false) == FROM_WRITE &&
             channels_stay_within(emitter->graph, node, writer)) {
             LLVMValueRef value;
-            ELSEWHERE(emitter, value = resolve_at_end(emitter, writer, region, lanes, interest));
+            ELSEWHERE(emitter,
+                      value = resolve_at_end(emitter, writer, region, lanes, ENABLED_LANES));
             return value;
         }
         take_missing(region, lanes, sources, range, value_at_start(emitter, node, range));
@@ -316,13 +325,13 @@ static LLVMValueRef moved_address(struct emitter *emitter, uint32_t offset, LLVM
     return moved_by ? offset_by(emitter, address, moved_by) : address;
 }
 
-LLVMValueRef registers_read(struct emitter *emitter, const struct ir_region *region, unsigned lanes,
-                            LLVMValueRef moved_by)
+static LLVMValueRef read_lanes(struct emitter *emitter, const struct ir_region *region,
+                               unsigned lanes, LLVMValueRef moved_by, enum interest interest)
 {
     struct node *node = emitter->node;
     if (!lives_in_memory(emitter, region->offset))
         return resolve(emitter, node, history_of(node)->writes.count, region, lanes,
-                       region->per_channel ? ENABLED_LANES : ALL_LANES);
+                       region->per_channel ? interest : ALL_LANES);
 
     struct source sources[MAX_BYTES] = {{0}};
     struct range range = missing_range(region, lanes, sources);
@@ -330,6 +339,26 @@ LLVMValueRef registers_read(struct emitter *emitter, const struct ir_region *reg
         region, lanes, sources, range,
         load(emitter, type_of(emitter, range), moved_address(emitter, range.offset, moved_by)));
     return compose(emitter, sources, region->size, lanes);
+}
+
+LLVMValueRef registers_read(struct emitter *emitter, const struct ir_region *region, unsigned lanes,
+                            LLVMValueRef moved_by)
+{
+    return read_lanes(emitter, region, lanes, moved_by,
+                      emitter->predicate ? PREDICATED_LANES : ENABLED_LANES);
+}
+
+void registers_note_predicate(struct emitter *emitter, const struct isa_instruction *isa)
+{
+    /* The flags may have been set on the way here. */
+    if (emitter->instruction == emitter->node->block->first)
+        for (unsigned i = 0; i < 2; i++)
+            emitter->flag_versions[i]++;
+    bool masks_channels = isa->predicate == GEN_PREDICATE_NORMAL && isa->opcode != GEN_OP_SEL &&
+                          !(isa->align16 && isa->destination.swizzle != 0xf);
+    emitter->predicate = masks_channels ? emitter->flag_versions[isa->flag / 2] << 3 |
+                                              isa->flag << 1 | isa->predicate_invert
+                                        : 0;
 }
 
 static void write_memory(struct emitter *emitter, const struct write *write, LLVMValueRef moved_by)
@@ -341,7 +370,7 @@ static void write_memory(struct emitter *emitter, const struct write *write, LLV
 
     if (write->enabled)
         value = choose(emitter, write->enabled, value,
-                       registers_read(emitter, region, write->lanes, moved_by));
+                       read_lanes(emitter, region, write->lanes, moved_by, ALL_LANES));
     if (bytes_of(value) != range.size) {
         LLVMValueRef old = load(emitter, type_of(emitter, range), address);
         for (unsigned i = 0; i < range.size; i++)
@@ -371,16 +400,21 @@ void registers_write(struct emitter *emitter, const struct ir_region *region, LL
                      LLVMValueRef mask, LLVMValueRef moved_by)
 {
     unsigned lanes = lanes_of(value);
-    struct write write = {*region,
-                          lanes,
-                          ir_region_step(region, lanes),
-                          resize(emitter, value, 8 * region->size, false),
-                          NULL,
-                          NULL};
+    value = resize(emitter, value, 8 * region->size, false);
+    struct write write = {.region = *region,
+                          .lanes = lanes,
+                          .step = ir_region_step(region, lanes),
+                          .value = value,
+                          .predicate = emitter->predicate,
+                          .unpredicated = value};
 
+    for (unsigned i = 0; i < 2; i++)
+        emitter->flag_versions[i] +=
+            region->offset < EU_REGISTER(flags[1]) + 4 * i &&
+            region->offset + ir_region_span(region, lanes) > EU_REGISTER(flags[0]) + 4 * i;
     if (mask)
         write.value = choose(emitter, truths_of(emitter, mask, lanes), write.value,
-                             registers_read(emitter, region, lanes, moved_by));
+                             read_lanes(emitter, region, lanes, moved_by, ENABLED_LANES));
     if (region->per_channel) {
         write.enabled =
             truths_of(emitter, registers_enabled(emitter, region->first_channel, lanes), lanes);

@@ -5,8 +5,10 @@
 #include "sim/isa/access.h"
 
 enum {
+    MAX_SEND_LANES = 16,
     MAX_ROWS = 8,
-    MAX_PATHS = 4
+    MAX_PATHS = 4,
+    MAX_STRETCH = 256 /* bytes */
 };
 
 struct send {
@@ -30,7 +32,35 @@ static inline bool is_block(const struct send *send)
     return send->access.kind >= ACCESS_BLOCK;
 }
 
-/* Builds the paths that need no call; where none applies they go to `outside`. */
-void emit_short_cuts(struct send *send, LLVMBasicBlockRef outside);
-/* Ends a path, with the rows that it has read. */
+/* The bytes from a lane's address to the end of its last element. */
+static inline unsigned lane_span(const struct send *send)
+{
+    const struct access *access = &send->access;
+    return access->element_offsets[access->element_count - 1] + access->element_size;
+}
+
+/* Whether a lane's elements have no gaps between them. */
+static inline bool is_dense(const struct send *send)
+{
+    return lane_span(send) == send->access.element_size * send->access.element_count;
+}
+
+/* sends.c: ends a path, with the rows that it has read. */
 void finish_path(struct send *send, LLVMValueRef *rows);
+
+/* short_cuts.c: builds the paths that need no call; where none applies they go to `outside`. */
+void emit_short_cuts(struct send *send, LLVMBasicBlockRef outside);
+
+/* moves.c: each ends a path by moving the data at host addresses that have been checked. */
+
+/* `bytes` at `host`, in which each lane has its offset. Written elements do not overlap. */
+void move_stretch(struct send *send, LLVMValueRef host, const uint64_t *offsets, unsigned bytes);
+/* A place for each `run` lanes, whose elements are adjacent. Runs of one ignore the mask. */
+void move_runs(struct send *send, LLVMValueRef *places, unsigned run);
+/* A place for each `run` lanes, which all read it. */
+void move_repeated(struct send *send, LLVMValueRef *places, unsigned run);
+/* Each enabled lane has an offset into the window, which holds a dword at least. */
+void move_scattered(struct send *send, LLVMValueRef offsets);
+/* The same for atomic additions to local memory. */
+void add_scattered(struct send *send, LLVMValueRef offsets);
+void move_block(struct send *send, LLVMValueRef host);

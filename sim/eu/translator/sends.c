@@ -48,11 +48,11 @@ static struct ir_region address_region(const struct send *send)
     return lanes_at(send, payload_offset(send, 0), send->access.long_addresses ? 8 : 4);
 }
 
-static void call_send(struct send *send, bool rare)
+static void call_send(struct send *send, size_t service, bool rare)
 {
     struct emitter *emitter = send->emitter;
-    LLVMValueRef sent = call_service(
-        emitter, SERVICE(send), constant32(emitter, emitter->instruction), send->channels, rare);
+    LLVMValueRef sent = call_service(emitter, service, constant32(emitter, emitter->instruction),
+                                     send->channels, rare);
     expect(emitter, resize(emitter, sent, 1, false), emitter->faulted);
 }
 
@@ -62,6 +62,17 @@ static bool lies_in_registers(const struct isa_operand *operand, unsigned count)
 {
     return !count ||
            (operand->file == GEN_FILE_GRF && operand->number + count <= GEN_REGISTER_COUNT);
+}
+
+/* Registers come back one by one, as they were stored: a wider load would stall. */
+static LLVMValueRef load_registers(struct emitter *emitter, uint32_t offset, unsigned count)
+{
+    LLVMValueRef first =
+        load(emitter, lanes_type(emitter, 32, 8), register_address(emitter, offset));
+    LLVMSetVolatile(first, true);
+    return count == 1
+               ? first
+               : join(emitter, first, load_registers(emitter, offset + GEN_REGISTER_BYTES, 1));
 }
 
 /* Copies registers to memory, or back, two at a time. */
@@ -74,12 +85,12 @@ static void exchange(struct emitter *emitter, const struct isa_operand *operand,
         unsigned lanes = i + 1 < count ? 16 : 8;
         struct ir_region region =
             ir_strided((operand->number + i) * GEN_REGISTER_BYTES, 4, 1, lanes);
-        LLVMValueRef address = register_address(emitter, region.offset);
         if (back)
-            registers_write(emitter, &region,
-                            load(emitter, lanes_type(emitter, 32, lanes), address), NULL, NULL);
+            registers_write(emitter, &region, load_registers(emitter, region.offset, lanes / 8),
+                            NULL, NULL);
         else
-            store(emitter, registers_read(emitter, &region, lanes, NULL), address);
+            store(emitter, registers_read(emitter, &region, lanes, NULL),
+                  register_address(emitter, region.offset));
     }
 }
 
@@ -124,7 +135,7 @@ static void emit_general(struct send *send)
     exchange(emitter, &isa->sources[1], second_length(send), false);
     if (!whole_response)
         exchange(emitter, &isa->destination, response, false);
-    call_send(send, false);
+    call_send(send, SERVICE(send), false);
     exchange(emitter, &isa->destination, response, true);
 }
 
@@ -151,40 +162,88 @@ static bool has_short_cuts(const struct send *send)
                (isa->no_mask || isa->execution_size >= 8);
     bool adds = access->operation == GEN_ATOMIC_ADD || access->operation == GEN_ATOMIC_INCREMENT ||
                 access->operation == GEN_ATOMIC_DECREMENT;
+    /* A write with gaps would take a scatter for each row, which is out of the channels' order. */
+    bool moves = access->kind == ACCESS_SCATTERED && (!access->writes || is_dense(send));
     return !access->header &&
-           (access->kind == ACCESS_SCATTERED ||
-            (access->kind == ACCESS_ATOMIC && adds && access->surface == GEN_SURFACE_LOCAL));
+           (moves || (access->kind == ACCESS_ATOMIC && adds && !access->is_float &&
+                      access->surface == GEN_SURFACE_LOCAL));
 }
 
+/* How much of a slot the message fills. */
+static unsigned result_bits(const struct send *send)
+{
+    return is_block(send) ? 32 : 8 * send->access.element_size;
+}
+
+void finish_path(struct send *send, LLVMValueRef *rows)
+{
+    struct emitter *emitter = send->emitter;
+    for (unsigned row = 0; send->access.response_registers && row < send->row_count; row++)
+        send->results[row][send->path_count] = resize(emitter, rows[row], result_bits(send), false);
+    send->paths[send->path_count++] = LLVMGetInsertBlock(emitter->builder);
+    LLVMBuildBr(emitter->builder, send->done);
+}
+
+static LLVMValueRef staged_address(struct send *send, struct ir_region region)
+{
+    return thread_field(send->emitter, offsetof(struct eu_thread, staged) + region.offset);
+}
+
+/* Disabled lanes may hold anything here, so the payload must not go to the registers' own bytes. */
 static void emit_outside_window(struct send *send)
 {
     struct emitter *emitter = send->emitter;
     LLVMValueRef rows[MAX_ROWS] = {0};
-    bool in_memory = emitter->graph->general_in_memory;
 
-    if (!in_memory)
-        store(emitter, send->addresses, register_address(emitter, address_region(send).offset));
-    for (unsigned row = 0; send->access.data_registers && !in_memory && row < send->row_count;
-         row++)
-        store(emitter, send->rows[row],
-              register_address(emitter, row_region(send, row, true).offset));
-    call_send(send, true);
+    store(emitter, send->addresses, staged_address(send, address_region(send)));
+    for (unsigned row = 0; send->access.data_registers && row < send->row_count; row++)
+        store(emitter, send->rows[row], staged_address(send, row_region(send, row, true)));
+    call_send(send, SERVICE(send_staged), true);
     for (unsigned row = 0; send->access.response_registers && row < send->row_count; row++)
         rows[row] =
             load(emitter, lanes_type(emitter, 8 * access_slot_size(&send->access), send->lanes),
-                 register_address(emitter, row_region(send, row, false).offset));
+                 staged_address(send, row_region(send, row, false)));
     finish_path(send, rows);
+}
+
+/* Lanes past the last channel that was dispatched are left out. */
+static unsigned lanes_needed(const struct send *send)
+{
+    const struct isa_instruction *isa = send->isa;
+    uint32_t dispatched = send->emitter->graph->request.dispatch_mask;
+    unsigned lanes =
+        send->access.channels < isa->execution_size ? send->access.channels : isa->execution_size;
+    while (lanes > 1 && dispatched && !isa->no_mask &&
+           !(dispatched >> isa->first_channel >> lanes / 2))
+        lanes /= 2;
+    return lanes;
+}
+
+static void write_response(struct send *send)
+{
+    struct emitter *emitter = send->emitter;
+    unsigned bits = result_bits(send);
+    for (unsigned row = 0; row < send->row_count; row++) {
+        send->rows[row] = LLVMBuildPhi(emitter->builder, LLVMTypeOf(send->results[row][0]), "");
+        LLVMAddIncoming(send->rows[row], send->results[row], send->paths, send->path_count);
+    }
+    for (unsigned row = 0; row < send->row_count; row++) {
+        struct ir_region region = row_region(send, row, false);
+        LLVMValueRef slots = send->rows[row];
+        if (bits < 32)
+            slots = with_constant(emitter, LLVMOr, resize(emitter, slots, 32, false),
+                                  EU_POISON * 0x01010101u << bits);
+        registers_write(emitter, &region, slots,
+                        send->isa->predicate && !is_block(send) ? send->channels : NULL, NULL);
+    }
 }
 
 static void emit_with_short_cuts(struct send *send)
 {
     struct emitter *emitter = send->emitter;
     const struct access *access = &send->access;
-    unsigned dwords = access->block_size / 4,
-             widest = is_block(send) ? (send->isa->execution_size < 16 ? 8 : 16)
-                                     : send->isa->execution_size;
-    unsigned available = is_block(send) ? dwords : access->channels;
-    send->lanes = available < widest ? available : widest;
+    unsigned dwords = access->block_size / 4, widest = send->isa->execution_size < 16 ? 8 : 16;
+    send->lanes = !is_block(send) ? lanes_needed(send) : dwords < widest ? dwords : widest;
     send->row_count = is_block(send) ? dwords / send->lanes : access->element_count;
 
     struct ir_region region = address_region(send);
@@ -201,16 +260,8 @@ static void emit_with_short_cuts(struct send *send)
     go_on_in(emitter, outside);
     emit_outside_window(send);
     go_on_in(emitter, send->done);
-
-    for (unsigned row = 0; access->response_registers && row < send->row_count; row++) {
-        send->rows[row] = LLVMBuildPhi(emitter->builder, LLVMTypeOf(send->results[row][0]), "");
-        LLVMAddIncoming(send->rows[row], send->results[row], send->paths, send->path_count);
-    }
-    for (unsigned row = 0; access->response_registers && row < send->row_count; row++) {
-        region = row_region(send, row, false);
-        registers_write(emitter, &region, send->rows[row],
-                        send->isa->predicate && !is_block(send) ? send->channels : NULL, NULL);
-    }
+    if (access->response_registers)
+        write_response(send);
 }
 
 void emit_send(struct emitter *emitter, LLVMValueRef channels)
@@ -221,8 +272,7 @@ void emit_send(struct emitter *emitter, LLVMValueRef channels)
                         .channels = channels};
     graph_descriptor(flow, emitter->instruction, &send.descriptor);
     if (!send.isa->send.descriptor_in_register)
-        send.access = access_decode(
-            gen_desc_get(send.isa->send.extended_descriptor, GEN_EXDESC_SFID), send.descriptor);
+        send.access = access_of(send.isa);
 
     if (LLVMIsNull(channels) && send.access.kind >= ACCESS_SCATTERED)
         return;
