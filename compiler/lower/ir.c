@@ -402,15 +402,21 @@ static LLVMValueRef pointer_into(const struct ir *ir, LLVMValueRef access, uint6
     return ir_byte_pointer(ir, pointer, ir_i32(ir, offset));
 }
 
+static LLVMValueRef inherit(const struct ir *ir, LLVMValueRef part, LLVMValueRef access)
+{
+    unsigned kinds[] = {ir_metadata_kind(ir, "invariant.load"), ir_metadata_kind(ir, "tbaa")};
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        LLVMSetMetadata(part, kinds[i], LLVMGetMetadata(access, kinds[i]));
+    LLVMSetVolatile(part, ir_is_ordered(access));
+    return part;
+}
+
 LLVMValueRef ir_load_part(const struct ir *ir, LLVMValueRef access, LLVMTypeRef type,
                           uint64_t offset)
 {
     LLVMValueRef load = ir_load(ir, type, pointer_into(ir, access, offset),
                                 ir_alignment_at(LLVMGetAlignment(access), offset));
-    unsigned invariant = ir_metadata_kind(ir, "invariant.load");
-    LLVMSetMetadata(load, invariant, LLVMGetMetadata(access, invariant));
-    LLVMSetVolatile(load, ir_is_ordered(access));
-    return load;
+    return inherit(ir, load, access);
 }
 
 LLVMValueRef ir_store_part(const struct ir *ir, LLVMValueRef access, LLVMValueRef value,
@@ -418,8 +424,7 @@ LLVMValueRef ir_store_part(const struct ir *ir, LLVMValueRef access, LLVMValueRe
 {
     LLVMValueRef store = ir_store(ir, value, pointer_into(ir, access, offset),
                                   ir_alignment_at(LLVMGetAlignment(access), offset));
-    LLVMSetVolatile(store, ir_is_ordered(access));
-    return store;
+    return inherit(ir, store, access);
 }
 
 LLVMBasicBlockRef ir_block_before(const struct ir *ir, LLVMValueRef instruction)

@@ -127,7 +127,7 @@ LLVMValueRef ir_load(const struct ir *ir, LLVMTypeRef type, LLVMValueRef pointer
                      unsigned alignment);
 LLVMValueRef ir_store(const struct ir *ir, LLVMValueRef value, LLVMValueRef pointer,
                       unsigned alignment);
-/* The same, `offset` bytes into what `access` touches and with its volatility and invariance. */
+/* The same, `offset` bytes into what `access` touches and with what is known of that memory. */
 LLVMValueRef ir_load_part(const struct ir *ir, LLVMValueRef access, LLVMTypeRef type,
                           uint64_t offset);
 LLVMValueRef ir_store_part(const struct ir *ir, LLVMValueRef access, LLVMValueRef value,

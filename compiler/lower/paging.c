@@ -1,18 +1,31 @@
 /*
- * Puts the residency check of cruller_paging.h in front of each access in IR_PAGED, and makes it an
- * ordinary global one. It runs after accesses have been merged, so that neighbours share a check.
+ * Puts the residency check of cruller_paging.h in front of the accesses in IR_PAGED, and makes them
+ * ordinary global ones. Accesses of one kind that a block makes close together share a check.
  */
+#include "compiler/lower/addresses.h"
 #include "compiler/lower/origins.h"
 #include "compiler/lower/passes.h"
 #include "uapi/cruller_paging.h"
 
+#include <sys/param.h>
+
 #define PAGE_BITS 12
+#define ADDRESS_BITS (PAGE_BITS + __builtin_popcountll(CRULLER_PAGING_PAGE_MASK))
+#define RECENT_CHECKS 8
+
+/* Bytes that span at most two pages, and both of whose ends are accessed. */
+struct check {
+    LLVMValueRef access; /* the first, before which it is made */
+    struct address address;
+    int64_t start, end; /* from that address */
+    unsigned need;
+};
 
 static LLVMValueRef global_pointer(const struct ir *ir, uint64_t base, LLVMValueRef offset)
 {
     LLVMValueRef address = LLVMConstInt(ir->i64, base, false);
     if (offset)
-        address = LLVMBuildAdd(ir->builder, offset, address, "");
+        address = base ? LLVMBuildAdd(ir->builder, offset, address, "") : offset;
     return LLVMBuildIntToPtr(ir->builder, address, LLVMPointerTypeInContext(ir->context, IR_GLOBAL),
                              "");
 }
@@ -40,9 +53,9 @@ static LLVMValueRef map_entry(const struct ir *ir, LLVMValueRef address)
     LLVMValueRef halves[] = {ir_move_bits(ir, address, -32, 32), ir_move_bits(ir, address, 0, 32),
                              ir_i32(ir, PAGE_BITS)};
     LLVMValueRef low = ir_call_overload(ir, "llvm.fshr", ir->i32, 3, halves);
-    LLVMValueRef high = LLVMBuildLShr(builder, halves[0], ir_i32(ir, PAGE_BITS), "");
-    high = LLVMBuildAnd(builder, high, ir_i32(ir, CRULLER_PAGING_PAGE_MASK >> 32), "");
-    high = LLVMBuildOr(builder, high, ir_i32(ir, CRULLER_PAGING_MAP >> 32), "");
+    LLVMValueRef top_word = ir_move_bits(ir, halves[0], 0, ADDRESS_BITS - 32);
+    LLVMValueRef high = LLVMBuildOr(builder, ir_move_bits(ir, top_word, -PAGE_BITS, 32),
+                                    ir_i32(ir, CRULLER_PAGING_MAP >> 32), "");
     LLVMValueRef entry =
         LLVMBuildOr(builder, ir_move_bits(ir, high, 32, 64), ir_move_bits(ir, low, 0, 64), "");
     return LLVMBuildIntToPtr(builder, entry, LLVMPointerTypeInContext(ir->context, IR_GLOBAL), "");
@@ -52,12 +65,11 @@ static LLVMValueRef map_entry(const struct ir *ir, LLVMValueRef address)
 static LLVMValueRef is_resident(const struct ir *ir, LLVMValueRef address, unsigned pages,
                                 unsigned need)
 {
-    LLVMValueRef rights = watch(ir, ir_integer(ir, 8 * pages), map_entry(ir, address));
+    LLVMValueRef rights = watch(ir, ir_integer(ir, 16), map_entry(ir, address));
     LLVMSetAlignment(rights, 1);
-    LLVMValueRef wanted = ir_like(rights, need * 0x101);
-    rights = LLVMBuildAnd(ir->builder, rights, wanted, "");
-    return pages == 1 ? LLVMBuildIsNotNull(ir->builder, rights, "")
-                      : LLVMBuildICmp(ir->builder, LLVMIntEQ, rights, wanted, "");
+    LLVMValueRef lacking = LLVMBuildAnd(ir->builder, LLVMBuildNot(ir->builder, rights, ""),
+                                        ir_like(rights, pages == 1 ? need : need * 0x101), "");
+    return LLVMBuildIsNull(ir->builder, lacking, "");
 }
 
 static void check_byte(const struct ir *ir, LLVMValueRef access, LLVMValueRef address,
@@ -88,11 +100,23 @@ static void check_byte(const struct ir *ir, LLVMValueRef access, LLVMValueRef ad
     LLVMBuildRetVoid(builder);
 }
 
-/* The distance to the last byte that an access of `size` bytes for each work-item touches. */
-static LLVMValueRef last_byte(const struct ir *ir, LLVMValueRef access, uint64_t size)
+static LLVMValueRef accessed_pointer(LLVMValueRef access)
 {
-    LLVMValueRef span = ir_i32(ir, size);
-    if (LLVMIsACallInst(access))
+    return LLVMGetOperand(access, origin_accessed_operand(access));
+}
+
+static LLVMValueRef accessed_address(const struct ir *ir, LLVMValueRef access)
+{
+    LLVMValueRef pointer = accessed_pointer(access);
+    return LLVMIsNull(pointer) || LLVMIsUndef(pointer) ? LLVMConstNull(ir->i64)
+                                                       : LLVMGetOperand(pointer, 0);
+}
+
+/* The distance from the first byte to the last. A block access has as many for each work-item. */
+static LLVMValueRef last_byte(const struct ir *ir, const struct check *check)
+{
+    LLVMValueRef span = ir_i32(ir, check->end - check->start);
+    if (LLVMIsACallInst(check->access))
         span =
             LLVMBuildMul(ir->builder, ir_call(ir, "__gen_simd_width", ir->i32, 0, NULL), span, "");
     return LLVMBuildZExt(ir->builder, LLVMBuildSub(ir->builder, span, ir_i32(ir, 1), ""), ir->i64,
@@ -100,37 +124,57 @@ static LLVMValueRef last_byte(const struct ir *ir, LLVMValueRef access, uint64_t
 }
 
 /* One look at two pages settles most cases. Otherwise each end is checked alone. */
-static void check_ends(const struct ir *ir, LLVMValueRef access, LLVMValueRef address,
-                       uint64_t size, unsigned need)
+static void emit_check(const struct ir *ir, const struct check *check)
 {
+    LLVMValueRef access = check->access, first = accessed_address(ir, access);
+    if (!LLVMIsACallInst(access) && !check->start && check->end <= LLVMGetAlignment(access))
+        return check_byte(ir, access, first, check->need);
     ir_split_before(ir, access);
+    if (check->start)
+        first = LLVMBuildAdd(ir->builder, first, ir_like(first, check->start), "");
     LLVMBasicBlockRef slow = ir_block_before(ir, access), go = LLVMGetInstructionParent(access);
-    LLVMBuildCondBr(ir->builder, is_resident(ir, address, 2, need), go, slow);
+    LLVMBuildCondBr(ir->builder, is_resident(ir, first, 2, check->need), go, slow);
     LLVMPositionBuilderAtEnd(ir->builder, slow);
-    LLVMValueRef last = LLVMBuildAdd(ir->builder, address, last_byte(ir, access, size), "");
+    LLVMValueRef last = LLVMBuildAdd(ir->builder, first, last_byte(ir, check), "");
     LLVMValueRef checked = LLVMBuildBr(ir->builder, go);
-    check_byte(ir, checked, address, need);
-    check_byte(ir, checked, last, need);
+    check_byte(ir, checked, first, check->need);
+    check_byte(ir, checked, last, check->need);
 }
 
-static void check_access(const struct ir *ir, LLVMValueRef access, int operand)
+static struct check check_for(const struct ir *ir, LLVMValueRef access)
 {
-    LLVMValueRef pointer = LLVMGetOperand(access, operand);
-    LLVMValueRef address = LLVMIsNull(pointer) || LLVMIsUndef(pointer) ? LLVMConstNull(ir->i64)
-                                                                       : LLVMGetOperand(pointer, 0);
     bool reads = LLVMIsALoadInst(access) || ir_calls(access, "__gen_block_read");
-    unsigned need = reads ? CRULLER_PAGING_READ : CRULLER_PAGING_WRITE;
     LLVMValueRef data = reads ? access : LLVMGetOperand(access, !LLVMIsAStoreInst(access));
-    uint64_t size = ir_bits_of(ir, LLVMTypeOf(data)) / 8;
+    return (struct check){
+        .access = access,
+        .address = address_of(accessed_pointer(access)),
+        .end = ir_bits_of(ir, LLVMTypeOf(data)) / 8,
+        .need = reads ? CRULLER_PAGING_READ : CRULLER_PAGING_WRITE,
+    };
+}
 
-    if (LLVMIsACallInst(access) || size > LLVMGetAlignment(access))
-        check_ends(ir, access, address, size, need);
-    else
-        check_byte(ir, access, address, need);
+/* Widens `check` to cover `later`, if it can. */
+static bool absorb(struct check *check, const struct check *later)
+{
+    int64_t distance = (int64_t)((uint64_t)later->address.constant - check->address.constant);
+    if (check->need != later->need || LLVMIsACallInst(check->access) ||
+        LLVMIsACallInst(later->access) || distance != (int16_t)distance ||
+        LLVMGetInstructionParent(check->access) != LLVMGetInstructionParent(later->access) ||
+        !address_shares_terms(&check->address, &later->address))
+        return false;
+    int64_t start = MIN(check->start, distance), end = MAX(check->end, distance + later->end);
+    if (end - start > 1 << PAGE_BITS)
+        return false;
+    check->start = start;
+    check->end = end;
+    return true;
+}
+
+static void make_global(const struct ir *ir, LLVMValueRef access)
+{
     ir_before(ir, access);
-    LLVMSetOperand(access, operand,
-                   LLVMBuildIntToPtr(ir->builder, address,
-                                     LLVMPointerTypeInContext(ir->context, IR_GLOBAL), ""));
+    LLVMSetOperand(access, origin_accessed_operand(access),
+                   global_pointer(ir, 0, accessed_address(ir, access)));
     if (LLVMIsACallInst(access))
         ir_redeclare(ir, access);
 }
@@ -139,9 +183,25 @@ void lower_paging(struct kernel *kernel)
 {
     if (!(kernel->settings->variant & COMPILER_VARIANT_PAGED))
         return;
-    FOR_EACH_INSTRUCTION (instruction, kernel->function) {
-        int operand = origin_accessed_operand(instruction);
-        if (operand >= 0 && ir_space_of(LLVMGetOperand(instruction, operand)) == IR_PAGED)
-            check_access(&kernel->ir, instruction, operand);
+    struct value_list accesses = {0};
+    FOR_EACH_INSTRUCTION (access, kernel->function)
+        if (origin_accessed_operand(access) >= 0 &&
+            ir_space_of(accessed_pointer(access)) == IR_PAGED)
+            value_list_add(&accesses, access);
+
+    struct check *checks = resize(NULL, accesses.count, sizeof *checks);
+    size_t count = 0;
+    for (size_t i = 0; i < accesses.count; i++) {
+        checks[count] = check_for(&kernel->ir, accesses.at[i]);
+        bool shares = false;
+        for (size_t back = 1; back <= MIN(count, RECENT_CHECKS) && !shares; back++)
+            shares = absorb(&checks[count - back], &checks[count]);
+        count += !shares;
     }
+    for (size_t i = 0; i < count; i++)
+        emit_check(&kernel->ir, &checks[i]);
+    for (size_t i = 0; i < accesses.count; i++)
+        make_global(&kernel->ir, accesses.at[i]);
+    free(checks);
+    free(accesses.at);
 }

@@ -13,6 +13,7 @@ void lower_work_items(struct kernel *kernel);
 void lower_images(struct kernel *kernel);
 void lower_printf(struct kernel *kernel);
 void lower_aliases(struct kernel *kernel);
+void lower_loops(struct kernel *kernel);
 void lower_copies(struct kernel *kernel);
 void lower_arrays(struct kernel *kernel);
 void lower_aggregates(struct kernel *kernel);

@@ -35,12 +35,12 @@ static const struct step steps[] = {
     LOWER(images),
     LOWER(printf),
     LOWER(aliases),
-    LLVM("memory and loops",
-         "function(sroa,early-cse," IR_COMBINE ",simplifycfg,"
-         "loop-mssa(loop-rotate,licm<allowspeculation>),"
-         "loop(indvars,loop-deletion,loop-unroll-full),"
-         "loop-unroll<O2;no-runtime;no-partial;no-peeling>,sroa,early-cse<memssa>," IR_COMBINE ","
-         "simplifycfg,loop-unroll<O2;runtime;partial;no-peeling>,div-rem-pairs),globaldce"),
+    LLVM("memory and loops", "function(sroa,early-cse," IR_COMBINE ",simplifycfg,"
+                             "loop-mssa(loop-rotate,licm<allowspeculation>),"
+                             "loop(indvars,loop-deletion,loop-unroll-full),"
+                             "loop-unroll<O2;no-runtime;no-partial;no-peeling>,simplifycfg,sroa,"
+                             "early-cse<memssa>," IR_COMBINE ",simplifycfg),globaldce"),
+    LOWER(loops),
     LOWER(copies),
     LOWER(arrays),
     LOWER(vectors),

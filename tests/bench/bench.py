@@ -17,6 +17,7 @@ import numpy as np
 
 import corpus
 from corpus.applications import DARKTABLE, HASHCAT, HASHCAT_OPTIONS
+from shapes import SHAPES, kernel
 
 BUILD = Path(os.environ["BUILD"])
 CRULLER = str(BUILD / "bin/cruller")
@@ -118,6 +119,25 @@ def small_builds():
     over_corpus(1, measure)
 
 
+def growth():
+    def measure(source):
+        Path("shape.cl").write_text(source)
+        runs = [run("env", "CRULLER_CACHE=0", CRULLER, "compile", "shape.cl", "-o", "program")
+                for _ in range(3)]
+        return np.min([(cpu * 1e3, megabytes) for _, _, cpu, megabytes in runs], 0)
+
+    table("Builds of ten times the size, beyond that of an empty kernel", "shape", "CPU ms",
+          "MB", "ms at 10x", "MB at 10x", "growth in time")
+    empty, ratios = measure(kernel("")), []
+    for name, shape in SHAPES.items():
+        if re.search(options.only, name):
+            usual, large = (measure(shape(scale)) - empty for scale in (1, 10))
+            ratios.append(large[0] / usual[0])
+            row(name, *usual, *large, ratios[-1])
+    if ratios:
+        row("**geometric mean**", "", "", "", "", geometric_mean(ratios))
+
+
 def call_times(driver, *arguments):
     output, _, cpu, _ = run(*driver, "--", str(BUILD / "tests/bench/calls"), *arguments)
     return {name: float(value) for name, value in re.findall("(.*)\t(.*)", output)}, cpu
@@ -216,7 +236,7 @@ def simulator():
 
 
 sections = {section.__name__: section for section in
-            [large_builds, small_builds, start, calls, waiting, generated_code, simulator]}
+            [large_builds, small_builds, growth, start, calls, waiting, generated_code, simulator]}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; default all")
 parser.add_argument("--only", default="", metavar="REGEX", help="only these kernels or calls")

@@ -87,7 +87,8 @@ static bool tests_previous(const struct ir_instruction *comparison)
     return comparison->opcode == IR_COMPARE && comparison->type == IR_BOOL &&
            !comparison->uniform && comparison->index <= IR_NOT_EQUAL &&
            ir_is_constant(comparison->sources[1], 0) && tested.is_value && tested.value == logic &&
-           ir_is_logic(logic) && !logic->uniform && tested.type == IR_U32 && logic->type == IR_U32;
+           ir_is_logic(logic) && !logic->uniform && tested.type == logic->type &&
+           (logic->type == IR_U32 || logic->type == IR_U16);
 }
 
 void select_comparison(struct selector *selector, struct ir_instruction *comparison)

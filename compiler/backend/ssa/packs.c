@@ -102,16 +102,19 @@ bool ir_can_write_part(const struct ir_instruction *pack, unsigned index)
 {
     struct ir_operand part = pack->sources[index];
     const struct ir_instruction *value = part.is_value && !part.offset ? part.value : NULL;
-    if (!value || pack->uniform || pack->lane_bytes != 4 || value->uniform ||
-        value->use_count != 1 || value->block != pack->block || value->lane_bytes > 4 ||
-        ir_size(value->type) != ir_size(part.type))
+    if (!value || pack->uniform || value->uniform || value->use_count != 1 ||
+        value->block != pack->block || ir_size(value->type) != ir_size(part.type) ||
+        pack->lane_bytes != (ir_size(part.type) == 4 ? 8 : 4) ||
+        (value->previous && ir_is_low_half(value, value->previous)))
         return false;
     if (value->opcode == IR_MOVE && value->type == IR_F16)
         return value->sources[0].type == IR_F32;
     bool is_simple = value->opcode == IR_MOVE || value->opcode == IR_ADD ||
                      value->opcode == IR_SELECT ||
                      (value->opcode >= IR_MINIMUM && value->opcode <= IR_SHIFT_RIGHT);
+    unsigned widest = index ? MAX(ir_size(part.type), 2) : 4;
     IR_FOR_SOURCES (source, value)
-        is_simple &= source->type == IR_BOOL || source->type <= IR_S16 || !index;
+        is_simple &= source->type == IR_BOOL ||
+                     (ir_is_integer(source->type) && ir_size(source->type) <= widest);
     return is_simple && ir_is_integer(value->type);
 }
