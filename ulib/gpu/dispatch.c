@@ -13,8 +13,6 @@
 #define STATE_ALIGNMENT 64
 #define MOST_COMMAND_BYTES 768
 #define SMALLEST_SCRATCH 1024u
-/* Larger than the heap's slots, so that it can be freed while in use. */
-#define SMALLEST_SCRATCH_BLOCK (256u << 10)
 /* As in Intel's runtime: one URB entry that holds any payload. */
 #define URB_ENTRY_REGISTERS 0x782
 /* Code is addressed from the start of the 2 GiB window that it begins in. */
@@ -333,9 +331,7 @@ static int provide_scratch(struct stream *stream, uint32_t per_thread)
     per_thread = SMALLEST_SCRATCH << log2_up(divide_up(per_thread, SMALLEST_SCRATCH));
     uint64_t size = (uint64_t)per_thread * gen9_scratch_slots(stream->heap->gpu->model);
     struct allocation scratch;
-    int error =
-        heap_allocate(stream->heap, HEAP_DATA,
-                      size < SMALLEST_SCRATCH_BLOCK ? SMALLEST_SCRATCH_BLOCK : size, &scratch);
+    int error = heap_allocate_block(stream->heap, HEAP_DATA, size, &scratch);
     if (error)
         return error;
     heap_free_later(stream->heap, &stream->scratch);

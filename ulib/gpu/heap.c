@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 
 #define LARGEST_SLOT (HEAP_ALIGNMENT << (HEAP_SLOT_CLASSES - 1))
-#define SMALLEST_SLOT_BLOCK (128u << 10)
-#define FEWEST_SLOTS 16
+#define FULL_SLOT_BLOCK (128u << 10)
+#define FULL_SLOT_COUNT 16
 #define MOST_SPARE_BLOCKS 16
 #define MOST_SPARE_BYTES (256ull << 20)
 
@@ -126,25 +126,34 @@ static struct allocation allocation_at(struct block *block, uint64_t offset)
                                block->memory.address + offset};
 }
 
-static struct block **slot_list(struct heap *heap, enum heap_pool pool, uint64_t size)
+static struct slot_list *slot_list(struct heap *heap, enum heap_pool pool, uint64_t size)
 {
-    return &heap->with_room[pool][log2_up(divide_up(size, HEAP_ALIGNMENT))];
+    return &heap->slots[pool][log2_up(divide_up(size, HEAP_ALIGNMENT))];
+}
+
+/* The kernel driver pins whole blocks, so a list's first is small, and each next one doubles. */
+static uint32_t next_slot_count(struct slot_list *list, uint32_t slot_size)
+{
+    uint32_t count =
+        list->latest_count ? list->latest_count : divide_up(BACKEND_PAGE_SIZE, slot_size);
+    if (list->latest_count && (count < FULL_SLOT_COUNT || count * slot_size < FULL_SLOT_BLOCK))
+        count *= 2;
+    return list->latest_count = count;
 }
 
 static int allocate_slot(struct heap *heap, enum heap_pool pool, uint64_t size,
                          struct allocation *allocation)
 {
-    struct block **list = slot_list(heap, pool, size), *block = *list;
+    struct slot_list *list = slot_list(heap, pool, size);
+    struct block *block = list->with_room;
     if (!block) {
         uint32_t slot_size = 1u << log2_up(size < HEAP_ALIGNMENT ? HEAP_ALIGNMENT : size);
-        uint32_t count = SMALLEST_SLOT_BLOCK / slot_size;
-        if (count < FEWEST_SLOTS)
-            count = FEWEST_SLOTS;
+        uint32_t count = next_slot_count(list, slot_size);
         int error = create_block(heap, pool, pool_memory(pool, slot_size * count), count, &block);
         if (error)
             return error;
         block->slot_size = slot_size;
-        list_add(list, block);
+        list_add(&list->with_room, block);
     }
     *allocation = allocation_at(block, block->free_slots[--block->free_count] * block->slot_size);
     if (!block->free_count)
@@ -155,24 +164,30 @@ static int allocate_slot(struct heap *heap, enum heap_pool pool, uint64_t size,
 static void free_slot(struct heap *heap, const struct allocation *allocation)
 {
     struct block *block = allocation->block;
-    struct block **list = slot_list(heap, block->pool, block->slot_size);
+    struct block **list = &slot_list(heap, block->pool, block->slot_size)->with_room;
     block->free_slots[block->free_count++] =
         (uint16_t)((uint32_t)(allocation->address - block->memory.address) / block->slot_size);
     if (block->free_count == 1)
         list_add(list, block);
-    else if (block->free_count == block->slot_count && (*list != block || block->next))
+    if (block->free_count == block->slot_count && (*list != block || block->next))
         discard_block(heap, block);
 }
 
 int heap_allocate(struct heap *heap, enum heap_pool pool, uint64_t size,
                   struct allocation *allocation)
 {
+    if (size > LARGEST_SLOT)
+        return heap_allocate_block(heap, pool, size, allocation);
+    int error = heap_open_space(heap);
+    return error ? error : allocate_slot(heap, pool, size, allocation);
+}
+
+int heap_allocate_block(struct heap *heap, enum heap_pool pool, uint64_t size,
+                        struct allocation *allocation)
+{
     int error = heap_open_space(heap);
     if (error)
         return error;
-    if (size <= LARGEST_SLOT)
-        return allocate_slot(heap, pool, size, allocation);
-
     size = align_up(size, BACKEND_PAGE_SIZE);
     struct block *block = heap->spare;
     while (block && (block->pool != pool || block->memory.size < size ||
@@ -268,8 +283,8 @@ void heap_close(struct heap *heap)
     trim_spare_blocks(heap, 0);
     for (int pool = 0; pool < HEAP_POOLS; pool++)
         for (int size = 0; size < HEAP_SLOT_CLASSES; size++)
-            while (heap->with_room[pool][size])
-                destroy_block(heap, heap->with_room[pool][size]);
+            while (heap->slots[pool][size].with_room)
+                destroy_block(heap, heap->slots[pool][size].with_room);
     free(heap->shared);
     if (heap->space)
         heap->gpu->backend->close_space(heap->space);

@@ -43,7 +43,10 @@ struct heap {
     struct backend_space *space;               /* opened when first needed */
     int error;                                 /* why it has no space and gives out nothing more */
     uint64_t finished[BACKEND_PRIORITY_COUNT]; /* each channel's last finished batch */
-    struct block *with_room[HEAP_POOLS][HEAP_SLOT_CLASSES];
+    struct slot_list {
+        struct block *with_room;
+        uint32_t latest_count; /* of slots in the block that was created last */
+    } slots[HEAP_POOLS][HEAP_SLOT_CLASSES];
     struct block **shared; /* every block of HEAP_SHARED that has not been discarded */
     size_t shared_count, shared_capacity;
     struct block *spare;  /* freed large blocks, newest first */
@@ -63,12 +66,15 @@ void heap_close(struct heap *heap);
  */
 int heap_allocate(struct heap *heap, enum heap_pool pool, uint64_t size,
                   struct allocation *allocation);
+/* The same, in a block of its own however small it is. */
+int heap_allocate_block(struct heap *heap, enum heap_pool pool, uint64_t size,
+                        struct allocation *allocation);
 /* Lets the GPU reach the pages that hold these bytes of the application's. */
 int heap_import(struct heap *heap, void *host, uint64_t size, bool read_only,
                 struct allocation *allocation);
 /* Does nothing for an allocation without a block. */
 void heap_free(struct heap *heap, struct allocation *allocation);
-/* Frees a large allocation that unfinished batches may still use. */
+/* Frees an allocation with a block of its own, which unfinished batches may still use. */
 void heap_free_later(struct heap *heap, struct allocation *allocation);
 
 void heap_note_finished(struct heap *heap, enum backend_priority channel, uint64_t batch);

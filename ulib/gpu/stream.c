@@ -11,7 +11,9 @@
 #define BATCH_END_SIZE 56
 #define RECEIPTS 512
 
-static const uint32_t part_start[ARENA_PARTS + 1] = {64, 64u << 10, 192u << 10, 252u << 10};
+/* The first arena is small, since a context that does little should not pin much. */
+static const uint32_t small_arena[ARENA_PARTS + 1] = {64, 4u << 10, 12u << 10, 16u << 10};
+static const uint32_t full_arena[ARENA_PARTS + 1] = {64, 64u << 10, 192u << 10, 252u << 10};
 
 void stream_open(struct stream *stream, struct heap *heap, enum backend_priority priority)
 {
@@ -49,37 +51,54 @@ void stream_close(struct stream *stream)
     free(stream->memories);
 }
 
-static bool has_room(const struct stream *stream, const uint32_t bytes[ARENA_PARTS])
+static bool fits(const uint32_t *part_start, const uint32_t *used,
+                 const uint32_t bytes[ARENA_PARTS])
 {
     for (int part = 0; part < ARENA_PARTS; part++)
-        if (stream->used[part] + bytes[part] + BATCH_END_SIZE > part_start[part + 1])
+        if (used[part] + bytes[part] + BATCH_END_SIZE > part_start[part + 1])
             return false;
-    return stream->arena != NULL;
+    return true;
 }
 
-static int change_arena(struct stream *stream)
+static int add_arena(struct stream *stream, const uint32_t *part_start)
 {
-    struct arena *arena = stream->arena ? stream->arena->next : NULL;
-    if (!arena ||
-        arena->memory.block->listed[stream->priority] > stream->heap->finished[stream->priority]) {
-        arena = calloc(1, sizeof *arena);
-        if (!arena)
-            return -ENOMEM;
-        int error = heap_allocate(stream->heap, HEAP_READ_ONLY,
-                                  part_start[ARENA_PARTS] + GEN9_BATCH_PADDING, &arena->memory);
-        if (error) {
-            free(arena);
-            return error;
-        }
-        memset(arena->memory.cpu + ARENA_ZEROS, 0, part_start[0]);
-        arena->next = stream->arena ? stream->arena->next : arena;
-        if (stream->arena)
-            stream->arena->next = arena;
+    struct arena *arena = calloc(1, sizeof *arena);
+    if (!arena)
+        return -ENOMEM;
+    int error = heap_allocate_block(stream->heap, HEAP_READ_ONLY,
+                                    part_start[ARENA_PARTS] + GEN9_BATCH_PADDING, &arena->memory);
+    if (error) {
+        free(arena);
+        return error;
+    }
+    memset(arena->memory.cpu + ARENA_ZEROS, 0, part_start[0]);
+    arena->part_start = part_start;
+    arena->next = arena;
+    if (stream->arena && stream->arena->part_start == small_arena) {
+        heap_free_later(stream->heap, &stream->arena->memory);
+        free(stream->arena);
+    } else if (stream->arena) {
+        arena->next = stream->arena->next;
+        stream->arena->next = arena;
     }
     stream->arena = arena;
-    for (int part = 0; part < ARENA_PARTS; part++)
-        stream->used[part] = part_start[part];
-    stream->batch_start = part_start[ARENA_COMMANDS];
+    return 0;
+}
+
+static int change_arena(struct stream *stream, const uint32_t bytes[ARENA_PARTS])
+{
+    struct arena *oldest = stream->arena ? stream->arena->next : NULL;
+    int error = 0;
+    if (oldest && oldest->part_start == full_arena &&
+        oldest->memory.block->listed[stream->priority] <= stream->heap->finished[stream->priority])
+        stream->arena = oldest;
+    else
+        error = add_arena(stream, !oldest && fits(small_arena, small_arena, bytes) ? small_arena
+                                                                                   : full_arena);
+    if (error)
+        return error;
+    memcpy(stream->used, stream->arena->part_start, sizeof stream->used);
+    stream->batch_start = stream->used[ARENA_COMMANDS];
 
     struct pipeline *pipeline = &stream->pipeline;
     pipeline->surfaces = pipeline->samplers = pipeline->descriptor = pipeline->payload =
@@ -92,11 +111,11 @@ int stream_reserve(struct stream *stream, const uint32_t bytes[ARENA_PARTS], siz
     int error = stream->error;
     if (!error && !stream->channel)
         error = open_channel(stream);
-    if (!error && !has_room(stream, bytes)) {
+    if (!error && !(stream->arena && fits(stream->arena->part_start, stream->used, bytes))) {
         if (stream->arena && stream->used[ARENA_COMMANDS] > stream->batch_start)
             error = stream_flush(stream, 0);
         if (!error)
-            error = change_arena(stream);
+            error = change_arena(stream, bytes);
     }
     blocks++; /* for the receipts */
     if (!error && stream->memory_count + blocks > stream->memory_capacity) {

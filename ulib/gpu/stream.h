@@ -24,6 +24,7 @@ enum arena_part {
 struct arena {
     struct arena *next;
     struct allocation memory;
+    const uint32_t *part_start; /* and then the end of the last part */
 };
 
 /* Bytes at an offset in the current arena; a size of 0 stands for nothing. */
