@@ -43,7 +43,10 @@ static struct usage usage(void)
 static void assert_no_growth(struct usage before, long spare_mib)
 {
     struct usage after = usage();
-    assert_true(after.descriptors <= before.descriptors);
+    print_message("%ld to %ld resident pages, %zu to %zu descriptors\n", before.resident_pages,
+                  after.resident_pages, before.descriptors, after.descriptors);
+    assert_true(after.descriptors <=
+                before.descriptors + 1); /* for a translator that starts late */
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
     assert_in_range(after.resident_pages, 0, before.resident_pages + spare_mib * 256);
 #endif
@@ -117,7 +120,6 @@ static void sixteen_threads(void **state)
     common_queue = make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0);
     run_threads(0);
     struct usage before = usage();
-    before.descriptors++; /* the simulator may start its translator late */
     run_threads(setting("TEST_SECONDS", 1));
     assert_no_growth(before, 48);
     assert_cl(clReleaseCommandQueue(common_queue));
@@ -129,7 +131,6 @@ static void launches_that_nobody_waits_for(void **state)
     cl_uint expected = 0;
     cl_mem value = make_buffer(4, &expected);
     struct usage before = usage();
-    before.descriptors++;
     for (long launch = setting("TEST_LAUNCHES", 20000); launch > 0; launch--) {
         expected = 3 * expected + launch % 3;
         assert_cl(clReleaseEvent(append(opencl.queue, kernel, value, launch % 3, NULL)));

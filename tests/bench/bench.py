@@ -177,17 +177,23 @@ def calls():
           "speed-up")
     write_program(1)
     write_program(20)
-    ratios = {}
-    for mode, flags in [("time", ["--no-execute"]), ("printf", [])]:
-        ours, intel = (call_times([*driver, *flags], mode, options.only)[0]
+    groups = {}
+    for subject in ["launches", "transfers", "objects", "programs", "printing"]:
+        flags = [] if subject == "printing" else ["--no-execute"]
+        ours, intel = (call_times([*driver, *flags], subject, options.only)[0]
                        for driver in (["env", "CRULLER_CACHE=0", *OURS], INTEL))
+        groups[subject] = {name: intel[name] / ours[name] for name in ours}
         for name in ours:
-            ratios[name] = intel[name] / ours[name]
-            row(name, ours[name], intel[name], ratios[name])
-    if not options.only:
-        row("**geometric mean, the five basic calls**", "", "",
-            geometric_mean(ratios[name] for name in BASIC_CALLS))
-        row(f"**geometric mean, all {len(ratios)}**", "", "", geometric_mean(ratios.values()))
+            row(name, ours[name], intel[name], groups[subject][name])
+    groups["all"] = {name: ratio for group in groups.values() for name, ratio in group.items()}
+    groups["the five basic calls"] = {name: ratio for name, ratio in groups["all"].items()
+                                      if name in BASIC_CALLS}
+    table("API calls by subject", "subject", "calls", "geometric mean", "below 2x")
+    for subject, ratios in groups.items():
+        if ratios:
+            behind = [f"{name}, {ratio:.1f}x" for name, ratio in ratios.items() if ratio < 2]
+            row(subject, len(ratios), geometric_mean(ratios.values()),
+                len(behind) if subject == "all" else "; ".join(behind))
 
 
 def waiting():

@@ -16,7 +16,7 @@ def files_after_each_run(home, options, *steps):
     """Runs a program that checks its own result after each step, and lists the cache's files."""
     script = f"mount -t tmpfs -o {options} home $HOME"
     script += "".join(f"; {step}; {RUN}; {LIST}" for step in steps)
-    environment = {"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home, "CRULLER_DEVICE": "sim"}
+    environment = dict(PATH=os.environ["PATH"], HOME=home, TMPDIR=home, CRULLER_DEVICE="sim")
     output = subprocess.run(["unshare", "--map-root-user", "--mount", "sh", "-ec", script],
                             env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
     return [line.split()[1:] for line in output.splitlines() if line.startswith("files:")]

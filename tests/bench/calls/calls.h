@@ -15,6 +15,7 @@ struct call {
 };
 
 struct subject {
+    const char *name;
     void (*prepare)(void);
     const struct call *calls; /* up to one without a name */
 };

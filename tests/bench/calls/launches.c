@@ -192,4 +192,4 @@ static const struct call calls[] = {
     {"8 threads and queues, 200 launches each", threads_on_their_own_queues, THREADS},
     {0},
 };
-const struct subject launches = {prepare, calls};
+const struct subject launches = {"launches", prepare, calls};

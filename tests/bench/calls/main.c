@@ -1,8 +1,7 @@
 /*
  * Times API calls on the first device and prints `NAME<tab>VALUE` lines.
  *
- *     calls time REGEX      microseconds for each call whose name matches; kernels need not run
- *     calls printf          the same for kernels that print, which have to run
+ *     calls SUBJECT [REGEX] microseconds for each call of a subject whose name matches
  *     calls wait            the share of a core that waiting for a long kernel takes
  *     calls start           only gets a first result, and prints the peak resident kilobytes
  */
@@ -87,8 +86,9 @@ static void get_first_result(void)
 
 int main(int argc, char **argv)
 {
-    const struct subject *subjects[] = {&launches, &transfers, &objects, &programs};
-    const char *mode = argc > 1 ? argv[1] : "time", *wanted = argc > 2 ? argv[2] : "";
+    const struct subject *subjects[] = {&launches, &transfers, &objects, &programs, &printing};
+    assert_in_range(argc, 2, 3);
+    const char *mode = argv[1];
     figures = fdopen(dup(STDOUT_FILENO), "w");
     assert_true(figures && freopen("/dev/null", "w", stdout));
     opencl_open(NULL);
@@ -96,10 +96,8 @@ int main(int argc, char **argv)
         get_first_result();
     else if (strcmp(mode, "wait") == 0)
         measure_waiting();
-    else if (strcmp(mode, "printf") == 0)
-        time_subject(&printing, wanted);
-    else
-        for (size_t i = 0; i < COUNT(subjects); i++)
-            time_subject(subjects[i], wanted);
+    for (size_t i = 0; i < COUNT(subjects); i++)
+        if (strcmp(mode, subjects[i]->name) == 0)
+            time_subject(subjects[i], argc > 2 ? argv[2] : "");
     return fclose(figures);
 }

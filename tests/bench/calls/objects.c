@@ -145,4 +145,4 @@ static const struct call calls[] = {
     {"create context, queue and buffer, and launch", used_context, 0},
     {0},
 };
-const struct subject objects = {prepare, calls};
+const struct subject objects = {"objects", prepare, calls};

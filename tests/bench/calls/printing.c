@@ -29,4 +29,4 @@ static const struct call calls[] = {
     {"printf 16384 lines and finish", enqueue_and_finish, 16384},
     {0},
 };
-const struct subject printing = {prepare, calls};
+const struct subject printing = {"printing", prepare, calls};

@@ -99,4 +99,4 @@ static const struct call calls[] = {
     PROGRAMS("build SPIR-V of", build_spirv),
     {0},
 };
-const struct subject programs = {prepare, calls};
+const struct subject programs = {"programs", prepare, calls};

@@ -171,4 +171,4 @@ static const struct call calls[] = {
     BYTES("read USM", read_unified),
     {0},
 };
-const struct subject transfers = {prepare, calls};
+const struct subject transfers = {"transfers", prepare, calls};
