@@ -65,8 +65,11 @@ cl_int event_poll(cl_event event)
         return event->status;
     object_retain(event);
     enter(event->context);
+    struct lane *unwatched = unwatched_lane(event->context);
     if (event->batch && !event_has_ended(event))
         lane_await(event->queue->lane, event->batch, 0);
+    else if (unwatched && !unwatched->has_watcher)
+        lane_await(unwatched, unwatched->encoded.first->batch, 0);
     leave(event->context);
     cl_int status = event->status;
     event_release(event);
