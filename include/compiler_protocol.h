@@ -14,6 +14,8 @@
 #include <string.h>
 
 #define COMPILER_PROGRAM "cruller-compiler"
+#define COMPILER_MAX_SOURCE_SIZE (64u << 20)
+#define COMPILER_SOURCE_TOO_LARGE "error: the source has %zu bytes; the limit is %u\n"
 #define COMPILER_MAX_MESSAGE_SIZE (2047u << 20)
 
 enum compiler_tag {

@@ -14,7 +14,6 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#define MAX_SOURCE_SIZE (64u << 20)
 #define MAIN_FILE 3 /* in the list of files: after the built-in headers, before the request's */
 #define SOURCE_PATH "<source>"
 #define BASE_HEADER_PATH "/<built-in>/opencl-c-base.h"
@@ -197,9 +196,9 @@ static LLVMModuleRef compile(struct request *request, const struct options *opti
 LLVMModuleRef source_compile(struct request *request, const struct options *options)
 {
     const struct compiler_item *source = request_find(request, COMPILER_SOURCE, NULL);
-    if (source->size > MAX_SOURCE_SIZE) {
-        fprintf(request->log, "error: the source has %u bytes; the limit is %u\n", source->size,
-                MAX_SOURCE_SIZE);
+    if (source->size > COMPILER_MAX_SOURCE_SIZE) {
+        fprintf(request->log, COMPILER_SOURCE_TOO_LARGE, (size_t)source->size,
+                COMPILER_MAX_SOURCE_SIZE);
         return NULL;
     }
     struct watcher watcher = {request, NULL};

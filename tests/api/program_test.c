@@ -50,6 +50,23 @@ static void a_syntax_error_names_its_place_and_the_next_build_works(void **state
     assert_int_equal(result_of(program), 9);
 }
 
+static void sources_past_the_limits_fail_and_the_next_build_works(void **state)
+{
+    static const struct {
+        size_t size;
+        const char *cause;
+    } cases[] = {{100000, "nested too deeply"}, {(64 << 20) + 1, "the limit is"}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        char *source = memset(calloc(cases[i].size + 1, 1), '~', cases[i].size);
+        source[sprintf(source, "constant int c =")] = ' ';
+        cl_program program = make_program(source);
+        assert_fails(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+        assert_non_null(strstr(build_log(program), cases[i].cause));
+        assert_cl(clReleaseProgram(program) | clReleaseKernel(build_kernel(APPEND_SOURCE, NULL)));
+        free(source);
+    }
+}
+
 static void a_rebuild_leaves_queued_launches_their_code(void **state)
 {
     cl_program program = build_program(
@@ -193,6 +210,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_syntax_error_names_its_place_and_the_next_build_works),
+        cmocka_unit_test(sources_past_the_limits_fail_and_the_next_build_works),
         cmocka_unit_test(a_rebuild_leaves_queued_launches_their_code),
         cmocka_unit_test(objects_and_libraries_link_through_binaries),
         cmocka_unit_test(damaged_binaries_are_refused),

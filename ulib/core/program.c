@@ -97,6 +97,14 @@ static cl_int compile(cl_program program, const struct build *build, struct comp
         result->status = COMPILER_SUCCESS;
         return binary_copy(given, given->size, &result->binary);
     }
+    /* The compiler would say the same, after it had been hashed and copied twice. */
+    if (program->origin == PROGRAM_FROM_SOURCE && program->input_size > COMPILER_MAX_SOURCE_SIZE) {
+        char log[80];
+        snprintf(log, sizeof log, COMPILER_SOURCE_TOO_LARGE, program->input_size,
+                 COMPILER_MAX_SOURCE_SIZE);
+        *result = (struct compilation){COMPILER_FAILURE, strdup(log), NULL};
+        return result->log ? CL_SUCCESS : OUT_OF_MEMORY();
+    }
     char *with_lines = NULL;
     if (profile_path && asprintf(&with_lines, "-g %s", build->options ? build->options : "") < 0)
         return OUT_OF_MEMORY();
