@@ -12,7 +12,7 @@ PACKAGES.all += llvm-$(LLVM_VERSION)-dev libclang-$(LLVM_VERSION)-dev \
 include $(wildcard compiler/*/build.mk)
 
 COMPILER_OBJECTS := $(call objects,$(wildcard compiler/*.c) \
-    $(call sources,$(addprefix compiler/,frontend program lower backend))) $(BUILTINS_OBJECTS)
+    $(call sources,$(addprefix compiler/,frontend program lower backend llvm))) $(BUILTINS_OBJECTS)
 
 $(OBJ)/compiler/%: FLAGS += $(LLVM_CPPFLAGS)
 $(OBJ)/compiler/frontend/source.%: FLAGS += -DCLANG_BASE_HEADER='"$(CLANG_BASE_HEADER)"'

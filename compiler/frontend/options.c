@@ -4,7 +4,7 @@
  */
 #include "compiler/frontend/options.h"
 
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/collections.h"
 #include "compiler/lower/kernel.h"
 
 #include <ctype.h>

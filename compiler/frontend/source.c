@@ -3,7 +3,7 @@
 
 #include "compiler/frontend/clang.h"
 #include "compiler/guard.h"
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/collections.h"
 #include "opencl_features.h"
 
 #include <fcntl.h>

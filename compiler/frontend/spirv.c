@@ -1,8 +1,8 @@
 /* The distribution's llvm-spirv does the work, as a subprocess since it aborts on bad input. */
 #include "compiler/frontend/spirv.h"
 
-#include "compiler/lower/collections.h"
-#include "compiler/lower/ir.h"
+#include "compiler/llvm/collections.h"
+#include "compiler/llvm/module.h"
 #include "compiler/program/bitcode.h"
 
 #include <errno.h>

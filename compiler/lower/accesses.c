@@ -5,9 +5,13 @@
  * chunk is loaded where its first user was, or stored where its last contributor was.
  */
 #include "compiler/backend/intrinsics.h"
+#include "compiler/llvm/attributes.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/collections.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/addresses.h"
 #include "compiler/lower/aliases.h"
-#include "compiler/lower/collections.h"
 #include "compiler/lower/passes.h"
 
 #define MAX_GROUPS 16
@@ -58,8 +62,7 @@ struct run {
 
 static LLVMTypeRef scalar_type(LLVMValueRef access)
 {
-    LLVMTypeRef type = ir_accessed_type(access);
-    return ir_member_count(type) ? LLVMGetElementType(type) : type;
+    return ir_scalar_of(ir_accessed_type(access));
 }
 
 static unsigned alignment_at(const struct run *run, int64_t at)

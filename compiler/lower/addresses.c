@@ -1,6 +1,8 @@
 /* All arithmetic wraps at the address's width, as the address itself does. */
 #include "compiler/lower/addresses.h"
 
+#include "compiler/llvm/values.h"
+
 #define MAX_DEPTH 10
 #define MAX_ZERO_DEPTH 5
 #define MAX_KNOWN_ZEROS 7

@@ -1,7 +1,7 @@
 /* Sees an integer address as a sum of terms and a constant, to tell how far apart two are. */
 #pragma once
 
-#include "compiler/lower/ir.h"
+#include "compiler/llvm/module.h"
 
 #define ADDRESS_MAX_TERMS 8
 

@@ -3,6 +3,9 @@
  * is redone member by member, a level at a time, and each extractvalue is then answered from the
  * insertvalue that made its operand. Only the result of cmpxchg stays.
  */
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 static bool is_aggregate(LLVMValueRef value)

@@ -7,6 +7,8 @@
  */
 #include "compiler/lower/aliases.h"
 
+#include "compiler/llvm/attributes.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/origins.h"
 #include "compiler/lower/passes.h"
 

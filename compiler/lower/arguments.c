@@ -2,6 +2,10 @@
  * Replaces by-value arguments with reads of the payload. A structure is copied to private memory,
  * from where LLVM lifts it back into values unless the kernel indexes it with a variable.
  */
+#include "compiler/llvm/attributes.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 static LLVMValueRef read_value(struct kernel *kernel, LLVMTypeRef type, unsigned index,

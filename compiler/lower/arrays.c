@@ -3,7 +3,10 @@
  * rewritten as a choice among the few places that it can mean, after which LLVM sees only constant
  * offsets. With more places, the back end's indexed moves cost less than the selects.
  */
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/collections.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 #define MAX_ARRAY_SIZE 256

@@ -2,6 +2,8 @@
  * Inlines every call, since the back end has none. Callees are simplified first, once each. The
  * program was checked for recursion and for its inlined size when it was linked.
  */
+#include "compiler/llvm/attributes.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 /* LLVM takes `restrict` to mean that a barrier cannot change the memory. aliases.c knows better. */

@@ -2,6 +2,9 @@
  * LLVM sometimes moves the inttoptr of an access up through a select or a phi. This moves it back
  * down, so that only integers are chosen between.
  */
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 static LLVMValueRef integer_of(const struct ir *ir, LLVMValueRef pointer, LLVMTypeRef type)

@@ -1,4 +1,8 @@
 /* Expands memcpy, memmove and memset: short ones in line, the others as a loop. */
+#include "compiler/llvm/attributes.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 #define MAX_UNROLLED_STEPS 32

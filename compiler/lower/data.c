@@ -1,7 +1,9 @@
 /* Variables that start as zeros come last, so that the binary need not hold them. */
 #include "compiler/lower/data.h"
 
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/collections.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "program_binary.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The program's data: its constants and variables, laid out once for all kernels and variants. */
 #pragma once
 
-#include "compiler/lower/ir.h"
+#include "compiler/llvm/module.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,7 @@
 /* Tells LLVM what the back end's intrinsics may do. */
 #include "compiler/backend/intrinsics.h"
+#include "compiler/llvm/attributes.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 enum effect {

@@ -6,14 +6,13 @@
  * is marked for specializing. LLVM may round a multiply-add's product if it can fold it, whereas
  * the GPU always fuses, so every kernel has that choice made here, before any field is known.
  */
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 static bool is_float(LLVMValueRef value)
 {
-    LLVMTypeRef type = LLVMTypeOf(value);
-    if (LLVMGetTypeKind(type) == LLVMVectorTypeKind)
-        type = LLVMGetElementType(type);
-    LLVMTypeKind kind = LLVMGetTypeKind(type);
+    LLVMTypeKind kind = LLVMGetTypeKind(ir_scalar_of(LLVMTypeOf(value)));
     return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
 }
 

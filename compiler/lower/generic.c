@@ -2,6 +2,8 @@
  * Where a generic pointer may lead to more than one kind of memory, each access through it branches
  * on the pointer's tag. Also answers to_global, to_local and to_private.
  */
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/origins.h"
 #include "compiler/lower/passes.h"
 

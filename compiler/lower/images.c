@@ -2,6 +2,9 @@
  * Traces each image and sampler to the argument or constant that it came from, and answers the
  * built-in library's questions about it: its table entry, or a property from the payload.
  */
+#include "compiler/llvm/attributes.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 static const struct {

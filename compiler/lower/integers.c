@@ -3,7 +3,10 @@
  * switches. Each becomes 32-bit limbs, lowest first, with zeros above its width. Up to 64 bits any
  * operation works; beyond that, those that only move or combine bits.
  */
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/collections.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 #define LIMB_BITS 32

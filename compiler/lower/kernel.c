@@ -1,6 +1,11 @@
 /* The bookkeeping that the passes share: errors, the binding table and payload fields. */
 #include "compiler/lower/kernel.h"
 
+#include "compiler/llvm/attributes.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
+
 #include <stdarg.h>
 
 void kernel_fail(struct kernel *kernel, const char *format, ...)

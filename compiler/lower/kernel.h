@@ -1,7 +1,7 @@
 /* One kernel on its way to machine code: its module, and what the passes have found out so far. */
 #pragma once
 
-#include "compiler/lower/ir.h"
+#include "compiler/llvm/module.h"
 #include "compiler_protocol.h"
 #include "program_binary.h"
 

@@ -1,6 +1,8 @@
 /* Variables go in order of falling alignment, so that little is lost to padding. */
 #include "compiler/lower/layout.h"
 
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/data.h"
 
 #define NARROWEST_SIMD_WIDTH 8

@@ -1,7 +1,7 @@
 /* Gives variables their offsets in private memory, local memory and the program's data. */
 #pragma once
 
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/collections.h"
 #include "compiler/lower/kernel.h"
 
 struct layout {

@@ -2,7 +2,7 @@
  * Unrolls by up to four the loops that could not be unrolled whole. LLVM's work for each grows with
  * the kernel, so a kernel with very many loops goes without; its code is long enough already.
  */
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/collections.h"
 #include "compiler/lower/passes.h"
 
 #define MAX_LOOPS 48

@@ -3,6 +3,9 @@
  * is short, else by a call to the built-in library, which is then linked and inlined.
  */
 #include "compiler/builtins/link.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 /* Bits of llvm.is.fpclass's mask. */

@@ -1,6 +1,8 @@
 /* An optimistic fixed point: a pointer points nowhere until one of its sources says otherwise. */
 #include "compiler/lower/origins.h"
 
+#include "compiler/llvm/values.h"
+
 static const struct origin anywhere = {MEMORY_PRIVATE | MEMORY_LOCAL | MEMORY_GLOBAL, true,
                                        BUFFER_UNKNOWN};
 

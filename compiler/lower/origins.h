@@ -1,7 +1,7 @@
 /* Where each pointer of a kernel can point, found by following it back to its source. */
 #pragma once
 
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/collections.h"
 #include "compiler/lower/kernel.h"
 
 /*

@@ -2,6 +2,9 @@
  * Puts the residency check of cruller_paging.h in front of the accesses in IR_PAGED, and makes them
  * ordinary global ones. Accesses of one kind that a block makes close together share a check.
  */
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/addresses.h"
 #include "compiler/lower/origins.h"
 #include "compiler/lower/passes.h"

@@ -1,6 +1,9 @@
 /* Packs the fields that the kernel still reads into the cross-thread payload, largest first. */
 #include "compiler/backend/backend.h"
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/collections.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 static struct program_field field_of(const struct ir *ir, LLVMValueRef call)

@@ -5,6 +5,7 @@
  */
 #include "compiler/lower/pipeline.h"
 
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 #include <llvm-c/Analysis.h>

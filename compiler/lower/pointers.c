@@ -7,6 +7,10 @@
  * an access.
  */
 #include "compiler/backend/intrinsics.h"
+#include "compiler/llvm/attributes.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/layout.h"
 #include "compiler/lower/origins.h"
 #include "compiler/lower/passes.h"

@@ -1,5 +1,8 @@
 /* Turns each printf into code that appends a record to the buffer of program_binary.h. */
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/collections.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 struct record {

@@ -4,6 +4,8 @@
  */
 #include "compiler/lower/returns.h"
 
+#include <stddef.h>
+
 /* The returning block that `block` only jumps to, if no phi there tells its predecessors apart. */
 static LLVMBasicBlockRef return_after(LLVMBasicBlockRef block)
 {

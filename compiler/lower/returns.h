@@ -1,6 +1,6 @@
 /* A pass over each defined function, which runs before LLVM first simplifies control flow. */
 #pragma once
 
-#include "compiler/lower/ir.h"
+#include "compiler/llvm/module.h"
 
 void returns_shorten(LLVMValueRef function);

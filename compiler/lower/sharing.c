@@ -6,7 +6,10 @@
  * Work-items from different sites may then run the call together and leave it apart, so nothing
  * that needs them in step, such as a barrier, may lie in the callee or after any of the sites.
  */
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/attributes.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/collections.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 #define LARGE_KERNEL 30000 /* instructions, with everything inlined */

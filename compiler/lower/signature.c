@@ -1,5 +1,8 @@
 /* Reads a kernel's arguments and attributes from its type and metadata. Changes nothing. */
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/attributes.h"
+#include "compiler/llvm/collections.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 #include <CL/cl.h>

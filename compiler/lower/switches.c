@@ -4,6 +4,9 @@
  */
 #include "compiler/lower/switches.h"
 
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/values.h"
+
 #include <llvm/Config/llvm-config.h>
 
 #define MAX_COST 24 /* the arms' instructions, and a comparison and selects for each case */

@@ -3,7 +3,10 @@
  * elements are put together again by insertelement, which later extractions look through; so the
  * only vectors left in use are the data of loads, stores and the back end's intrinsics.
  */
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/collections.h"
+#include "compiler/llvm/types.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 #include <ctype.h>
@@ -15,22 +18,12 @@ static bool is_vector(LLVMValueRef value)
     return ir_has_kind(value, LLVMVectorTypeKind);
 }
 
-static unsigned element_count(LLVMTypeRef type)
-{
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 1;
-}
-
-static LLVMTypeRef element_type(LLVMTypeRef type)
-{
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
-}
-
 /* Gathers the bits of one element of a bitcast from the source elements that overlap it. */
 static LLVMValueRef cast_bits(const struct ir *ir, LLVMValueRef source, LLVMTypeRef type,
                               unsigned index)
 {
     LLVMBuilderRef builder = ir->builder;
-    unsigned from = ir_bits_of(ir, element_type(LLVMTypeOf(source))), to = ir_bits_of(ir, type);
+    unsigned from = ir_bits_of(ir, ir_scalar_of(LLVMTypeOf(source))), to = ir_bits_of(ir, type);
     if (from == to)
         return LLVMBuildBitCast(builder, ir_element_of(ir, source, index), type, "");
     unsigned start = index * to;
@@ -65,8 +58,8 @@ static LLVMValueRef shuffled_element(const struct ir *ir, LLVMValueRef shuffle, 
 {
     int chosen = LLVMGetMaskValue(shuffle, index);
     if (chosen < 0)
-        return LLVMGetUndef(element_type(LLVMTypeOf(shuffle)));
-    unsigned count = element_count(LLVMTypeOf(LLVMGetOperand(shuffle, 0)));
+        return LLVMGetUndef(ir_scalar_of(LLVMTypeOf(shuffle)));
+    unsigned count = ir_width_of(LLVMTypeOf(LLVMGetOperand(shuffle, 0)));
     return ir_element_of(ir, LLVMGetOperand(shuffle, chosen / count), chosen % count);
 }
 
@@ -79,7 +72,7 @@ static LLVMValueRef is_index(const struct ir *ir, LLVMValueRef variable, unsigne
 static LLVMValueRef element_phi(const struct ir *ir, LLVMValueRef phi, unsigned index)
 {
     ir_before(ir, phi);
-    LLVMValueRef element = LLVMBuildPhi(ir->builder, element_type(LLVMTypeOf(phi)), "");
+    LLVMValueRef element = LLVMBuildPhi(ir->builder, ir_scalar_of(LLVMTypeOf(phi)), "");
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
         LLVMBasicBlockRef block = LLVMGetIncomingBlock(phi, i);
         unsigned first = 0;
@@ -98,7 +91,7 @@ static LLVMValueRef make_element(const struct ir *ir, LLVMValueRef instruction, 
 {
     LLVMBuilderRef builder = ir->builder;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    LLVMTypeRef type = element_type(LLVMTypeOf(instruction));
+    LLVMTypeRef type = ir_scalar_of(LLVMTypeOf(instruction));
     if (opcode == LLVMPHI)
         return element_phi(ir, instruction, index);
     if (opcode == LLVMBitCast)
@@ -138,7 +131,7 @@ static void split(const struct ir *ir, LLVMValueRef instruction)
 {
     LLVMTypeRef type = LLVMTypeOf(instruction);
     LLVMValueRef place = ir_after_phis(instruction), whole = LLVMGetUndef(type);
-    for (unsigned i = 0; i < element_count(type); i++) {
+    for (unsigned i = 0; i < ir_width_of(type); i++) {
         ir_before(ir, place);
         LLVMValueRef element = ir_copy_flags(make_element(ir, instruction, i), instruction);
         ir_before(ir, place);
@@ -173,7 +166,7 @@ static LLVMValueRef pick(const struct ir *ir, LLVMValueRef vector, LLVMValueRef 
     if (span == 1)
         return ir_element_of(ir, vector, first);
     LLVMValueRef low = pick(ir, vector, index, first, span / 2);
-    if (first + span / 2 >= element_count(LLVMTypeOf(vector)))
+    if (first + span / 2 >= ir_width_of(LLVMTypeOf(vector)))
         return low;
     LLVMValueRef high = pick(ir, vector, index, first + span / 2, span / 2);
     LLVMValueRef bit = LLVMBuildAnd(ir->builder, index, ir_i32(ir, span / 2), "");
@@ -187,7 +180,7 @@ static void resolve_extraction(const struct ir *ir, LLVMValueRef extraction)
     ir_before(ir, extraction);
     if (!ir_is_constant(index, &constant)) {
         unsigned span = 1;
-        while (span < element_count(LLVMTypeOf(vector)))
+        while (span < ir_width_of(LLVMTypeOf(vector)))
             span *= 2;
         index = LLVMBuildIntCast2(ir->builder, index, ir->i32, false, "");
         ir_replace(extraction, pick(ir, vector, index, 0, span));
@@ -208,7 +201,7 @@ static LLVMValueRef fold(const struct ir *ir, LLVMValueRef constant)
     LLVMTypeRef type = LLVMTypeOf(constant);
     LLVMValueRef source = fold(ir, LLVMGetOperand(constant, 0)), whole = LLVMGetUndef(type);
     for (unsigned i = 0; i < ir_member_count(type); i++)
-        whole = LLVMConstInsertElement(whole, cast_bits(ir, source, element_type(type), i),
+        whole = LLVMConstInsertElement(whole, cast_bits(ir, source, ir_scalar_of(type), i),
                                        ir_i32(ir, i));
     return is_vector(constant) ? whole : cast_bits(ir, source, type, 0);
 }

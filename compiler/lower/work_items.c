@@ -2,6 +2,9 @@
  * Answers the built-in library's questions about the launch from the payload. Outside the wide
  * variant every id and size fits 31 bits; saying so lets LLVM narrow the arithmetic on size_t.
  */
+#include "compiler/llvm/attributes.h"
+#include "compiler/llvm/builder.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/passes.h"
 
 static const struct {

@@ -1,7 +1,7 @@
 /* Linking a lazily read module into an empty one loads only what its external symbols reach. */
 #include "compiler/program/bitcode.h"
 
-#include "compiler/lower/ir.h"
+#include "compiler/llvm/values.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>

@@ -1,7 +1,8 @@
 /* These run after dead code is gone, so only what a kernel can reach is held against a program. */
 #include "compiler/program/check.h"
 
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/collections.h"
+#include "compiler/llvm/values.h"
 
 #include <stdlib.h>
 #include <string.h>

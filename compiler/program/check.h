@@ -1,7 +1,7 @@
 /* What a linked program must satisfy before its kernels are compiled. */
 #pragma once
 
-#include "compiler/lower/ir.h"
+#include "compiler/llvm/module.h"
 
 #include <stdio.h>
 

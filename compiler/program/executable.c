@@ -6,6 +6,7 @@
 #include "compiler/program/executable.h"
 
 #include "compiler/builtins/link.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/returns.h"
 #include "compiler/lower/switches.h"
 #include "compiler/program/bitcode.h"

@@ -1,7 +1,7 @@
 /* Makes executable program binaries, and adds them to the request's results. */
 #pragma once
 
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/collections.h"
 #include "compiler/lower/kernel.h"
 #include "compiler/request.h"
 

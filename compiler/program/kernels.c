@@ -3,7 +3,8 @@
 
 #include "compiler/backend/backend.h"
 #include "compiler/guard.h"
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/collections.h"
+#include "compiler/llvm/values.h"
 #include "compiler/lower/pipeline.h"
 #include "compiler/program/bitcode.h"
 #include "compiler/request.h"

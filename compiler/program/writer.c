@@ -1,7 +1,7 @@
 /* Each table is written after what it points to; the header is filled in last. */
 #include "compiler/program/writer.h"
 
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/collections.h"
 
 static struct program_span write_bytes(FILE *out, const void *bytes, size_t size)
 {

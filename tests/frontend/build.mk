@@ -6,7 +6,7 @@ DRIVER_TESTS += $(filter-out %.py,$(FRONTEND_TESTS))
 # `make fuzz-options FUZZ_SECONDS=N`
 PACKAGES.fuzz-options += $(PACKAGES.fuzz-streamer)
 $(BUILD)/fuzz/fuzz-options: tests/frontend/fuzz/options.c compiler/frontend/options.c \
-                            compiler/lower/collections.c
+                            compiler/llvm/collections.c
 	$(call say,FUZZ)
 	clang-$(LLVM_VERSION) $(C_FLAGS) $(LLVM_CPPFLAGS) -O1 -g -fsanitize=fuzzer,address,undefined \
 	    -fno-sanitize-recover=all -o $@ $^

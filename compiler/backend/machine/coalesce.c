@@ -84,15 +84,13 @@ static void note_use(struct coalescer *coalescer, struct ir_operand source,
     life->uses = use;
 }
 
-/* The copies on an edge have positions of their own, in the order that select.c emits them. */
+/* The copies on an edge have positions of their own, in the order that edges.c emits them. */
 static uint32_t number_copies(struct coalescer *coalescer, const struct ir_block *from,
                               const struct ir_block *to, uint32_t position)
 {
     if (!to->first || to->first->opcode != IR_PHI)
         return position;
-    unsigned edge = 0;
-    while (to->predecessors[edge] != from)
-        edge++;
+    unsigned edge = ir_edge_from(from, to);
     IR_FOR_PHIS (phi, to) {
         struct ir_operand source = phi->sources[edge];
         position += 2;

@@ -1,5 +1,4 @@
-/* Instruction selection: walks the blocks, leaves SSA form through the copies that coalescing could
- * not remove, and turns edges into jumps (jmpi) or, where lanes wait, into goto and join. */
+/* Instruction selection: walks the blocks, and turns values into operands. */
 #include "compiler/backend/machine/select.h"
 
 #include <string.h>
@@ -51,7 +50,7 @@ enum gen_type select_bits_type(enum ir_type type)
     return select_type(type == IR_F64 ? type : ir_integer_type(ir_size(type), false));
 }
 
-static struct machine_operand place(const struct selector *selector, unsigned node,
+struct machine_operand select_place(const struct selector *selector, unsigned node,
                                     struct ir_operand operand, unsigned half)
 {
     const struct ir_instruction *value = operand.value;
@@ -67,7 +66,7 @@ static struct machine_operand place(const struct selector *selector, unsigned no
 struct machine_operand select_destination(struct selector *selector, struct ir_instruction *value,
                                           unsigned half)
 {
-    return place(selector, value->number, ir_result(value), half);
+    return select_place(selector, value->number, ir_result(value), half);
 }
 
 struct machine_operand select_source(struct selector *selector, struct ir_operand operand,
@@ -77,7 +76,7 @@ struct machine_operand select_source(struct selector *selector, struct ir_operan
         return machine_immediate(select_type(operand.type + 2), (uint16_t)ir_integer(operand));
     if (!operand.is_value)
         return machine_immediate(select_type(operand.type), operand.bits);
-    struct machine_operand source = place(selector, operand.value->number, operand, half);
+    struct machine_operand source = select_place(selector, operand.value->number, operand, half);
     if (operand.value->uniform || operand.type == IR_BOOL)
         source.stride = source.repeats = operand.value->opcode == IR_SPLAT;
     source.negate = operand.negate;
@@ -99,111 +98,6 @@ void select_move(struct selector *selector, struct machine_operand to, struct ma
         EMIT(selector, GEN_OP_MOV, to, from);
 }
 
-static struct machine_operand transfer(struct selector *selector, struct ir_instruction *phi,
-                                       unsigned half)
-{
-    struct machine_operand operand =
-        place(selector, selector->source->value_count + phi->number, ir_result(phi), half);
-    operand.type = select_bits_type(phi->type);
-    return operand;
-}
-
-static void receive_phi(struct selector *selector, struct ir_instruction *phi)
-{
-    SELECT_FOR_HALVES (half, selector, phi->uniform) {
-        struct machine_operand from = transfer(selector, phi, half);
-        struct machine_operand to = select_destination(selector, phi, half);
-        to.type = from.type;
-        if (phi->uniform)
-            from.stride = 0;
-        select_move(selector, to, from);
-    }
-}
-
-static void feed_phis(struct selector *selector, const struct ir_block *from,
-                      const struct ir_block *to)
-{
-    if (!to->first || to->first->opcode != IR_PHI)
-        return;
-    unsigned edge = 0;
-    while (to->predecessors[edge] != from)
-        edge++;
-    IR_FOR_PHIS (phi, to) {
-        struct ir_operand source = phi->sources[edge];
-        if (source.type != IR_F64)
-            source.type = ir_integer_type(ir_size(source.type), false);
-        SELECT_FOR_HALVES (half, selector, phi->uniform) {
-            if (source.undefined)
-                EMIT(selector, MACHINE_UNDEFINED, transfer(selector, phi, half));
-            else
-                select_move(selector, transfer(selector, phi, half),
-                            select_source(selector, source, half));
-        }
-    }
-}
-
-static struct machine_instruction *emit_jump(struct selector *selector, enum gen_opcode opcode,
-                                             uint32_t target, uint32_t join)
-{
-    select_unmasked(selector, opcode == GEN_OP_JMPI ? 1 : selector->width);
-    selector->no_mask = opcode == GEN_OP_JMPI;
-    struct machine_instruction *jump = EMIT(selector, opcode, MACHINE_NOTHING);
-    jump->target = target;
-    jump->join = join;
-    return jump;
-}
-
-/* Whether a loop is left only at its end, for a block that nothing else reaches. Such a loop can
- * close with `while`, which takes its lanes back without a join. */
-static bool is_simple_loop(const struct ir_function *function, const struct ir_loop *loop)
-{
-    for (unsigned i = loop->header->index; i < loop->latch->index; i++) {
-        const struct ir_block *block = function->blocks[i];
-        for (unsigned j = 0; j < block->successor_count; j++) {
-            if (!ir_loop_contains(loop, block->successors[j]))
-                return false;
-        }
-    }
-    return function->blocks[loop->latch->index + 1]->predecessor_count == 1;
-}
-
-/* A forward goto is taken by the lanes whose predicate is false, so it always needs one. */
-static void emit_edge(struct selector *selector, const struct ir_block *block, unsigned edge,
-                      struct ir_operand taken, uint32_t join)
-{
-    unsigned target = block->successors[edge]->index;
-    bool goes_back = target <= block->index;
-    bool waits = block->edge_waits[goes_back ? !edge : edge];
-    struct predicate predicate = {0};
-    if (taken.is_value || waits || !taken.bits)
-        predicate =
-            select_predicate(selector, waits && !goes_back ? ir_negate(taken) : taken, waits);
-    enum gen_opcode opcode = !waits ? GEN_OP_JMPI
-                             : goes_back && is_simple_loop(selector->source, block->loop)
-                                 ? GEN_OP_WHILE
-                                 : GEN_OP_GOTO;
-    struct machine_instruction *jump = emit_jump(selector, opcode, target, join);
-    if (taken.is_value || waits || !taken.bits)
-        select_guard(jump, predicate);
-    jump->unconditional = !taken.is_value && taken.bits;
-    jump->closes_divergent_loop = goes_back && block->loop->divergent;
-}
-
-/* The conditional jump takes the edge that goes back, or else the farther one. */
-static void emit_edges(struct selector *selector, const struct ir_block *block, uint32_t join)
-{
-    unsigned last = 0;
-    if (block->successor_count == 2) {
-        bool closes = block->loop && block->loop->latch == block;
-        unsigned edge = (block->successors[1]->index > block->successors[0]->index) != closes;
-        struct ir_operand condition = block->last->sources[0];
-        emit_edge(selector, block, edge, edge ? ir_negate(condition) : condition, join);
-        last = !edge;
-    }
-    if (block->successors[last]->index != block->index + 1)
-        emit_edge(selector, block, last, ir_immediate(IR_BOOL, UINT32_MAX), join);
-}
-
 static void select_instruction(struct selector *selector, struct ir_instruction *instruction)
 {
     selector->origin = instruction->origin;
@@ -211,7 +105,7 @@ static void select_instruction(struct selector *selector, struct ir_instruction 
         return;
     switch (instruction->opcode) {
     case IR_PHI:
-        return receive_phi(selector, instruction);
+        return select_phi(selector, instruction);
     case IR_COMPARE ... IR_COMPARE_OR:
         return select_comparison(selector, instruction);
     case IR_BALLOT:
@@ -246,51 +140,20 @@ static void select_instruction(struct selector *selector, struct ir_instruction 
     }
 }
 
-/* The first join, from `join` on, where lanes may be waiting once block `index` has ended. */
-static uint32_t first_waiting(const struct ir_function *function, const uint32_t *joins,
-                              uint32_t join, unsigned index)
+static void select_block(struct selector *selector, struct ir_block *block)
 {
-    while (join != MACHINE_NEXT && function->blocks[join]->waits_from > index)
-        join = joins[join];
-    return join;
-}
-
-static void select_block(struct selector *selector, struct ir_block *block, const uint32_t *joins)
-{
-    struct machine_function *function = selector->function;
-    uint32_t join = joins[block->index];
-    bool after_while =
-        function->count && function->instructions[function->count - 1].opcode == GEN_OP_WHILE;
     memset(selector->flags, 0, sizeof selector->flags);
-    EMIT(selector, MACHINE_LABEL, MACHINE_NOTHING)->target = block->index;
-    if (block->is_join && !after_while)
-        emit_jump(selector, GEN_OP_JOIN, 0,
-                  first_waiting(selector->source, joins, join, block->index - 1));
+    select_block_entry(selector, block);
     if (!block->index) {
         select_prologue(selector);
         select_private_memory(selector);
     }
     IR_FOR_INSTRUCTIONS (instruction, block)
         select_instruction(selector, instruction);
-    for (unsigned i = 0; i < block->successor_count; i++)
-        feed_phis(selector, block, block->successors[i]);
     if (block->successor_count)
-        emit_edges(selector, block, join);
+        select_block_exit(selector, block);
     else
         select_end_of_thread(selector);
-}
-
-/* For each block, the nearest later one where lanes may be waiting. */
-static uint32_t *find_joins(const struct ir_function *function)
-{
-    uint32_t *joins = ALLOCATE(function->context, uint32_t, function->block_count);
-    uint32_t join = MACHINE_NEXT;
-    for (unsigned i = function->block_count; i--;) {
-        join = joins[i] = first_waiting(function, joins, join, i);
-        if (function->blocks[i]->is_join)
-            join = i;
-    }
-    return joins;
 }
 
 struct machine_function *machine_select(struct ir_function *source, bool frugal)
@@ -309,8 +172,8 @@ struct machine_function *machine_select(struct ir_function *source, bool frugal)
     function->count = source->value_count * selector.halves;
     machine_restart(function);
     select_locations(&selector);
-    const uint32_t *joins = find_joins(source);
+    selector.joins = select_find_joins(source);
     IR_FOR_BLOCKS (block, source)
-        select_block(&selector, block, joins);
+        select_block(&selector, block);
     return function;
 }

@@ -37,6 +37,7 @@ struct selector {
     struct machine_function *function;
     struct location *locations; /* by node: see coalesce.c */
     struct payload *payloads;   /* by message */
+    const uint32_t *joins;      /* by block: see edges.c */
     unsigned width, half_lanes, halves;
     bool frugal; /* see machine_select */
     struct flag flags[SELECT_FLAGS];
@@ -63,6 +64,9 @@ struct machine_instruction *select_emit(struct selector *selector, unsigned opco
 enum gen_type select_type(enum ir_type type);
 /* The type that moves these bits untouched. */
 enum gen_type select_bits_type(enum ir_type type);
+/* The operand, as it lies in the location of a node. */
+struct machine_operand select_place(const struct selector *selector, unsigned node,
+                                    struct ir_operand operand, unsigned half);
 struct machine_operand select_source(struct selector *selector, struct ir_operand operand,
                                      unsigned half);
 struct machine_operand select_destination(struct selector *selector, struct ir_instruction *value,
@@ -83,6 +87,12 @@ void select_locations(struct selector *selector);
 /* coalesce.c. A node is a value's number or, from value_count on, that of a phi's transfer: what
  * its predecessors write. Returns each node's representative. */
 uint32_t *select_coalesce(struct ir_function *function);
+
+/* edges.c */
+uint32_t *select_find_joins(const struct ir_function *function);
+void select_block_entry(struct selector *selector, const struct ir_block *block);
+void select_phi(struct selector *selector, struct ir_instruction *phi);
+void select_block_exit(struct selector *selector, const struct ir_block *block);
 
 /* booleans.c */
 void select_boolean(struct selector *selector, struct ir_instruction *instruction);

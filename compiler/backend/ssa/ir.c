@@ -213,6 +213,14 @@ enum ir_condition ir_swapped_condition(enum ir_condition condition)
     return swapped[condition];
 }
 
+unsigned ir_edge_from(const struct ir_block *from, const struct ir_block *to)
+{
+    unsigned edge = 0;
+    while (to->predecessors[edge] != from)
+        edge++;
+    return edge;
+}
+
 struct ir_block *ir_use_block(const struct ir_instruction *user, const struct ir_operand *source)
 {
     return user->opcode == IR_PHI ? user->block->predecessors[source - user->sources] : user->block;

@@ -495,6 +495,8 @@ void ir_move(struct ir_builder *builder, struct ir_instruction *instruction);
 /* Whether `sum` adds or subtracts the very operands whose carry or borrow `high` takes. */
 bool ir_is_low_half(const struct ir_instruction *sum, const struct ir_instruction *high);
 enum ir_condition ir_swapped_condition(enum ir_condition condition);
+/* Which of the predecessors of `to`, and so of the sources of its phis, `from` is. */
+unsigned ir_edge_from(const struct ir_block *from, const struct ir_block *to);
 /* The block at whose end a source is read, if the instruction is a phi; else its own. */
 struct ir_block *ir_use_block(const struct ir_instruction *user, const struct ir_operand *source);
 

@@ -1,5 +1,6 @@
 /* Built-ins that are one or two LLVM intrinsics, and the shuffles. */
 #include "compiler/builtins/link/emitter.h"
+#include "compiler/llvm/types.h"
 
 #include <string.h>
 
@@ -79,7 +80,7 @@ static LLVMValueRef generate_shuffle(struct emitter *emitter, const struct call 
     mask = LLVMBuildAnd(emitter->builder, mask,
                         constant_integer(emitter, LLVMTypeOf(mask), source_width - 1), "");
     LLVMValueRef result = LLVMGetPoison(call->result);
-    for (unsigned lane = 0; lane < width_of(call->result); lane++) {
+    for (unsigned lane = 0; lane < ir_width_of(call->result); lane++) {
         LLVMValueRef index = LLVMBuildIntCast2(emitter->builder, emit_extract(emitter, mask, lane),
                                                emitter->i32, false, "");
         result = emit_insert(emitter, result,

@@ -1,5 +1,6 @@
 /* convert_TYPE[n][_sat][_rte|_rtp|_rtn|_rtz], for every pair of types. */
 #include "compiler/builtins/link/emitter.h"
+#include "compiler/llvm/types.h"
 
 #include <math.h>
 #include <string.h>
@@ -127,7 +128,7 @@ static LLVMValueRef integer_to_floating(struct emitter *emitter,
     if (conversion->to == ELEMENT_HALF && element_bits(LLVMTypeOf(value)) == 64) {
         struct conversion narrow = *conversion;
         narrow.to = is_signed ? ELEMENT_INT : ELEMENT_UINT;
-        narrow.result = vector_type(emitter->i32, width_of(conversion->result));
+        narrow.result = vector_type(emitter->i32, ir_width_of(conversion->result));
         narrow.saturates = true;
         value = integer_to_integer(emitter, &narrow);
     }
@@ -163,7 +164,7 @@ static LLVMValueRef floating_to_floating(struct emitter *emitter,
     if (conversion->from == ELEMENT_DOUBLE && conversion->to == ELEMENT_HALF) {
         /* The helper takes a scalar: NULL has a vector tried again lane by lane. */
         LLVMTypeRef single = element_type(emitter, ELEMENT_FLOAT);
-        if (width_of(conversion->result) > 1)
+        if (ir_width_of(conversion->result) > 1)
             return NULL;
         value = emit_symbol(emitter, "__round_to_odd", single, VALUES(value));
     }

@@ -1,6 +1,8 @@
 /* Types, constants and calls, in the forms that the generators need. */
 #include "compiler/builtins/link/emitter.h"
 
+#include "compiler/llvm/types.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -41,21 +43,11 @@ LLVMTypeRef vector_type(LLVMTypeRef scalar, unsigned width)
     return width > 1 ? LLVMVectorType(scalar, width) : scalar;
 }
 
-unsigned width_of(LLVMTypeRef type)
-{
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 1;
-}
-
-LLVMTypeRef scalar_of(LLVMTypeRef type)
-{
-    return width_of(type) > 1 ? LLVMGetElementType(type) : type;
-}
-
 unsigned element_bits(LLVMTypeRef type)
 {
-    switch (LLVMGetTypeKind(scalar_of(type))) {
+    switch (LLVMGetTypeKind(ir_scalar_of(type))) {
     case LLVMIntegerTypeKind:
-        return LLVMGetIntTypeWidth(scalar_of(type));
+        return LLVMGetIntTypeWidth(ir_scalar_of(type));
     case LLVMHalfTypeKind:
         return 16;
     case LLVMFloatTypeKind:
@@ -68,7 +60,7 @@ unsigned element_bits(LLVMTypeRef type)
 LLVMTypeRef bits_type(LLVMTypeRef type)
 {
     return vector_type(LLVMIntTypeInContext(LLVMGetTypeContext(type), element_bits(type)),
-                       width_of(type));
+                       ir_width_of(type));
 }
 
 LLVMValueRef constant_i32(const struct emitter *emitter, int value)
@@ -79,17 +71,17 @@ LLVMValueRef constant_i32(const struct emitter *emitter, int value)
 LLVMValueRef constant_integer(struct emitter *emitter, LLVMTypeRef type, unsigned long long value)
 {
     value &= ~0ull >> (64 - element_bits(type));
-    return emit_splat(emitter, LLVMConstInt(scalar_of(type), value, false), width_of(type));
+    return emit_splat(emitter, LLVMConstInt(ir_scalar_of(type), value, false), ir_width_of(type));
 }
 
 LLVMValueRef constant_real(struct emitter *emitter, LLVMTypeRef type, double value)
 {
-    return emit_splat(emitter, LLVMConstReal(scalar_of(type), value), width_of(type));
+    return emit_splat(emitter, LLVMConstReal(ir_scalar_of(type), value), ir_width_of(type));
 }
 
 LLVMValueRef emit_splat(struct emitter *emitter, LLVMValueRef value, unsigned width)
 {
-    if (width_of(LLVMTypeOf(value)) == width)
+    if (ir_width_of(LLVMTypeOf(value)) == width)
         return value;
     LLVMValueRef empty = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(value), width));
     return LLVMBuildShuffleVector(emitter->builder, emit_insert(emitter, empty, value, 0), empty,
@@ -98,7 +90,7 @@ LLVMValueRef emit_splat(struct emitter *emitter, LLVMValueRef value, unsigned wi
 
 LLVMValueRef emit_extract(struct emitter *emitter, LLVMValueRef vector, unsigned lane)
 {
-    if (width_of(LLVMTypeOf(vector)) == 1)
+    if (ir_width_of(LLVMTypeOf(vector)) == 1)
         return vector;
     return LLVMBuildExtractElement(emitter->builder, vector, constant_i32(emitter, lane), "");
 }
@@ -106,7 +98,7 @@ LLVMValueRef emit_extract(struct emitter *emitter, LLVMValueRef vector, unsigned
 LLVMValueRef emit_insert(struct emitter *emitter, LLVMValueRef vector, LLVMValueRef value,
                          unsigned lane)
 {
-    if (width_of(LLVMTypeOf(vector)) == 1)
+    if (ir_width_of(LLVMTypeOf(vector)) == 1)
         return value;
     return LLVMBuildInsertElement(emitter->builder, vector, value, constant_i32(emitter, lane), "");
 }
@@ -132,16 +124,16 @@ LLVMValueRef emit_intrinsic(struct emitter *emitter, const char *name, unsigned 
 /* Writes a suffix that tells the type apart from the others that an overload may have. */
 static int print_type(char *text, LLVMTypeRef type)
 {
-    switch (LLVMGetTypeKind(scalar_of(type))) {
+    switch (LLVMGetTypeKind(ir_scalar_of(type))) {
     case LLVMVoidTypeKind:
     case LLVMTargetExtTypeKind:
         return 0;
     case LLVMPointerTypeKind:
         return sprintf(text, ".p%u", LLVMGetPointerAddressSpace(type));
     case LLVMIntegerTypeKind:
-        return sprintf(text, ".%ui%u", width_of(type), element_bits(type));
+        return sprintf(text, ".%ui%u", ir_width_of(type), element_bits(type));
     default:
-        return sprintf(text, ".%uf%u", width_of(type), element_bits(type));
+        return sprintf(text, ".%uf%u", ir_width_of(type), element_bits(type));
     }
 }
 

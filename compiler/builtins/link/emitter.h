@@ -63,8 +63,6 @@ void expand_constant_powers(struct emitter *emitter, LLVMValueRef declaration,
 bool skip_prefix(const char **text, const char *prefix);
 LLVMTypeRef element_type(const struct emitter *emitter, enum element element);
 LLVMTypeRef vector_type(LLVMTypeRef scalar, unsigned width);
-LLVMTypeRef scalar_of(LLVMTypeRef type);
-unsigned width_of(LLVMTypeRef type);
 unsigned element_bits(LLVMTypeRef type);
 /* The integer type with the lanes and the element size of `type`. */
 LLVMTypeRef bits_type(LLVMTypeRef type);

@@ -1,6 +1,7 @@
 /* Sub-group shuffles, reductions, scans and block I/O, and the way into work-group collectives. */
 #include "compiler/backend/intrinsics.h"
 #include "compiler/builtins/link/emitter.h"
+#include "compiler/llvm/types.h"
 #include "program_binary.h"
 
 #include <stdio.h>
@@ -111,10 +112,10 @@ static LLVMValueRef generate_long_block(struct emitter *emitter, const struct ca
                                         LLVMValueRef data, LLVMValueRef place[3])
 {
     LLVMTypeRef type = data ? LLVMTypeOf(data) : call->result;
-    LLVMTypeRef element = scalar_of(type);
+    LLVMTypeRef element = ir_scalar_of(type);
     LLVMBuilderRef builder = emitter->builder;
     LLVMValueRef result = LLVMGetPoison(type);
-    for (unsigned row = 0; row < width_of(type); row++) {
+    for (unsigned row = 0; row < ir_width_of(type); row++) {
         LLVMValueRef value = data ? emit_extract(emitter, data, row) : NULL;
         if (call->signature.parameters[0].is_pointer) {
             LLVMValueRef index =

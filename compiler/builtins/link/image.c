@@ -4,6 +4,7 @@
  * index, and applies the addressing mode.
  */
 #include "compiler/builtins/link/emitter.h"
+#include "compiler/llvm/types.h"
 #include "program_binary.h"
 
 #include <stdio.h>
@@ -36,13 +37,13 @@ static void split_coordinates(struct emitter *emitter, const struct call *call, 
     for (unsigned i = 0; i < 3; i++)
         coordinates[i] = i < shape_of(call).coordinates
                              ? emit_extract(emitter, vector, i)
-                             : LLVMConstNull(scalar_of(LLVMTypeOf(vector)));
+                             : LLVMConstNull(ir_scalar_of(LLVMTypeOf(vector)));
 }
 
 /* What the hardware exchanges for a colour of this type: four 32-bit channels. */
 static LLVMTypeRef texel_type(const struct emitter *emitter, LLVMTypeRef colour)
 {
-    bool is_integer = LLVMGetTypeKind(scalar_of(colour)) == LLVMIntegerTypeKind;
+    bool is_integer = LLVMGetTypeKind(ir_scalar_of(colour)) == LLVMIntegerTypeKind;
     return LLVMVectorType(element_type(emitter, is_integer ? ELEMENT_INT : ELEMENT_FLOAT), 4);
 }
 
@@ -93,7 +94,7 @@ static LLVMValueRef generate_read(struct emitter *emitter, const struct call *ca
             ? emit_sample(emitter, call, surface, at)
             : emit_external(emitter, "__gen_texel_fetch", texel_type(emitter, call->result),
                             VALUES(surface, at[0], at[1], at[2]));
-    if (width_of(call->result) == 1)
+    if (ir_width_of(call->result) == 1)
         texel = emit_extract(emitter, texel, 0);
     return element_bits(call->result) == 16
                ? LLVMBuildFPTrunc(emitter->builder, texel, call->result, "")

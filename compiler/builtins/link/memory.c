@@ -1,5 +1,6 @@
 /* Vector loads and stores, their forms for half, asynchronous copies and prefetch. */
 #include "compiler/builtins/link/emitter.h"
+#include "compiler/llvm/types.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -30,7 +31,7 @@ static LLVMValueRef generate_access(struct emitter *emitter, const struct call *
         return NULL;
     bool is_aligned = skip_prefix(&form, "a");
     bool converts = skip_prefix(&form, "_half");
-    unsigned width = width_of(is_store ? LLVMTypeOf(call->arguments[0]) : call->result);
+    unsigned width = ir_width_of(is_store ? LLVMTypeOf(call->arguments[0]) : call->result);
     unsigned stride = is_aligned ? padded_width(width) : width;
     LLVMTypeRef element = element_type(emitter, call->signature.parameters[last].element);
     LLVMTypeRef type = vector_type(element, width);

@@ -4,6 +4,7 @@
  */
 #include "compiler/builtins/link.h"
 #include "compiler/builtins/link/emitter.h"
+#include "compiler/llvm/types.h"
 
 static LLVMValueRef call_stored_with_prefix(struct emitter *emitter, const struct call *call,
                                             const char *prefix)
@@ -27,12 +28,12 @@ static LLVMValueRef call_stored(struct emitter *emitter, const struct call *call
 
 static LLVMValueRef derive_from_scalar(struct emitter *emitter, const struct call *call)
 {
-    unsigned width = width_of(call->result);
+    unsigned width = ir_width_of(call->result);
     if (width == 1)
         return NULL;
     LLVMValueRef result = LLVMGetPoison(call->result);
     struct call scalar = *call;
-    scalar.result = scalar_of(call->result);
+    scalar.result = ir_scalar_of(call->result);
     for (unsigned lane = 0; lane < width; lane++) {
         for (unsigned i = 0; i < call->signature.count; i++) {
             struct parameter *type = &scalar.signature.parameters[i];
@@ -113,8 +114,8 @@ static LLVMValueRef derive_from_float(struct emitter *emitter, const struct call
             wide.arguments[i] = LLVMBuildFPExt(emitter->builder, call->arguments[i],
                                                vector_type(single, type->width), "");
     }
-    if (LLVMGetTypeKind(scalar_of(call->result)) == LLVMHalfTypeKind)
-        wide.result = vector_type(single, width_of(call->result));
+    if (LLVMGetTypeKind(ir_scalar_of(call->result)) == LLVMHalfTypeKind)
+        wide.result = vector_type(single, ir_width_of(call->result));
     if (has_output(call))
         redirect_output(emitter, &wide);
     LLVMValueRef result = call_stored_with_prefix(emitter, &wide, "half_");

@@ -5,6 +5,7 @@
  * limit is tighter.
  */
 #include "compiler/builtins/link/emitter.h"
+#include "compiler/llvm/types.h"
 
 #include <string.h>
 
@@ -15,7 +16,7 @@ static unsigned small_exponent(LLVMValueRef exponent)
 {
     if (LLVMIsAConstantDataVector(exponent)) {
         LLVMValueRef first = LLVMGetAggregateElement(exponent, 0);
-        for (unsigned lane = 1; lane < width_of(LLVMTypeOf(exponent)); lane++)
+        for (unsigned lane = 1; lane < ir_width_of(LLVMTypeOf(exponent)); lane++)
             if (LLVMGetAggregateElement(exponent, lane) != first)
                 return 0;
         exponent = first;

@@ -1,5 +1,6 @@
 /* The relational built-ins. True is 1 in a scalar and all ones in a vector's lane. */
 #include "compiler/builtins/link/emitter.h"
+#include "compiler/llvm/types.h"
 
 #include <math.h>
 #include <string.h>
@@ -51,7 +52,7 @@ static LLVMValueRef test_normal(struct emitter *emitter, LLVMValueRef value)
 static LLVMValueRef test_signs(struct emitter *emitter, LLVMOpcode combine, LLVMValueRef vector)
 {
     LLVMValueRef all = emit_extract(emitter, vector, 0);
-    for (unsigned lane = 1; lane < width_of(LLVMTypeOf(vector)); lane++)
+    for (unsigned lane = 1; lane < ir_width_of(LLVMTypeOf(vector)); lane++)
         all =
             LLVMBuildBinOp(emitter->builder, combine, all, emit_extract(emitter, vector, lane), "");
     return compare_with_zero(emitter, LLVMIntSLT, all);
@@ -92,7 +93,7 @@ static LLVMValueRef generate_bitselect(struct emitter *emitter, const struct cal
 
 LLVMValueRef generate_relational(struct emitter *emitter, const struct call *call)
 {
-    bool is_vector = width_of(call->result) > 1;
+    bool is_vector = ir_width_of(call->result) > 1;
     if (call->signature.count == 3 && strcmp(call->signature.name, "bitselect") == 0)
         return generate_bitselect(emitter, call);
     if (call->signature.count == 3 && strcmp(call->signature.name, "select") == 0)

@@ -1,5 +1,5 @@
 /* The map is open-addressed and at most half full; nothing is ever removed from it. */
-#include "compiler/lower/collections.h"
+#include "compiler/llvm/collections.h"
 
 #include <stdint.h>
 #include <stdlib.h>
