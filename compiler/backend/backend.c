@@ -78,37 +78,40 @@ static struct machine_function *generate(struct ir_function *function, bool may_
     return machine ? machine : select_and_allocate(function, true, may_spill);
 }
 
-/* Null if private memory does not fit beside the values. It is not worth going down to SIMD8. */
+/* Null if private memory does not fit beside the values, or a narrower thread is better. */
 static struct machine_function *generate_without_scratch(struct context *context,
-                                                         LLVMValueRef source)
+                                                         LLVMValueRef source, unsigned width)
 {
-    const struct backend_options *options = context->options;
-    unsigned required = options->simd_width;
-    struct machine_function *machine = NULL;
-    for (unsigned width = required ? required : 32; !machine && width >= (required ? required : 16);
-         width /= 2) {
-        if ((uint64_t)options->private_bytes * width > PRIVATE_LIMIT)
-            continue;
-        struct ir_function *function =
-            optimize(context, source, width, IMPORT_PRIVATE_IN_REGISTERS);
-        if (ir_choose_width(function) >= width)
-            machine = generate(function, false);
-    }
-    return machine;
+    unsigned bytes = context->options->private_bytes;
+    if (!bytes || bytes > PRIVATE_LIMIT / MAX(width, 16) ||
+        context_debugs("no-", "private-registers"))
+        return NULL;
+    struct ir_function *function = optimize(context, source, width, IMPORT_PRIVATE_IN_REGISTERS);
+    return ir_choose_width(function) >= width ? generate(function, false) : NULL;
 }
 
-static struct machine_function *generate_with_scratch(struct context *context, LLVMValueRef source)
+/* Keeping private memory in registers is worth going down to SIMD16, but no further. */
+static struct machine_function *generate_widest(struct context *context, LLVMValueRef source)
 {
     const struct backend_options *options = context->options;
     unsigned required = options->simd_width;
+    struct machine_function *machine =
+        generate_without_scratch(context, source, required ? required : 32);
+    if (!machine && !required)
+        machine = generate_without_scratch(context, source, 16);
+    if (machine)
+        return machine;
     struct ir_function *function =
         optimize(context, source, required ? required : 16, IMPORT_PRIVATE_IN_SCRATCH);
-    struct machine_function *machine = NULL;
     for (unsigned width = ir_choose_width(function); !machine; width /= 2) {
         bool is_last = required || width == 8;
         if (!is_last && (uint64_t)options->private_bytes * width + MACHINE_SPILL_REACH >
                             BACKEND_MAX_SCRATCH_BYTES)
             continue;
+        if (!required && width == 8)
+            machine = generate_without_scratch(context, source, width);
+        if (machine)
+            break;
         if (function->depends_on_width && function->simd_width != width)
             function = optimize(context, source, width, IMPORT_PRIVATE_IN_SCRATCH);
         function->simd_width = width;
@@ -121,11 +124,7 @@ static void compile(struct context *context, LLVMValueRef source)
 {
     const struct backend_options *options = context->options;
     struct backend_result *result = context->result;
-    struct machine_function *machine = NULL;
-    if (options->private_bytes && !context_debugs("no-", "private-registers"))
-        machine = generate_without_scratch(context, source);
-    if (!machine)
-        machine = generate_with_scratch(context, source);
+    struct machine_function *machine = generate_widest(context, source);
     machine_split(machine);
     after_machine_pass(machine, "split");
 

@@ -1,6 +1,8 @@
 /* The arithmetic that the back end rewrites, and kernels with more values than registers. */
 #include "tests/backend/compare.h"
 
+#include <math.h>
+
 #define DIVIDE(type, by) sum = sum * 33 + (ulong)((type)x / (by)) + 7 * (ulong)((type)y % (by))
 
 ON_HOST_AND_DEVICE(division_by_constants, {
@@ -86,6 +88,54 @@ static void aliased_neighbours_keep_their_order(void **state)
     assert_cl(clReleaseKernel(kernel));
 }
 
+/* A choice by a float's sign is one instruction, which must treat zeros and NaN as a comparison
+ * does. */
+static void choices_by_sign(void **state)
+{
+    (void)state;
+    cl_kernel kernel =
+        build_kernel(SOURCE(kernel void k(global float *in, global float4 *out) {
+                         float x = in[get_global_id(0)], y = in[get_global_id(0) + 1];
+                         out[get_global_id(0)] = (float4)(x > 0 ? y : 2, x >= 0 ? 3 : -y,
+                                                          !(x < 0) ? y : 4, x != 0 ? y : 5);
+                     }),
+                     "");
+    cl_float in[] = {1, 0.0f, -1, -0.0f, NAN, 0x1p-149f, -0x1p-149f, -INFINITY, 7}, out[8][4];
+    RUN(kernel, RANGE(8, 8), IN(in), OUT(out));
+    for (int i = 0; i < 8; i++) {
+        float x = in[i], y = in[i + 1];
+        float expected[] = {x > 0 ? y : 2, x >= 0 ? 3 : -y, !(x < 0) ? y : 4, x != 0 ? y : 5};
+        for (int j = 0; j < 4; j++)
+            assert_true(isnan(expected[j]) ? isnan(out[i][j]) : out[i][j] == expected[j]);
+    }
+    assert_cl(clReleaseKernel(kernel));
+}
+
+/* Components that are stored in the order they were loaded in need no copy; the others do. */
+static void loaded_vectors_are_stored_again(void **state)
+{
+    (void)state;
+    cl_kernel kernel = build_kernel(
+        SOURCE(kernel void k(global uint4 * in, global uint4 * out, global uint2 * pairs) {
+            uint i = get_global_id(0);
+            uint4 words = in[i];
+            out[2 * i] = words;
+            if (i & 1)
+                out[2 * i + 1] = words.xywz;
+            pairs[i] = words.yz;
+        }),
+        "");
+    cl_uint in[ITEMS][4], out[ITEMS][8] = {0}, pairs[ITEMS][2];
+    fill_random(in, sizeof in);
+    RUN(kernel, RANGE(ITEMS, GROUP), IN(in), INOUT(out), OUT(pairs));
+    for (int i = 0; i < ITEMS; i++) {
+        assert_memory_equal(out[i], in[i], sizeof in[i]);
+        assert_memory_equal(pairs[i], in[i] + 1, sizeof pairs[i]);
+        assert_int_equal(out[i][6], i & 1 ? in[i][3] : 0);
+    }
+    assert_cl(clReleaseKernel(kernel));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -95,6 +145,8 @@ int main(void)
         cmocka_unit_test(spills_under_divergence),
         cmocka_unit_test(addresses_that_advance),
         cmocka_unit_test(aliased_neighbours_keep_their_order),
+        cmocka_unit_test(choices_by_sign),
+        cmocka_unit_test(loaded_vectors_are_stored_again),
     };
     return RUN_OPENCL_TESTS(tests);
 }

@@ -42,6 +42,7 @@ static const struct {
     [IR_POWER] = {GEN_OP_MATH, GEN_MATH_POW},
     [IR_DIVIDE] = {GEN_OP_MATH, GEN_MATH_FDIV},
     [IR_SELECT] = {GEN_OP_SEL, 0},
+    [IR_SELECT_BY_SIGN] = {GEN_OP_CSEL, 0},
 };
 
 struct machine_instruction *select_operation(struct selector *selector, enum ir_opcode opcode,
@@ -95,6 +96,8 @@ static void select_simple(struct selector *selector, struct ir_instruction *inst
         emitted->saturate = instruction->saturate;
         if (opcode == IR_SELECT)
             select_guard(emitted, predicate);
+        if (opcode == IR_SELECT_BY_SIGN)
+            emitted->condition = select_condition(instruction->index);
     }
 }
 

@@ -91,13 +91,18 @@ static bool tests_previous(const struct ir_instruction *comparison)
            (logic->type == IR_U32 || logic->type == IR_U16);
 }
 
-void select_comparison(struct selector *selector, struct ir_instruction *comparison)
+enum gen_condition select_condition(enum ir_condition condition)
 {
     static const uint8_t conditions[] = {
         [IR_EQUAL] = GEN_CONDITION_EQ,   [IR_NOT_EQUAL] = GEN_CONDITION_NE,
         [IR_LESS] = GEN_CONDITION_LT,    [IR_GREATER_EQUAL] = GEN_CONDITION_GE,
         [IR_GREATER] = GEN_CONDITION_GT, [IR_LESS_EQUAL] = GEN_CONDITION_LE,
     };
+    return conditions[condition];
+}
+
+void select_comparison(struct selector *selector, struct ir_instruction *comparison)
+{
     const struct ir_operand *sources = comparison->sources;
     bool chained = comparison->opcode != IR_COMPARE;
     unsigned flag = chained ? take_flag(selector, sources[2], comparison)
@@ -121,7 +126,7 @@ void select_comparison(struct selector *selector, struct ir_instruction *compari
                 : EMIT(selector, GEN_OP_CMP, machine_view(mask, result_type, 0, 1),
                        select_source(selector, sources[0], half),
                        select_source(selector, sources[1], half));
-        compare->condition = conditions[comparison->index];
+        compare->condition = select_condition(comparison->index);
         compare->flag = flag;
         if (chained)
             select_guard(compare, (struct predicate){flag, comparison->opcode == IR_COMPARE_OR});

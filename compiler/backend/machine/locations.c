@@ -153,6 +153,23 @@ static bool can_send_directly(const struct ir_instruction *message, const struct
     return true;
 }
 
+/* What one message has read in order, another can send from where it lies. */
+static bool can_forward(const struct selector *selector, const struct ir_instruction *message,
+                        struct message_part part)
+{
+    const struct ir_operand *sources = message->sources + part.first;
+    if (ir_is_uniform(*sources) || ir_size(sources->type) != 4 ||
+        select_message_lanes(selector, message) != selector->half_lanes)
+        return false;
+    enum ir_opcode opcode = sources->value->opcode;
+    bool in_order = opcode == IR_LOAD || opcode == IR_SAMPLE || opcode == IR_FETCH;
+    for (unsigned i = 0; i < part.count && in_order; i++)
+        in_order = sources[i].value == sources->value &&
+                   sources[i].component == sources->component + i &&
+                   can_send_directly(message, &sources[i]);
+    return in_order;
+}
+
 /* A uniform address that a phi shares is given a whole register, and is sent from there. */
 static bool widen_scalar_address(struct selector *selector, const struct ir_instruction *load)
 {
@@ -172,7 +189,7 @@ static void locate_payload(struct selector *selector, const struct ir_instructio
     struct message_part part = select_message_part(selector, message, which);
     const struct ir_operand *sources = message->sources + part.first;
     if (!part.count || (part.count == 1 && can_send_directly(message, sources)) ||
-        (!which && widen_scalar_address(selector, message)))
+        can_forward(selector, message, part) || (!which && widen_scalar_address(selector, message)))
         return;
     unsigned slices =
         message->uniform ? 1 : selector->width / select_message_lanes(selector, message);

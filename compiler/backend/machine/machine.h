@@ -170,6 +170,13 @@ static inline bool machine_is_send(const struct machine_instruction *instruction
     return instruction->opcode == GEN_OP_SEND || instruction->opcode == GEN_OP_SENDS;
 }
 
+/* A selection only consults its condition. */
+static inline bool machine_sets_flag(const struct machine_instruction *instruction)
+{
+    return instruction->condition && instruction->opcode != GEN_OP_SEL &&
+           instruction->opcode != GEN_OP_CSEL;
+}
+
 static inline bool machine_is_indexed(const struct machine_instruction *instruction)
 {
     return instruction->opcode == MACHINE_GATHER || instruction->opcode == MACHINE_SCATTER;

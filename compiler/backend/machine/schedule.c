@@ -122,7 +122,7 @@ static void add_node(struct scheduler *scheduler, uint32_t at)
             note_write(scheduler, at, RESOURCE_MEMORY + i);
     }
     note_operand(scheduler, at, instruction->destination, note_write);
-    if (instruction->condition && instruction->opcode != GEN_OP_SEL)
+    if (machine_sets_flag(instruction))
         note_write(scheduler, at, flag);
     if (instruction->writes_accumulator)
         note_write(scheduler, at, RESOURCE_ACCUMULATOR);

@@ -96,6 +96,7 @@ void select_block_exit(struct selector *selector, const struct ir_block *block);
 
 /* booleans.c */
 void select_boolean(struct selector *selector, struct ir_instruction *instruction);
+enum gen_condition select_condition(enum ir_condition condition);
 void select_comparison(struct selector *selector, struct ir_instruction *comparison);
 void select_ballot(struct selector *selector, struct ir_instruction *ballot);
 struct predicate {

@@ -142,7 +142,7 @@ static unsigned unread_flags(const struct machine_function *function)
         unsigned own = 1u << instruction->flag / 2;
         pending &= ~(flag_bit(instruction->sources[0]) | (instruction->predicated ? own : 0));
         pending |= flag_bit(instruction->destination);
-        if (instruction->condition && instruction->opcode != GEN_OP_SEL)
+        if (machine_sets_flag(instruction))
             pending |= own;
         if (instruction->opcode == MACHINE_LABEL || machine_is_jump(instruction))
             unread |= pending;

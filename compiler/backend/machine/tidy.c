@@ -19,7 +19,7 @@ static void remove_unread(struct machine_function *function)
         if (destination->file != MACHINE_VIRTUAL || reads[destination->number] ||
             machine_is_send(instruction) || instruction->writes_accumulator)
             continue;
-        if (instruction->condition && instruction->opcode != GEN_OP_SEL) {
+        if (machine_sets_flag(instruction)) {
             *destination = machine_null(destination->type);
             continue;
         }

@@ -35,6 +35,6 @@ unsigned machine_latency(const struct machine_instruction *instruction)
         return instruction->function == GEN_SFID_SAMPLER ? 750 : 100;
     if (instruction->opcode == GEN_OP_MATH)
         return 24;
-    bool sets_flag = instruction->condition || instruction->destination.file == MACHINE_ARF;
+    bool sets_flag = machine_sets_flag(instruction) || instruction->destination.file == MACHINE_ARF;
     return 8 + 4 * is_slow(instruction) + 4 * sets_flag;
 }

@@ -217,6 +217,10 @@ static bool shift(const struct site *site)
         return become_with_constant(site, opcode, site->a, count % 32);
     if (!count)
         return become(site, site->a);
+    const struct ir_instruction *product = ir_match_constant(instruction, site->a, IR_MULTIPLY);
+    if (opcode == IR_SHIFT_LEFT && product && product->sources[1].bits << count <= UINT16_MAX)
+        return become_with_constant(site, IR_MULTIPLY, product->sources[0],
+                                    product->sources[1].bits << count);
     const struct ir_instruction *inner = ir_match_constant(instruction, site->a, opcode);
     if (inner && inner->type == site->type) {
         count += inner->sources[1].bits;

@@ -163,6 +163,7 @@ static void constrain(const struct site *site)
         constrain_binary(site);
         break;
     case IR_FMA:
+    case IR_SELECT_BY_SIGN:
     case IR_QUOTIENT:
     case IR_REMAINDER:
     case IR_INSERT_BITS:

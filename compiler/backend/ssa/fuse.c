@@ -161,6 +161,19 @@ static void fuse_mask(struct ir_function *function, struct ir_instruction *selec
     ir_become(function, select, set.bits == 1 ? ir_negate(ir_result(mask)) : ir_result(mask));
 }
 
+static void fuse_sign_test(struct ir_function *function, struct ir_instruction *select)
+{
+    const struct ir_operand *sources = select->sources;
+    const struct ir_instruction *test = absorbable(select, sources[2], IR_COMPARE);
+    if (!test || select->uniform || select->type != IR_F32 || test->sources[0].type != IR_F32 ||
+        !ir_is_constant(test->sources[1], 0))
+        return;
+    bool inverted = sources[2].negate;
+    select->index = test->index;
+    ir_rewrite(function, select, IR_SELECT_BY_SIGN,
+               IR_SOURCES(sources[inverted], sources[!inverted], test->sources[0]));
+}
+
 /* The constant joins the array's own address. A scalar offset needs no lane's. */
 static void fuse_displacement(struct ir_instruction *move)
 {
@@ -182,6 +195,8 @@ static void fuse_operations(struct ir_function *function, struct ir_instruction 
     } else if (ir_is_float(instruction->type)) {
         if (opcode == IR_ADD)
             fuse_multiply_add(function, instruction);
+        else if (opcode == IR_SELECT)
+            fuse_sign_test(function, instruction);
         else if (opcode == IR_MOVE && instruction->saturate)
             fuse_saturation(function, instruction);
     } else if (instruction->type == IR_BOOL) {

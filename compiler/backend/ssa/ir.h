@@ -42,79 +42,80 @@ enum ir_property {
 };
 
 /* X(NAME, name, properties). `#` marks the use of ir_instruction.index. */
-#define IR_OPCODES(X)                                                                              \
-    X(PHI, phi, 0)                    /* one source per predecessor */                             \
-    X(MOVE, move, IR_ALU)             /* converts, if the types differ */                          \
-    X(COPY, copy, IR_PURE)            /* a move made for its layout: never looked through */       \
-    X(SPLAT, splat, IR_PURE)          /* a uniform double, eight times over */                     \
-    X(PACK, pack, IR_PURE)            /* the sources side by side, lowest first */                 \
-    X(ADD, add, IR_ALU | IR_COMMUTES) /* integer sources take negate too */                        \
-    X(MULTIPLY, multiply, IR_ALU | IR_COMMUTES)                                                    \
-    X(FMA, fma, IR_ALU | IR_COMMUTES) /* a * b + c */                                              \
-    X(MULTIPLY_HIGH, multiply_high, IR_PURE | IR_COMMUTES)                                         \
-    X(ADD_CARRY, add_carry, IR_PURE | IR_COMMUTES) /* c + the carry of a + b */                    \
-    X(SUBTRACT_BORROW, subtract_borrow, IR_PURE)   /* c - the borrow of a - b */                   \
-    X(QUOTIENT, quotient, IR_PURE)                                                                 \
-    X(REMAINDER, remainder, IR_PURE)                                                               \
-    X(MINIMUM, minimum, IR_ALU | IR_COMMUTES)                                                      \
-    X(MAXIMUM, maximum, IR_ALU | IR_COMMUTES)                                                      \
-    X(AND, and, IR_PURE | IR_COMMUTES) /* on these three, negate inverts a source's bits */        \
-    X(OR, or, IR_PURE | IR_COMMUTES)                                                               \
-    X(XOR, xor, IR_PURE | IR_COMMUTES)                                                             \
-    X(NOT, not, IR_PURE)                                                                           \
-    X(SHIFT_LEFT, shift_left, IR_PURE)                                                             \
-    X(SHIFT_RIGHT, shift_right, IR_PURE)   /* arithmetic on a signed type */                       \
-    X(INSERT_BITS, insert_bits, IR_PURE)   /* (b << lowest bit of a) & a | c & ~a */               \
-    X(EXTRACT_BITS, extract_bits, IR_PURE) /* a bits of c, from bit b */                           \
-    X(COUNT_BITS, count_bits, IR_PURE)                                                             \
-    X(LEADING_ZEROS, leading_zeros, IR_PURE)                                                       \
-    X(LOWEST_BIT, lowest_bit, IR_PURE) /* all ones for zero */                                     \
-    X(REVERSE_BITS, reverse_bits, IR_PURE)                                                         \
-    X(FLOOR, floor, IR_ALU)                                                                        \
-    X(CEILING, ceiling, IR_ALU)                                                                    \
-    X(TRUNCATE, truncate, IR_ALU)                                                                  \
-    X(ROUND_EVEN, round_even, IR_ALU)                                                              \
-    X(INVERSE, inverse, IR_ALU)                                                                    \
-    X(SQRT, sqrt, IR_ALU)                                                                          \
-    X(RSQRT, rsqrt, IR_ALU)                                                                        \
-    X(LOG2, log2, IR_ALU)                                                                          \
-    X(EXP2, exp2, IR_ALU)                                                                          \
-    X(SINE, sine, IR_ALU)                                                                          \
-    X(COSINE, cosine, IR_ALU)                                                                      \
-    X(POWER, power, IR_ALU)                                                                        \
-    X(DIVIDE, divide, IR_ALU)                                                                      \
-    /* a #ir_condition b: a boolean, or all ones in an integer of the sources' size */             \
-    X(COMPARE, compare, IR_ALU)                                                                    \
-    X(COMPARE_AND, compare_and, IR_ALU) /* the comparison, and c */                                \
-    X(COMPARE_OR, compare_or, IR_ALU)                                                              \
-    X(SELECT, select, IR_ALU)                                                 /* c ? a : b */      \
-    X(PAYLOAD, payload, IR_PURE | IR_PRELOADED | IR_PER_THREAD)               /* at byte # */      \
-    X(HEADER, header, IR_PURE | IR_PRELOADED | IR_PER_THREAD)                 /* dword # of r0 */  \
-    X(LOCAL_ID, local_id, IR_PURE | IR_PRELOADED | IR_PER_LANE)               /* in dimension # */ \
-    X(FIRST_LOCAL_ID, first_local_id, IR_PURE | IR_PRELOADED | IR_PER_THREAD) /* lane 0's */       \
-    X(LANE_ID, lane_id, IR_PURE | IR_PER_LANE)                                                     \
-    X(PRIVATE_BASE, private_base, IR_PURE | IR_PER_THREAD)  /* scratch address past the spills */  \
-    X(LOAD, load, IR_MESSAGE)                               /* address */                          \
-    X(STORE, store, IR_MESSAGE | IR_EFFECT)                 /* address, components */              \
-    X(ATOMIC, atomic, IR_MESSAGE | IR_EFFECT | IR_PER_LANE) /* #ir_atomic: address, operands */    \
-    X(BLOCK_READ, block_read, IR_MESSAGE | IR_PER_LANE)                                            \
-    X(BLOCK_WRITE, block_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE)                              \
-    X(MEDIA_READ, media_read, IR_MESSAGE | IR_PER_LANE) /* x, y */                                 \
-    X(MEDIA_WRITE, media_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE)                              \
-    X(SAMPLE, sample, IR_MESSAGE | IR_PER_LANE) /* with sampler #: coordinates */                  \
-    X(FETCH, fetch, IR_MESSAGE | IR_PER_LANE)                                                      \
-    X(TYPED_WRITE, typed_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE) /* coordinates, texel */     \
-    /* Private memory in registers: at the byte offset a + #, and b more for this lane */          \
-    X(PRIVATE_READ, private_read, IR_PER_LANE)                                                     \
-    X(PRIVATE_WRITE, private_write, IR_EFFECT | IR_PER_LANE) /* of c */                            \
-    X(BARRIER, barrier, IR_EFFECT | IR_PER_THREAD)                                                 \
-    X(FENCE, fence, IR_EFFECT | IR_PER_THREAD) /* #gen_fence_flags */                              \
-    X(SHUFFLE, shuffle, 0)                     /* a in lane b */                                   \
-    X(SHUFFLE_DOWN, shuffle_down, IR_PER_LANE) /* c lanes on, in the ring of a's lanes and b's */  \
-    X(BALLOT, ballot, IR_PER_THREAD)                                                               \
-    X(REDUCE, reduce, IR_PER_THREAD) /* by the opcode #, whose identity is b */                    \
-    X(SCAN, scan, IR_PER_LANE)       /* the same, inclusive */                                     \
-    X(EXCLUSIVE_SCAN, exclusive_scan, IR_PER_LANE)                                                 \
+#define IR_OPCODES(X)                                                                             \
+    X(PHI, phi, 0)                    /* one source per predecessor */                            \
+    X(MOVE, move, IR_ALU)             /* converts, if the types differ */                         \
+    X(COPY, copy, IR_PURE)            /* a move made for its layout: never looked through */      \
+    X(SPLAT, splat, IR_PURE)          /* a uniform double, eight times over */                    \
+    X(PACK, pack, IR_PURE)            /* the sources side by side, lowest first */                \
+    X(ADD, add, IR_ALU | IR_COMMUTES) /* integer sources take negate too */                       \
+    X(MULTIPLY, multiply, IR_ALU | IR_COMMUTES)                                                   \
+    X(FMA, fma, IR_ALU | IR_COMMUTES) /* a * b + c */                                             \
+    X(MULTIPLY_HIGH, multiply_high, IR_PURE | IR_COMMUTES)                                        \
+    X(ADD_CARRY, add_carry, IR_PURE | IR_COMMUTES) /* c + the carry of a + b */                   \
+    X(SUBTRACT_BORROW, subtract_borrow, IR_PURE)   /* c - the borrow of a - b */                  \
+    X(QUOTIENT, quotient, IR_PURE)                                                                \
+    X(REMAINDER, remainder, IR_PURE)                                                              \
+    X(MINIMUM, minimum, IR_ALU | IR_COMMUTES)                                                     \
+    X(MAXIMUM, maximum, IR_ALU | IR_COMMUTES)                                                     \
+    X(AND, and, IR_PURE | IR_COMMUTES) /* on these three, negate inverts a source's bits */       \
+    X(OR, or, IR_PURE | IR_COMMUTES)                                                              \
+    X(XOR, xor, IR_PURE | IR_COMMUTES)                                                            \
+    X(NOT, not, IR_PURE)                                                                          \
+    X(SHIFT_LEFT, shift_left, IR_PURE)                                                            \
+    X(SHIFT_RIGHT, shift_right, IR_PURE)   /* arithmetic on a signed type */                      \
+    X(INSERT_BITS, insert_bits, IR_PURE)   /* (b << lowest bit of a) & a | c & ~a */              \
+    X(EXTRACT_BITS, extract_bits, IR_PURE) /* a bits of c, from bit b */                          \
+    X(COUNT_BITS, count_bits, IR_PURE)                                                            \
+    X(LEADING_ZEROS, leading_zeros, IR_PURE)                                                      \
+    X(LOWEST_BIT, lowest_bit, IR_PURE) /* all ones for zero */                                    \
+    X(REVERSE_BITS, reverse_bits, IR_PURE)                                                        \
+    X(FLOOR, floor, IR_ALU)                                                                       \
+    X(CEILING, ceiling, IR_ALU)                                                                   \
+    X(TRUNCATE, truncate, IR_ALU)                                                                 \
+    X(ROUND_EVEN, round_even, IR_ALU)                                                             \
+    X(INVERSE, inverse, IR_ALU)                                                                   \
+    X(SQRT, sqrt, IR_ALU)                                                                         \
+    X(RSQRT, rsqrt, IR_ALU)                                                                       \
+    X(LOG2, log2, IR_ALU)                                                                         \
+    X(EXP2, exp2, IR_ALU)                                                                         \
+    X(SINE, sine, IR_ALU)                                                                         \
+    X(COSINE, cosine, IR_ALU)                                                                     \
+    X(POWER, power, IR_ALU)                                                                       \
+    X(DIVIDE, divide, IR_ALU)                                                                     \
+    /* a #ir_condition b: a boolean, or all ones in an integer of the sources' size */            \
+    X(COMPARE, compare, IR_ALU)                                                                   \
+    X(COMPARE_AND, compare_and, IR_ALU) /* the comparison, and c */                               \
+    X(COMPARE_OR, compare_or, IR_ALU)                                                             \
+    X(SELECT, select, IR_ALU)                                   /* c ? a : b */                   \
+    X(SELECT_BY_SIGN, select_by_sign, IR_ALU)                   /* c #ir_condition 0 ? a : b */   \
+    X(PAYLOAD, payload, IR_PURE | IR_PRELOADED | IR_PER_THREAD) /* at byte # */                   \
+    X(HEADER, header, IR_PURE | IR_PRELOADED | IR_PER_THREAD)   /* dword # of r0 */               \
+    X(LOCAL_ID, local_id, IR_PURE | IR_PRELOADED | IR_PER_LANE) /* in dimension # */              \
+    X(FIRST_LOCAL_ID, first_local_id, IR_PURE | IR_PRELOADED | IR_PER_THREAD) /* lane 0's */      \
+    X(LANE_ID, lane_id, IR_PURE | IR_PER_LANE)                                                    \
+    X(PRIVATE_BASE, private_base, IR_PURE | IR_PER_THREAD)  /* scratch address past the spills */ \
+    X(LOAD, load, IR_MESSAGE)                               /* address */                         \
+    X(STORE, store, IR_MESSAGE | IR_EFFECT)                 /* address, components */             \
+    X(ATOMIC, atomic, IR_MESSAGE | IR_EFFECT | IR_PER_LANE) /* #ir_atomic: address, operands */   \
+    X(BLOCK_READ, block_read, IR_MESSAGE | IR_PER_LANE)                                           \
+    X(BLOCK_WRITE, block_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE)                             \
+    X(MEDIA_READ, media_read, IR_MESSAGE | IR_PER_LANE) /* x, y */                                \
+    X(MEDIA_WRITE, media_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE)                             \
+    X(SAMPLE, sample, IR_MESSAGE | IR_PER_LANE) /* with sampler #: coordinates */                 \
+    X(FETCH, fetch, IR_MESSAGE | IR_PER_LANE)                                                     \
+    X(TYPED_WRITE, typed_write, IR_MESSAGE | IR_EFFECT | IR_PER_LANE) /* coordinates, texel */    \
+    /* Private memory in registers: at the byte offset a + #, and b more for this lane */         \
+    X(PRIVATE_READ, private_read, IR_PER_LANE)                                                    \
+    X(PRIVATE_WRITE, private_write, IR_EFFECT | IR_PER_LANE) /* of c */                           \
+    X(BARRIER, barrier, IR_EFFECT | IR_PER_THREAD)                                                \
+    X(FENCE, fence, IR_EFFECT | IR_PER_THREAD) /* #gen_fence_flags */                             \
+    X(SHUFFLE, shuffle, 0)                     /* a in lane b */                                  \
+    X(SHUFFLE_DOWN, shuffle_down, IR_PER_LANE) /* c lanes on, in the ring of a's lanes and b's */ \
+    X(BALLOT, ballot, IR_PER_THREAD)                                                              \
+    X(REDUCE, reduce, IR_PER_THREAD) /* by the opcode #, whose identity is b */                   \
+    X(SCAN, scan, IR_PER_LANE)       /* the same, inclusive */                                    \
+    X(EXCLUSIVE_SCAN, exclusive_scan, IR_PER_LANE)                                                \
     X(BRANCH, branch, IR_EFFECT) /* to successor 0 if a, else to successor 1 */
 
 enum ir_opcode {

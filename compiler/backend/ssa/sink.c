@@ -1,7 +1,11 @@
 /* Moves computations later. One that is needed only under a condition goes into the block that
  * needs it. The step of a loop's variable goes to the loop's end, past the uses of the old value,
- * so that the two can share a register. */
+ * so that the two can share a register. A comparison goes next to its user if others lie between.
+ */
 #include "compiler/backend/ssa/passes.h"
+
+#define FEWEST_FLAGS 2  /* at SIMD32 */
+#define MAX_DISTANCE 48 /* over which a comparison's sources are kept alive for it */
 
 /* A block that always follows `from` gains nothing, and would lose the chance to hide latency. */
 static bool is_conditional(const struct ir_block *from, const struct ir_block *to)
@@ -72,10 +76,43 @@ static void sink_step(struct ir_function *function, struct ir_instruction *phi)
     ir_move(&builder, step);
 }
 
+/* A boolean that outlives too many others loses its flag, and must be saved and loaded again. */
+static bool would_lose_flag(const struct ir_instruction *comparison,
+                            const struct ir_instruction *user)
+{
+    unsigned others = 0, distance = 0;
+    for (const struct ir_instruction *at = comparison->next; at != user; at = at->next) {
+        if (++distance > MAX_DISTANCE)
+            return false;
+        others += ir_is_comparison(at);
+    }
+    return others >= FEWEST_FLAGS;
+}
+
+static void sink_comparisons(struct ir_function *function, struct ir_block *block)
+{
+    for (struct ir_instruction *user = block->last; user && user->opcode != IR_PHI;
+         user = user->previous) {
+        IR_FOR_SOURCES (source, user) {
+            struct ir_instruction *value = source->is_value ? source->value : NULL;
+            if (!value || !ir_is_comparison(value) || value->type != IR_BOOL ||
+                value->use_count != 1 || value->block != block || !would_lose_flag(value, user))
+                continue;
+            struct ir_builder builder = ir_ahead_of(function, user);
+            struct ir_instruction *before = value->previous;
+            if (before && before == value->sources[0].value && ir_is_logic(before) &&
+                before->use_count == 1)
+                ir_move(&builder, before); /* it can make the test itself */
+            ir_move(&builder, value);
+        }
+    }
+}
+
 void ir_sink(struct ir_function *function)
 {
     sink_into_branches(function);
     IR_FOR_BLOCKS (block, function) {
+        sink_comparisons(function, block);
         if (!block->loop || block->loop->header != block)
             continue;
         IR_FOR_PHIS (phi, block)

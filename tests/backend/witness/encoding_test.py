@@ -132,7 +132,7 @@ def test_no_thread_ends_with_a_flag_unread():
         predicate, operation = re.fullmatch(r"(\(.*?\)|)(.*)", line).groups()
         pending -= set(re.findall(r"(f[01])\.", predicate))
         pending -= set(re.findall(r"(f[01])\.\d<0", operation))
-        if not operation.lstrip().startswith("sel"):
+        if not operation.lstrip().startswith(("sel", "csel")):
             pending |= set(re.findall(r"\)(f[01])\.", operation))
         pending |= set(re.findall(r"(f[01])\.\d<1>", operation))
         if re.search(r"\bL\d+", line):
