@@ -5,9 +5,11 @@ import subprocess
 
 import pytest
 
+ROUTINES = "axpy dot nrm2 gemv ger trsv gemm syrk trsm"
 
-@pytest.mark.parametrize("routine", ["xaxpy", "xdot", "xnrm2", "xgemv", "xger", "xsyrk"])
+
+@pytest.mark.parametrize("routine", ROUTINES.split())
 def test_routine(routine):
-    report = subprocess.check_output([f"clblast_test_{routine}"], text=True)
+    report = subprocess.check_output([f"clblast_test_x{routine}"], text=True)
     assert sum(map(int, re.findall(r"(\d+) test\(s\) passed", report))) > 0
     assert set(re.findall(r"(\d+) test\(s\) failed", report)) == {"0"}

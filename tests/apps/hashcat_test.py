@@ -10,8 +10,9 @@ PASSWORD = b"cruller42"
 
 
 def sha512crypt():
-    return subprocess.check_output(["openssl", "passwd", "-6", "-salt", "saltsalt", PASSWORD],
-                                   text=True).strip()
+    """With the fewest rounds that the format allows."""
+    return subprocess.check_output(
+        ["openssl", "passwd", "-6", "-salt", "rounds=1000$saltsalt", PASSWORD], text=True).strip()
 
 
 def wpa_pmkid():
@@ -27,7 +28,9 @@ def wpa_pmkid():
 def test_cracks(mode, digest, tmp_path, monkeypatch):
     for variable in "HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME":
         monkeypatch.setenv(variable, str(tmp_path))
-    subprocess.run(["hashcat", "-m", str(mode), "-a", "3", "--quiet", "--hwmon-disable",
+    # Tuning itself for this mode takes hashcat minutes on the simulator.
+    tuning = "--force -n 1 -u 64 -T 8".split() if mode == 1800 else []
+    subprocess.run(["hashcat", "-m", str(mode), "-a", "3", "--quiet", "--hwmon-disable", *tuning,
                     "--outfile-format", "2", "-o", tmp_path / "found", digest(), "cruller?d?d"],
                    check=True, stdin=subprocess.DEVNULL)
     assert (tmp_path / "found").read_bytes() == PASSWORD + b"\n"

@@ -39,6 +39,10 @@ def test_openvino_convolutions(precision, tolerance):
     layer = picture = ops.parameter([1, 3, 32, 32], np.float32)
     for shape, step in [((16, 3, 3, 3), 1), ((32, 16, 3, 3), 2)]:
         layer = ops.relu(ops.convolution(layer, normal(*shape), [step] * 2, [1, 1], [1, 1], [1, 1]))
+    unit = [[1, 1]] * 4
+    layer = ops.add(layer, ops.group_convolution(layer, normal(32, 1, 1, 3, 3), *unit))
+    layer = ops.mvn(layer, np.array([1]), True, 1e-5, "inside_sqrt")
+    layer = ops.max_pool(layer, [2, 2], [1, 1], [0, 0], [0, 0], [2, 2]).output(0)
     layer = ops.matmul(ops.reduce_mean(layer, np.array([2, 3])), normal(32, 10), False, False)
     model, data = openvino.Model([layer], [picture]), normal(1, 3, 32, 32)
     result, expected = (

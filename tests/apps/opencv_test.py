@@ -1,8 +1,15 @@
 """OpenCV's UMat operations agree with its CPU path."""
 
+import os
+import tempfile
+
 import cv2
 import numpy as np
 import pytest
+
+# OpenCV falls back to the CPU in silence, so the driver's profile has to show a kernel.
+PROFILE = tempfile.NamedTemporaryFile("r")
+os.environ.update(CRULLER_PROFILE=PROFILE.name, OPENCV_OPENCL_RAISE_ERROR="1")
 
 PICTURE = cv2.GaussianBlur(np.random.default_rng(1).integers(0, 256, (120, 160, 3), np.uint8),
                            (3, 3), 0)
@@ -29,7 +36,8 @@ def test_device_is_in_use():
     (lambda a: cv2.gemm(a, a, 1, a, 0.5), MATRIX, 1e-4),
     (lambda a: cv2.dft(a, flags=cv2.DFT_COMPLEX_OUTPUT), MATRIX, 1e-2),
 ])
-def test_operation(operation, source, tolerance, capfd):
+def test_operation(operation, source, tolerance):
+    PROFILE.read()
     result = operation(cv2.UMat(source)).get()
     assert abs(result.astype(float) - operation(source)).max() <= tolerance
-    assert "OpenCL" not in "".join(capfd.readouterr()), "OpenCV fell back to the CPU"
+    assert '"command":"kernel"' in PROFILE.read()

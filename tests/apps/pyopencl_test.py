@@ -5,11 +5,22 @@ import sys
 
 import pytest
 
-# test_get_info reads an attribute that PyOpenCL has removed. The others here are long.
-LEFT_OUT = "not (test_get_info or in_range or large_array)"
+
+def run_file(name):
+    """test_get_info reads an attribute that PyOpenCL has removed."""
+    subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", "not test_get_info",
+                    f"test_{name}.py"], cwd=f"{sys.prefix}/test", check=True)
 
 
-@pytest.mark.parametrize("name", ["wrapper", "array", "clmath", "enqueue_copy"])
+@pytest.mark.parametrize(
+    "name", ["wrapper", "array", "arrays_in_structs", "clmath", "clrandom", "enqueue_copy"])
 def test_file(name):
-    subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", LEFT_OUT, f"test_{name}.py"],
-                   cwd=f"{sys.prefix}/test", check=True)
+    run_file(name)
+
+
+def test_algorithms(tmp_path, monkeypatch):
+    """PyOpenCL's scan reads global memory after a barrier that fences only local memory."""
+    monkeypatch.setenv("CRULLER_SIM_STRICT", str(tmp_path / "reports"))
+    run_file("algorithm")
+    reports = (tmp_path / "reports").read_text().splitlines()
+    assert {report.split(": ")[1] for report in reports} == {"barrier-fence"}
