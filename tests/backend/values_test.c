@@ -136,6 +136,31 @@ static void loaded_vectors_are_stored_again(void **state)
     assert_cl(clReleaseKernel(kernel));
 }
 
+/* The two parts of a message may not overlap, which only the strict simulator notices. */
+static void an_address_is_also_the_data(void **state)
+{
+    (void)state;
+    cl_kernel kernel =
+        build_kernel(SOURCE(kernel void k(global uint * a, global uint * b, global uint4 * c) {
+                         uint i = get_global_id(0);
+                         a[i + 1] = atomic_or(a, 0);
+                         b[i] = 4 * i;
+                         uint4 entry = c[i];
+                         *(global uint4 *)((global char *)c + entry.y) = entry;
+                     }),
+                     "");
+    cl_uint a[ITEMS + 1] = {77}, b[ITEMS], c[2 * ITEMS][4];
+    for (uint i = 0; i < 4 * ITEMS; i++)
+        c[i / 4][i % 4] = 16 * ITEMS + 4 * i - 4;
+    RUN(kernel, RANGE(ITEMS, GROUP), INOUT(a), OUT(b), INOUT(c));
+    for (int i = 0; i < ITEMS; i++) {
+        assert_int_equal(a[i + 1], 77);
+        assert_int_equal(b[i], 4 * i);
+        assert_memory_equal(c[ITEMS + i], c[i], sizeof c[i]);
+    }
+    assert_cl(clReleaseKernel(kernel));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,6 +172,7 @@ int main(void)
         cmocka_unit_test(aliased_neighbours_keep_their_order),
         cmocka_unit_test(choices_by_sign),
         cmocka_unit_test(loaded_vectors_are_stored_again),
+        cmocka_unit_test(an_address_is_also_the_data),
     };
     return RUN_OPENCL_TESTS(tests);
 }

@@ -140,17 +140,10 @@ static bool can_compute_into(const struct selector *selector, const struct ir_in
            select_message_lanes(selector, message) == selector->half_lanes;
 }
 
-/* The two parts of a message may not overlap. */
-static bool can_send_directly(const struct ir_instruction *message, const struct ir_operand *source)
+static bool can_send_directly(struct ir_operand source)
 {
-    if (ir_is_uniform(*source) || source->offset ||
-        source->value->lane_bytes != MAX(ir_size(source->type), 4))
-        return false;
-    for (const struct ir_operand *other = message->sources; other < source; other++) {
-        if (other->value == source->value && other->component == source->component)
-            return false;
-    }
-    return true;
+    return !ir_is_uniform(source) && !source.offset &&
+           source.value->lane_bytes == MAX(ir_size(source.type), 4);
 }
 
 /* What one message has read in order, another can send from where it lies. */
@@ -165,8 +158,7 @@ static bool can_forward(const struct selector *selector, const struct ir_instruc
     bool in_order = opcode == IR_LOAD || opcode == IR_SAMPLE || opcode == IR_FETCH;
     for (unsigned i = 0; i < part.count && in_order; i++)
         in_order = sources[i].value == sources->value &&
-                   sources[i].component == sources->component + i &&
-                   can_send_directly(message, &sources[i]);
+                   sources[i].component == sources->component + i && can_send_directly(sources[i]);
     return in_order;
 }
 
@@ -188,7 +180,7 @@ static void locate_payload(struct selector *selector, const struct ir_instructio
 {
     struct message_part part = select_message_part(selector, message, which);
     const struct ir_operand *sources = message->sources + part.first;
-    if (!part.count || (part.count == 1 && can_send_directly(message, sources)) ||
+    if (!part.count || (part.count == 1 && can_send_directly(*sources)) ||
         can_forward(selector, message, part) || (!which && widen_scalar_address(selector, message)))
         return;
     unsigned slices =

@@ -106,6 +106,19 @@ static struct machine_operand fill_part(struct selector *selector,
     return machine_virtual(payload, 0, GEN_TYPE_UD, 1);
 }
 
+/* The two parts of a message may not overlap, as they do when the address is among the data. */
+static void keep_apart(struct selector *selector, struct machine_operand operands[3],
+                       const unsigned bytes[3])
+{
+    struct machine_operand address = operands[1], data = operands[2];
+    if (!bytes[1] || !bytes[2] || address.number != data.number ||
+        address.offset >= data.offset + bytes[2] || data.offset >= address.offset + bytes[1])
+        return;
+    enum gen_type type = bytes[1] == 8 * selector->lanes ? GEN_TYPE_UQ : GEN_TYPE_UD;
+    operands[1] = select_temporary(selector, bytes[1], type);
+    EMIT(selector, GEN_OP_MOV, operands[1], machine_view(address, type, 0, 1));
+}
+
 static uint32_t data_descriptor(const struct ir_instruction *message, unsigned lanes,
                                 enum gen_sfid *target)
 {
@@ -205,6 +218,7 @@ void select_message(struct selector *selector, struct ir_instruction *message)
         unsigned bytes[3] = {0};
         operands[1] = fill_part(selector, message, 0, &bytes[1]);
         operands[2] = fill_part(selector, message, 1, &bytes[2]);
+        keep_apart(selector, operands, bytes);
         if (returns) {
             operands[0] =
                 machine_from_lane(select_destination(selector, message, lane / 16), lane % 16);
