@@ -41,6 +41,7 @@ struct cruller_device {
 	const struct gen9_device *model;
 	u8 revision;
 	void __iomem *registers;
+	int irq;	/* kept, since looking it up takes a lock that reclaim must not wait for */
 	struct cruller_topology topology;
 	struct cruller_power power;
 

@@ -64,7 +64,9 @@ static int claim_pci(struct cruller_device *device, struct pci_dev *pci)
 		return error;
 	device->registers = pcim_iomap_table(pci)[0];
 	dma_set_max_seg_size(&pci->dev, UINT_MAX);
-	return min(pci_alloc_irq_vectors(pci, 1, 1, PCI_IRQ_MSI), 0);
+	error = pci_alloc_irq_vectors(pci, 1, 1, PCI_IRQ_MSI);
+	device->irq = error < 0 ? error : pci_irq_vector(pci, 0);
+	return min(device->irq, 0);
 }
 
 /* Whatever the firmware or another driver has left running is stopped before it can use DMA. */
@@ -82,8 +84,8 @@ static int take_over(struct cruller_device *device)
 
 static int start(struct cruller_device *device)
 {
-	int error = request_irq(pci_irq_vector(to_pci_dev(device->drm.dev), 0),
-				cruller_scheduler_interrupt, 0, DRM_CRULLER_NAME, device);
+	int error = request_irq(device->irq, cruller_scheduler_interrupt, 0, DRM_CRULLER_NAME,
+				device);
 
 	if (!error)
 		cruller_scheduler_start(device);
@@ -93,7 +95,7 @@ static int start(struct cruller_device *device)
 static void stop(struct cruller_device *device)
 {
 	cruller_scheduler_stop(device, -ENODEV);
-	free_irq(pci_irq_vector(to_pci_dev(device->drm.dev), 0), device);
+	free_irq(device->irq, device);
 	cruller_client_close_all(device);
 }
 

@@ -191,7 +191,7 @@ void cruller_scheduler_stop(struct cruller_device *device, int error)
 	spin_unlock_irq(&scheduler->lock);
 
 	cruller_engine_set_interrupts(device, false);
-	synchronize_irq(pci_irq_vector(to_pci_dev(device->drm.dev), 0));
+	synchronize_irq(device->irq);
 	if (usable && reset_hardware(device, cruller_engine_freeze(device)))
 		pci_clear_master(to_pci_dev(device->drm.dev));
 

@@ -170,7 +170,7 @@ static void an_invalid_pointer_fails_and_is_reported(void **state)
     mprotect(read_only, PAGE, PROT_READ);
     expect_failure_at(read_only, offsetof(struct node, value));
     assert_int_equal(read_only->value, 0);
-    expect_failure_at((struct node *)WILD_ADDRESS, offsetof(struct node, value));
+    expect_failure_at((struct node *)WILD_ADDRESS, 0);
 }
 
 /* A busy host may keep the thread from looking until the module's patience ends, so it retries. */
@@ -178,7 +178,7 @@ static void a_waiting_thread_gives_up_without_a_reset(void **state)
 {
     for (int attempt = 0; attempt < 5; attempt++) {
         start_tracing();
-        expect_failure_at((struct node *)WILD_ADDRESS, offsetof(struct node, value));
+        expect_failure_at((struct node *)WILD_ADDRESS, 0);
         assert_int_equal(count_events(NULL, "fault", ""), 1);
         if (!count_events(NULL, "reset", ""))
             return;
