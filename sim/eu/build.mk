@@ -1,7 +1,7 @@
 # The execution units and the instruction decoder. $(ISA_OBJECTS) is the decoder alone.
 
 ISA_OBJECTS := $(call objects,$(call sources,sim/isa))
-FLOW_OBJECTS := $(call objects,sim/eu/flow.c sim/eu/loops.c) $(ISA_OBJECTS)
+FLOW_OBJECTS := $(call objects,sim/eu/flow.c sim/eu/hazards.c sim/eu/loops.c) $(ISA_OBJECTS)
 EU_OBJECTS := $(call objects,$(wildcard sim/eu/*.c sim/eu/lift/*.c sim/eu/messages/*.c))
 $(SIM): $(ISA_OBJECTS) $(EU_OBJECTS)
 

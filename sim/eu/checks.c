@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sim/isa/access.h"
 #include "sim/isa/forms.h"
 
 static void report_each(const struct eu_dispatch *dispatch, void *context, uint64_t broken,
@@ -58,38 +57,6 @@ bool eu_fail(struct eu_thread *thread, uint32_t instruction, const char *format,
     return false;
 }
 
-/* Writing the reply's register waits for the reply just as reading it does. */
-static bool waits_for(const struct isa_instruction *isa, const struct isa_operand *reply)
-{
-    for (unsigned i = 0; i <= isa->source_count; i++) {
-        const struct isa_operand *operand =
-            i < isa->source_count ? &isa->sources[i] : &isa->destination;
-        if (operand->file == GEN_FILE_GRF && operand->number == reply->number)
-            return true;
-    }
-    return false;
-}
-
-/* Follows the code in a straight line. Mesa leaves the reply to a fence without flushes unread. */
-static bool ignores_reply(const struct flow *flow, uint32_t fence)
-{
-    const struct isa_instruction *sent = &flow->instructions[fence].isa;
-    if (access_of(sent).kind != ACCESS_FENCE)
-        return false;
-    if (!access_of(sent).response_registers)
-        return true;
-    if (!gen_desc_get(sent->send.descriptor, GEN_DESC_FENCE_FLUSHES))
-        return false;
-    for (uint32_t i = fence + 1; i < flow->instruction_count; i++) {
-        const struct isa_instruction *isa = &flow->instructions[i].isa;
-        if (waits_for(isa, &sent->destination) || isa->jip || isa->send.end_of_thread)
-            return false;
-        if (access_of(isa).sfid == GEN_SFID_GATEWAY || access_of(isa).writes)
-            return true;
-    }
-    return false;
-}
-
 static uint64_t broken_at(const struct flow *flow, uint32_t index,
                           const struct eu_dispatch *dispatch)
 {
@@ -97,9 +64,8 @@ static uint64_t broken_at(const struct flow *flow, uint32_t index,
     if (flow->instructions[index].error)
         return 0;
     bool lacks_barrier = isa->opcode == GEN_OP_WAIT && !dispatch->barrier && dispatch->threads > 1;
-    return isa_check(isa, target_of(dispatch)) |
-           (uint64_t)lacks_barrier << ISA_RULE_BARRIER_ENABLE |
-           (uint64_t)ignores_reply(flow, index) << ISA_RULE_FENCE_REPLY;
+    return isa_check(isa, target_of(dispatch)) | BROKEN_IF(lacks_barrier, BARRIER_ENABLE) |
+           flow->instructions[index].hazards;
 }
 
 bool eu_check_kernel(const struct flow *flow, const struct eu_dispatch *dispatch, void *context)

@@ -287,6 +287,7 @@ const char *flow_build(struct flow *flow, flow_fetch *fetch, void *context)
         for (uint32_t i = 0; i < flow->block_count; i++)
             changed |= flow->blocks[i].reachable && propagate_block(flow, &flow->blocks[i]);
     }
+    flow_find_hazards(flow);
     flow_study_loops(flow);
     return NULL;
 }

@@ -14,6 +14,7 @@ enum {
 struct flow_instruction {
     struct isa_instruction isa;
     const char *error; /* raised only if it is executed */
+    uint64_t hazards;  /* the rules that it breaks by what comes before or after, a bit for each */
     uint32_t offset;
     uint32_t site;                   /* a send's number among the kernel's sends */
     uint32_t control_known, control; /* the bits of cr0.0 that are known before it, and theirs */
@@ -27,6 +28,7 @@ struct flow_block {
     bool reachable, loop_head, return_site, after_wait;
     bool may_spin;         /* it jumps back in a loop that may be waiting for another thread */
     uint32_t least_cycles; /* that silicon takes from here to the next loop head */
+    uint32_t pending;      /* on arrival, for hazards.c */
 };
 
 struct flow {
@@ -36,7 +38,8 @@ struct flow {
     struct flow_block *blocks;
     uint32_t instruction_count, block_count, site_count, join_count;
     bool changes_rounding, addresses_indirectly;
-    bool may_pause; /* at a barrier, or in a loop that may spin */
+    bool may_pause;      /* at a barrier, or in a loop that may spin */
+    bool may_lack_fence; /* a load can follow a store with a barrier between them, but no fence */
 };
 
 /* Copies 64 bytes of code from `offset`, a multiple of 64. False if they cannot be had. */
@@ -48,7 +51,8 @@ const char *flow_build(struct flow *flow, flow_fetch *fetch, void *context);
 const char *flow_of_code(struct flow *flow, const void *code, size_t size);
 void flow_release(struct flow *flow);
 
-/* loops.c: the last step of flow_build. */
+/* The last steps of flow_build, in hazards.c and loops.c. */
+void flow_find_hazards(struct flow *flow);
 void flow_study_loops(struct flow *flow);
 
 /* The block that starts at `offset`, or FLOW_NONE. */

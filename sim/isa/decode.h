@@ -70,6 +70,15 @@ static inline bool isa_is_macro(const struct isa_instruction *instruction)
     return instruction->opcode == GEN_OP_MADM || instruction->math >= GEN_MATH_INVM;
 }
 
+/* Floats of an odd quarter, or half floats of an odd half, use acc1 where none is named. */
+static inline bool isa_implies_second_accumulator(const struct isa_instruction *instruction,
+                                                  enum gen_type type)
+{
+    unsigned size = gen_type_size(type), per_register = GEN_REGISTER_BYTES / size;
+    return gen_type_is_float(type) && size < 8 && instruction->execution_size <= per_register &&
+           instruction->first_channel / per_register % 2;
+}
+
 /* How far a channel's element lies from the operand's first byte, before any swizzle. */
 static inline unsigned isa_element_offset(const struct isa_operand *operand, unsigned channel)
 {

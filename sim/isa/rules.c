@@ -12,8 +12,6 @@ const struct isa_rule_text isa_rule_texts[ISA_RULE_COUNT] = {
 #undef X
 };
 
-#define BROKEN_IF(condition, rule) ((uint64_t)(bool)(condition) << ISA_RULE_##rule)
-
 static unsigned size_of(const struct isa_operand *operand)
 {
     return gen_type_size(operand->type);

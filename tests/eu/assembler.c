@@ -283,6 +283,10 @@ static void put_instruction(struct assembler *assembler, const char *options)
         set(assembler, GEN_THREAD_CONTROL, GEN_THREAD_SWITCH);
     if (strstr(options, "AccWrEn"))
         set(assembler, GEN_ACCUMULATOR_WRITE, 1);
+    if (strstr(options, "NoDDClr"))
+        set(assembler, GEN_NO_DEPENDENCY_CLEAR, true);
+    if (strstr(options, "NoDDChk"))
+        set(assembler, GEN_NO_DEPENDENCY_CHECK, true);
     if (strstr(options, "EOT"))
         set(assembler, GEN_SEND_END_OF_THREAD, 1);
 }

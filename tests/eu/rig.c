@@ -113,7 +113,8 @@ static void load_program(const struct rig *rig, const char *program)
         fprintf(stream,
                 "(W) mov (8) r125:ud %u:ud; (W) sends (16) null r125 r%u 0x10a 0x020a0401; ", 2 * i,
                 20 + i);
-    fputs(rig->bare ? "" : END_THREAD, stream);
+    fputs(rig->bare ? "" : "(W) mov (1) null:ud f0.0:ud; (W) mov (1) null:ud f1.0:ud; " END_THREAD,
+          stream);
     fclose(stream);
     memset(code, 0, sizeof code);
     assemble(text, code, sizeof code - PAGE);

@@ -8,12 +8,15 @@
 
 enum setting {
     PLAIN,
+    BARE,
     LOW_POWER,
     PREEMPTIBLE,
     NO_BARRIER
 };
 
 #define WAIT "(W) send (1) null r21 3 0x02000004; (W) wait n0.0:ud"
+#define HALF_WRITTEN "mov (4) r20:d r3:d {NoDDClr}; "
+#define COMPARE "cmp (8) (eq)f1.0 null:d r3:d r4:d; "
 #define LOAD "send (8) r20 r3 0xc 0x02106e00"
 #define STORE "sends (8) null r3 r4 0x4c 0x02026e00"
 
@@ -36,6 +39,21 @@ static const struct example {
     {ISA_RULE_COMPRESSED_OVERLAP, LOW_POWER, "mov (16) r21:d r20:d", "mov (16) r20:d r21:d"},
     {ISA_RULE_MIXED_FLOAT, PLAIN, "add (16) r20:hf r3:f r5:f", "add (8) r20:hf r3:f r5:f"},
     {ISA_RULE_ACCUMULATOR, PLAIN, "add (8) r20:f r3:f acc0:f", "add (8) r20:f acc0:f r3:f"},
+    {ISA_RULE_ACCUMULATOR_TYPE, PLAIN, "mov (8) acc0:d r3:d; (W) jmpi L1; L1: mov (8) r20:f acc0:f",
+     "mov (8) acc0:d r3:d; mov (8) r20:f acc0:d"},
+    {ISA_RULE_ACCUMULATOR_TYPE, PLAIN, "mov (8) acc0:w r3:w; mac (8) r20:d r3:w r4:w",
+     "mov (8) acc0:w r3:w; mac (8) r20:w r3:w r4:w"},
+    {ISA_RULE_DEPENDENCY_CONTROL, PLAIN, HALF_WRITTEN "mov (4) r20.4:d r3:d",
+     HALF_WRITTEN "mov (4) r20.4:d r3:d {NoDDChk}"},
+    {ISA_RULE_DEPENDENCY_CONTROL, PLAIN, HALF_WRITTEN "(f0.0) mov (4) r20.4:d r3:d {NoDDChk}",
+     "(f0.0) " HALF_WRITTEN "mov (4) r20.4:d r3:d {NoDDChk}"},
+    {ISA_RULE_DEPENDENCY_CONTROL, PLAIN, HALF_WRITTEN "mov (4) r20.4:d r20:d {NoDDChk}",
+     "mov (4) r20:d r3:d; mov (4) r20.4:d r20:d"},
+    {ISA_RULE_UNREAD_FLAG, BARE, COMPARE "(f0.0) mov (8) r20:d r3:d; " END_THREAD,
+     COMPARE "(f1.0) mov (8) r20:d r3:d; " END_THREAD},
+    {ISA_RULE_UNREAD_FLAG, BARE,
+     COMPARE "(W&f0.0) jmpi L1; mov (1) null:ud f1.0:ud; L1: " END_THREAD,
+     COMPARE "(W&f0.0) jmpi L1; L1: mov (1) null:ud f1.0:ud; " END_THREAD},
     {ISA_RULE_TERNARY_DOUBLE, PLAIN, "mad (4) r20:df r3<0;1,0>:df r4:df r5:df",
      "mad (4) r20:df r3:df r4:df r5:df"},
     {ISA_RULE_MULTIPLY_TYPES, PLAIN, "mul (8) r20:d r3:w r4:d", "mul (8) r20:d r4:d r3:w"},
@@ -78,6 +96,7 @@ static struct rig *rig_for(enum setting setting)
     rig->dispatch.low_power = setting == LOW_POWER;
     rig->dispatch.mid_thread_preemption = setting == PREEMPTIBLE;
     rig->dispatch.barrier = setting != NO_BARRIER;
+    rig->bare = setting == BARE;
     rig->dispatch.threads = 2;
     return rig;
 }
@@ -87,9 +106,9 @@ static void each_is_reported(void **state)
     for (const struct example *example = examples; example < examples + COUNT(examples);
          example++) {
         /* These are checked while a thread runs, so by each tier. */
-        bool while_running = example->rule == ISA_RULE_MESSAGE_LENGTH ||
-                             example->rule == ISA_RULE_BARRIER_ID ||
-                             example->rule == ISA_RULE_SCRATCH_BOUNDS;
+        bool while_running =
+            example->rule == ISA_RULE_MESSAGE_LENGTH || example->rule == ISA_RULE_BARRIER_ID ||
+            example->rule == ISA_RULE_BARRIER_FENCE || example->rule == ISA_RULE_SCRATCH_BOUNDS;
         for (unsigned tier = 0; tier <= while_running; tier++) {
             struct rig *rig = rig_for(example->setting);
             char expected[64];
@@ -106,7 +125,7 @@ static void those_of_a_setting_hold_only_there(void **state)
     for (const struct example *example = examples; example < examples + COUNT(examples);
          example++) {
         struct rig *rig = rig_for(PLAIN);
-        rig->dispatch.strict = example->setting != PLAIN;
+        rig->dispatch.strict = example->setting > BARE;
         rig_run_cleanly(rig, "interpret", example->broken);
     }
 }

@@ -229,19 +229,16 @@ void write_operand(struct lifter *lifter, const struct isa_operand *destination,
         ir_effect(ir, IR_SET_ROUNDING, ir_get(ir, EU_REGISTER(control)));
 }
 
-/* It follows the destination's layout. Floats of an odd quarter, or halves of an odd half, use
- * acc1. */
+/* It follows the destination's layout. */
 struct isa_operand implicit_accumulator(const struct lifter *lifter, enum gen_type type)
 {
     const struct isa_operand *destination = &lifter->isa->destination;
-    unsigned size = gen_type_size(type), per_register = GEN_REGISTER_BYTES / size;
-    bool second = gen_type_is_float(type) && size < 8 && lifter->lanes <= per_register &&
-                  lifter->isa->first_channel / per_register % 2;
+    unsigned size = gen_type_size(type);
     unsigned stride = destination->stride * gen_type_size(destination->type) / size;
     return (struct isa_operand){
         .file = GEN_FILE_ARF,
         .type = type,
-        .number = GEN_ARF_ACCUMULATOR + second,
+        .number = GEN_ARF_ACCUMULATOR + isa_implies_second_accumulator(lifter->isa, type),
         .subregister = destination->subregister / size * size,
         .vertical_stride = stride ? stride : 1,
         .width = 1,

@@ -1,7 +1,7 @@
 /*
  * A barrier implies no fence. In strict mode the data port remembers recent stores, and reports a
- * load that counts on one from another thread with only a barrier between them. Accesses that
- * translated code makes in line are not seen, but a kernel's first group is interpreted.
+ * load that counts on one from another thread with only a barrier between them. Translated code
+ * comes here too, in the kernels in which that could happen.
  */
 #include "sim/eu/messages/port.h"
 

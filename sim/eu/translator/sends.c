@@ -143,6 +143,7 @@ static void emit_general(struct send *send)
 
 static bool has_short_cuts(const struct send *send)
 {
+    const struct graph *graph = send->emitter->graph;
     const struct access *access = &send->access;
     const struct isa_instruction *isa = send->isa;
     unsigned addresses = access->header + access->address_registers,
@@ -156,6 +157,10 @@ static bool has_short_cuts(const struct send *send)
 
     if (isa->send.descriptor_in_register || isa->send.extended_in_register || !whole ||
         !splits_at_data || !placed)
+        return false;
+    /* The data port has to see each access that could show a fence to be missing. */
+    if (graph->request.mode.strict && graph->flow->may_lack_fence &&
+        access->kind == ACCESS_SCATTERED && access->surface != GEN_SURFACE_LOCAL)
         return false;
     if (is_block(send))
         return send->channels == constant32(send->emitter, eu_channel_mask(isa->execution_size)) &&
