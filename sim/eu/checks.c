@@ -3,10 +3,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "sim/isa/forms.h"
 
 static void report_each(const struct eu_dispatch *dispatch, void *context, uint64_t broken,
                         uint32_t offset)
@@ -80,37 +76,4 @@ bool eu_check_kernel(const struct flow *flow, const struct eu_dispatch *dispatch
         }
     }
     return !reported;
-}
-
-struct form_list {
-    char text[32 * 1024]; /* each form once, between newlines */
-    size_t length;
-};
-
-static void add_form(void *context, const char *form)
-{
-    struct form_list *list = context;
-    char line[128];
-    size_t length = snprintf(line, sizeof line, "\n%s\n", form);
-    if (!strstr(list->text, line) && list->length + length < sizeof list->text) {
-        memcpy(list->text + list->length, line + 1, length);
-        list->length += length - 1;
-    }
-}
-
-void eu_record_forms(const struct flow *flow)
-{
-    const char *path = secure_getenv("CRULLER_SIM_FORMS");
-    struct form_list *list = path ? calloc(1, sizeof *list) : NULL;
-    FILE *file = list ? fopen(path, "ae") : NULL;
-    if (file) {
-        list->text[list->length++] = '\n';
-        for (uint32_t i = 0; i < flow->instruction_count; i++)
-            if (!flow->instructions[i].error)
-                isa_forms(&flow->instructions[i].isa, add_form, list);
-        setvbuf(file, NULL, _IONBF, 0); /* one write, which processes cannot interleave */
-        fputs(list->text + 1, file);
-        fclose(file);
-    }
-    free(list);
 }

@@ -4,10 +4,6 @@
  */
 #include "sim/eu/cost.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "sim/isa/access.h"
 
 /* Entries of the scoreboard after those of the general registers. */
@@ -196,35 +192,4 @@ void cost_count(struct eu_thread *thread, const struct flow_instruction *instruc
     board->now += issue;
     if (thread->worker->launch->profile)
         thread->worker->launch->profile[instruction - thread->worker->flow->instructions] += issue;
-}
-
-void cost_begin_profile(struct eu_launch *launch, const struct flow *flow)
-{
-    if (secure_getenv("CRULLER_SIM_PROFILE"))
-        launch->profile = calloc(flow->instruction_count, sizeof *launch->profile);
-    launch->dispatch.statistics |= launch->profile != NULL;
-}
-
-void cost_end_profile(struct eu_launch *launch, const struct flow *flow)
-{
-    const char *path = launch->profile ? secure_getenv("CRULLER_SIM_PROFILE") : NULL,
-               *separator = "";
-    size_t size = 4096 + 36 * (size_t)flow->instruction_count;
-    char *line = path ? malloc(size) : NULL;
-    FILE *file = line ? fopen(path, "ae") : NULL;
-    if (file) {
-        setvbuf(file, line, _IOFBF, size); /* one write, since others append to the file too */
-        fprintf(file, "{\"address\": %" PRIu64 ", \"cycles\": [", launch->dispatch.kernel_address);
-        for (uint32_t i = 0; i < flow->instruction_count; i++) {
-            if (launch->profile[i]) {
-                fprintf(file, "%s[%" PRIu32 ", %" PRIu64 "]", separator,
-                        flow->instructions[i].offset, (uint64_t)launch->profile[i]);
-                separator = ", ";
-            }
-        }
-        fputs("]}\n", file);
-        fclose(file);
-    }
-    free(line);
-    free((void *)launch->profile);
 }

@@ -12,6 +12,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* For code that is compiled anew for each caller's constants, or for each level of the host's ISA.
+ */
+#define INLINE static inline __attribute__((always_inline))
+
 enum {
     EU_MAX_GROUP_THREADS = 64,
     EU_MAX_LOCAL_BYTES = 64 * 1024,

@@ -7,9 +7,6 @@
 
 #include "sim/eu/cost.h"
 
-/* Everything is inlined into one function, which is compiled once per level of the host's ISA. */
-#define INLINE static inline __attribute__((always_inline))
-
 #define CHUNK(name, type) typedef type name __attribute__((vector_size(32), aligned(1), may_alias))
 CHUNK(u32x8, uint32_t);
 CHUNK(s32x8, int32_t);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sim/eu/cost.h"
+#include "sim/eu/records.h"
 #include "sim/isa/access.h"
 
 enum {
@@ -103,7 +103,7 @@ static struct eu_kernel *create_kernel(struct eu_kernels *kernels, struct code_r
     kernel->address = reader->dispatch->kernel_address;
     kernel->mode = mode;
     kernel->uses_scratch = uses_scratch(&kernel->flow);
-    eu_record_forms(&kernel->flow);
+    record_forms(&kernel->flow);
     return kernel;
 }
 
@@ -194,7 +194,7 @@ struct eu_launch *eu_launch_create(struct eu_kernels *kernels, const struct eu_d
         free(launch);
         return NULL;
     }
-    cost_begin_profile(launch, &launch->kernel->flow);
+    record_begin_profile(launch, &launch->kernel->flow);
     if (translations_begin(launch))
         return launch;
     dispatch->ports->error(context, 0,
@@ -207,7 +207,7 @@ void eu_launch_destroy(struct eu_launch *launch)
 {
     if (!launch)
         return;
-    cost_end_profile(launch, &launch->kernel->flow);
+    record_end_profile(launch, &launch->kernel->flow);
     pthread_mutex_lock(&launch->kernels->lock);
     launch->kernel->launches--;
     pthread_mutex_unlock(&launch->kernels->lock);

@@ -29,5 +29,3 @@ struct eu_kernels {
 /* checks.c: reports the rules that a kernel breaks under a dispatch, and says if there were none.
  */
 bool eu_check_kernel(const struct flow *flow, const struct eu_dispatch *dispatch, void *context);
-/* Appends the kernel's forms to the file that CRULLER_SIM_FORMS names, if it does. */
-void eu_record_forms(const struct flow *flow);

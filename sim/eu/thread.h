@@ -10,6 +10,7 @@
 
 enum {
     EU_TEMPORARY_BYTES = 16 * 1024,
+    EU_VIEWS = 8,
     EU_KEPT_MAPPINGS = 64,
     EU_KEPT_STORES = 1024,
     EU_MAX_MESSAGE_LINES = 256,
@@ -28,14 +29,16 @@ enum eu_pause {
     EU_PAUSE_NONE,
 };
 
-/*
- * The addresses that one send may use with no further check, as its messages give them: offsets
- * into a surface, or GPU addresses. All zero when there are none.
- */
-struct eu_window {
+/* Addresses as messages give them, offsets into a surface or GPU addresses, that need no check. */
+struct eu_view {
     uint64_t start, size;
-    uint64_t size_from_zero; /* 0 unless `start` is */
     uint8_t *host;
+};
+
+/* What one send has reached lately, the latest first. Starts as zeros. */
+struct eu_window {
+    uint64_t size_from_zero; /* that of the first view if it starts at 0, else 0 */
+    struct eu_view views[EU_VIEWS];
     uint64_t message;     /* that it holds for: the SFID and the descriptor */
     struct access access; /* which is this, decoded */
 };

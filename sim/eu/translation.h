@@ -31,6 +31,10 @@ struct translations {
 
 extern const struct translated_services eu_services;
 
+/* request.c. The launch's `runs_groups` comes from the first, and goes into the second. */
+bool request_runs_groups(const struct eu_launch *launch);
+struct translation_request request_for(const struct eu_launch *launch);
+
 void translations_init(struct translations *translations);
 void translations_release(struct translations *translations);
 /* Frees a list of variants. */

@@ -197,8 +197,8 @@ static inline void set_group(struct eu_thread *thread, const uint32_t *id)
               (header_vector){0, id[0], 0, 0, 0, 0, id[1], id[2]};
 }
 
-static inline __attribute__((always_inline)) enum eu_result
-run_group(struct eu_worker *worker, const uint32_t *id, translated_kernel *code)
+INLINE enum eu_result run_group(struct eu_worker *worker, const uint32_t *id,
+                                translated_kernel *code)
 {
     const struct eu_dispatch *dispatch = worker->dispatch;
     uint64_t runnable = 0, waiting = 0;
@@ -250,8 +250,7 @@ static void weigh_translation(struct eu_worker *worker, uint64_t next, bool pati
     translations_consider(launch, expected, patient);
 }
 
-static inline __attribute__((always_inline)) enum eu_result
-run_groups(struct eu_worker *worker, uint64_t first, uint64_t count)
+INLINE enum eu_result run_groups(struct eu_worker *worker, uint64_t first, uint64_t count)
 {
     const struct eu_dispatch *dispatch = worker->dispatch;
     const uint32_t *origin = dispatch->group_first, *size = dispatch->group_count;

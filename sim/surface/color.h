@@ -3,6 +3,7 @@
 
 #include "gen9/formats.h"
 #include "gen9/state.h"
+#include "sim/eu/eu.h"
 
 #define CHANNELS 8
 #define ALL_CHANNELS 0xffu
@@ -10,8 +11,6 @@
 /* For a function whose loops gain from wider vectors than every x86-64 host has. */
 #define VECTORISED \
     __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-
-#define INLINE static inline __attribute__((always_inline))
 
 /* A channel's bit of a mask. Unlike a shift, a loop over this can be vectorised. */
 static inline uint32_t channel_bit(unsigned channel, bool set)

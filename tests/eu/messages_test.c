@@ -79,6 +79,22 @@ static void unmapped_addresses_touch_nothing(void **state)
     }
 }
 
+/* The rig hands out its pages one by one, as if each were a buffer. */
+static void a_pointer_may_have_its_lanes_in_several_mappings(void **state)
+{
+    static const char program[] = ADDRESSES
+        "mov (8) r14:uq r12:ud; send (8) r20 r14 0xc 0x041401ff; send (8) r21 r14 0xc 0x041400ff; "
+        "add (8) r22:d r20:d 1:w; sends (8) null r14 r22 0x4c 0x040681ff";
+    FOR_EACH_TIER (tier) {
+        struct rig *rig = run(*tier, program, RIG_BUFFER + 8, 2000, 0);
+        for (unsigned i = 0; i < 8; i++) {
+            assert_int_equal(output(rig, i), 1004 + 500 * i);
+            assert_int_equal(output(rig, 8 + i), (POISON & ~0xffu) | (1004 + 500 * i) % 256);
+            assert_int_equal(rig->buffer[2 + 500 * i], 1005 + 500 * i);
+        }
+    }
+}
+
 static void narrow_reads_leave_the_rest_undefined(void **state)
 {
     FOR_EACH_TIER (tier) {
@@ -224,6 +240,7 @@ int main(void)
         cmocka_unit_test(reads_past_a_surface_give_zero),
         cmocka_unit_test(writes_past_a_surface_are_dropped),
         cmocka_unit_test(unmapped_addresses_touch_nothing),
+        cmocka_unit_test(a_pointer_may_have_its_lanes_in_several_mappings),
         cmocka_unit_test(narrow_reads_leave_the_rest_undefined),
         cmocka_unit_test(bytes_are_gathered_up_to_the_end_of_a_surface),
         cmocka_unit_test(a_message_leaves_its_disabled_channels_alone),

@@ -82,7 +82,11 @@ static void message(struct generator *generator)
     const char *predicate = PICK(generator, "", "", "(f0.0)");
     addresses(generator, below(generator, 4) ? predicate : "(~f0.0)");
     fprintf(generator->text, "%s ", predicate);
-    if (below(generator, 2))
+    if (!below(generator, 6))
+        fprintf(generator->text, "add (8) r18:q r14:ud %u:d; %s\n", RIG_BUFFER + 3000,
+                PICK(generator, "send (8) r22 r18 0xc 0x041401ff",
+                     "send (8) r24 r18 0xc 0x041404ff", "sends (8) null r18 r26 0x8c 0x040685ff"));
+    else if (below(generator, 2))
         fprintf(generator->text, "send (16) r%u r14 %s\n", data,
                 PICK(generator, "0xc 0x04205e00", "0xc 0x04405c00", "0xc 0x04605800",
                      "0xa 0x04210100", "0xc 0x0420a500", "0xa 0x04210500", "0xc 0x0420a5fe",
@@ -150,7 +154,8 @@ static char *random_kernel(unsigned seed)
           "r4:ud\n",
           generator.text);
     /* r16 differs from row to row of a narrow group. */
-    fputs("(W) mov (16) r14:d 0:w; (W) mov (8) r16:d r12<0;1,0>:d; (W) and (8) r17:d r4<0;1,0>:d "
+    fputs("(W) mov (16) r14:d 0:w; (W) mov (16) r18:d 0:w; (W) mov (8) r16:d r12<0;1,0>:d; (W) and "
+          "(8) r17:d r4<0;1,0>:d "
           "0x3f0:w\n",
           generator.text);
     for (unsigned i = 0; i < RIG_OUTPUT_REGISTERS; i += 2)

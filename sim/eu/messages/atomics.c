@@ -4,8 +4,6 @@
  */
 #include "sim/eu/messages/port.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 /* The channels that take part, in order. */
 struct updates {
     unsigned count;
@@ -138,6 +136,17 @@ INLINE void replace_all(const struct access *access, unsigned size, struct updat
     }
 }
 
+INLINE void compare_all(unsigned size, struct updates *updates)
+{
+    for (unsigned i = 0; i < updates->count; i++) {
+        uint64_t found = ATOMIC(size, updates->hosts[i], load_n, __ATOMIC_SEQ_CST);
+        updates->olds[i] =
+            found == updates->firsts[i]
+                ? compare_and_swap(size, updates->hosts[i], found, updates->seconds[i])
+                : found;
+    }
+}
+
 static bool is_addition(const struct access *access)
 {
     return !access->is_float && (access->operation == GEN_ATOMIC_PREDECREMENT ||
@@ -175,8 +184,11 @@ INLINE void update(struct port_message *message, unsigned size)
         updates.seconds[count++] = port_slot(operands, size, access.channels + channel);
     }
     updates.count = count;
-    if (is_addition(&access) && access.surface != GEN_SURFACE_LOCAL)
+    bool is_shared = access.surface != GEN_SURFACE_LOCAL;
+    if (is_shared && is_addition(&access))
         add_all(&access, size, &updates);
+    else if (is_shared && !access.is_float && access.operation == GEN_ATOMIC_COMPARE_EXCHANGE)
+        compare_all(size, &updates);
     else
         replace_all(&access, size, &updates);
 

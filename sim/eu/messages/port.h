@@ -50,8 +50,9 @@ static inline uint64_t port_slot(const uint8_t *row, unsigned size, unsigned ind
 static inline uint8_t *port_within_window(const struct eu_window *window, uint64_t address,
                                           unsigned size)
 {
-    uint64_t offset = address - window->start;
-    return offset < window->size && size <= window->size - offset ? window->host + offset : NULL;
+    const struct eu_view *view = window->views;
+    uint64_t offset = address - view->start;
+    return offset < view->size && size <= view->size - offset ? view->host + offset : NULL;
 }
 
 static inline void port_count_lines(const struct port_message *message, uint64_t address,

@@ -28,8 +28,7 @@ static bool is_usable_in_place(const struct isa_instruction *isa, unsigned first
 }
 
 /* A register is stored in one piece, or whoever loads it so would stall. */
-static inline __attribute__((always_inline)) void copy_registers(uint8_t *to, const uint8_t *from,
-                                                                 unsigned count)
+INLINE void copy_registers(uint8_t *to, const uint8_t *from, unsigned count)
 {
     typedef uint32_t whole __attribute__((vector_size(GEN_REGISTER_BYTES), aligned(4), may_alias));
     for (unsigned i = 0; i < count; i++)
@@ -64,8 +63,7 @@ static bool pass_on(struct eu_worker *worker, const struct eu_message *message)
     return done;
 }
 
-static inline __attribute__((always_inline)) bool
-deliver(struct eu_thread *thread, uint32_t instruction, struct eu_message *message)
+INLINE bool deliver(struct eu_thread *thread, uint32_t instruction, struct eu_message *message)
 {
     struct eu_worker *worker = thread->worker;
     struct eu_window *window = &thread->windows[worker->flow->instructions[instruction].site];

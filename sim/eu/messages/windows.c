@@ -94,10 +94,13 @@ static const struct eu_mapping *find_mapping(struct port_message *message, uint6
 
 static void move_window(struct eu_window *window, uint64_t start, uint64_t size, uint8_t *host)
 {
-    window->start = start;
-    window->size = size;
+    unsigned replaced = 0;
+    while (replaced < EU_VIEWS - 1 && window->views[replaced].size &&
+           window->views[replaced].start != start)
+        replaced++;
+    memmove(window->views + 1, window->views, replaced * sizeof *window->views);
+    window->views[0] = (struct eu_view){start, size, host};
     window->size_from_zero = start ? 0 : size;
-    window->host = host;
 }
 
 uint8_t *port_locate(struct port_message *message, uint64_t address, uint64_t *available)
@@ -114,7 +117,7 @@ uint8_t *port_locate(struct port_message *message, uint64_t address, uint64_t *a
     if (message->access.surface == GEN_SURFACE_LOCAL) {
         move_window(window, 0, size, message->thread->local);
         *available = size - address;
-        return window->host + address;
+        return message->thread->local + address;
     }
 
     uint64_t gpu_address = port_gpu_address(message, address);

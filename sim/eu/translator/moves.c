@@ -200,13 +200,13 @@ void move_repeated(struct send *send, LLVMValueRef *places, unsigned run)
 }
 
 /* Disabled lanes get the spare bytes. Going through memory is quicker than extracting each. */
-static void find_places(struct send *send, LLVMValueRef offsets, LLVMValueRef *places)
+static void find_places(struct send *send, LLVMValueRef pointers, LLVMValueRef *places)
 {
     struct emitter *emitter = send->emitter;
     LLVMValueRef spare = spare_bytes(emitter),
                  list = offset_by(emitter, spare, constant32(emitter, SPARE_BYTES / 2));
-    LLVMValueRef all = offset_by(emitter, send->host, resize(emitter, offsets, 64, false));
-    store(emitter, choose(emitter, send->enabled, all, splat(emitter, spare, send->lanes)), list);
+    store(emitter, choose(emitter, send->enabled, pointers, splat(emitter, spare, send->lanes)),
+          list);
     for (unsigned i = 0; i < send->lanes; i++) {
         places[i] =
             load(emitter, emitter->pointer, offset_by(emitter, list, constant32(emitter, 8 * i)));
@@ -214,68 +214,66 @@ static void find_places(struct send *send, LLVMValueRef offsets, LLVMValueRef *p
     }
 }
 
-static LLVMValueRef host_addresses(struct send *send, LLVMValueRef offsets, unsigned row)
+/* The host's gathers take 32-bit offsets as signed. */
+static LLVMValueRef pointers_at(struct send *send, LLVMValueRef offsets)
 {
     struct emitter *emitter = send->emitter;
-    uint64_t distance = send->access.element_offsets[row];
-    if (element_bits(offsets) == 32) { /* the host takes these as signed */
-        offsets = with_constant(emitter, LLVMXor, offsets, 1u << 31);
-        distance += 1u << 31;
-    }
-    return offset_by(emitter, offset_by(emitter, send->host, constant_like(send->size, distance)),
-                     offsets);
+    return offset_by(emitter, offset_by(emitter, send->host, constant_like(send->size, 1u << 31)),
+                     with_constant(emitter, LLVMXor, offsets, 1u << 31));
 }
 
-static LLVMValueRef gather(struct send *send, LLVMValueRef addresses)
+static LLVMValueRef gather(struct send *send, LLVMValueRef pointers)
 {
     struct emitter *emitter = send->emitter;
     LLVMTypeRef type = lanes_type(emitter, 8 * access_slot_size(&send->access), send->lanes);
     return intrinsic(emitter, "llvm.masked.gather",
-                     (LLVMTypeRef[]){type, LLVMTypeOf(addresses), NULL},
-                     (LLVMValueRef[]){addresses, constant32(emitter, 1), send->enabled,
+                     (LLVMTypeRef[]){type, LLVMTypeOf(pointers), NULL},
+                     (LLVMValueRef[]){pointers, constant32(emitter, 1), send->enabled,
                                       LLVMConstNull(type), NULL});
 }
 
-/* The host gathers nothing less than dwords, and the last of those must end with the window. */
-static LLVMValueRef gather_narrow(struct send *send, LLVMValueRef offsets)
-{
-    struct emitter *emitter = send->emitter;
-    LLVMValueRef last = resize(emitter, with_constant(emitter, LLVMSub, send->size, 4),
-                               element_bits(offsets), false);
-    LLVMValueRef starts = least(emitter, offsets, splat(emitter, last, send->lanes));
-    LLVMValueRef skipped =
-        resize(emitter, LLVMBuildSub(emitter->builder, offsets, starts, ""), 32, false);
-    LLVMValueRef shifts =
-        with_constant(emitter, LLVMAnd, with_constant(emitter, LLVMShl, skipped, 3), 31);
-    return LLVMBuildLShr(emitter->builder, gather(send, host_addresses(send, starts, 0)), shifts,
-                         "");
-}
-
-void move_scattered(struct send *send, LLVMValueRef offsets)
+void move_at_pointers(struct send *send, LLVMValueRef pointers)
 {
     struct emitter *emitter = send->emitter;
     LLVMValueRef places[MAX_SEND_LANES] = {0}, rows[MAX_ROWS] = {0};
 
     /* One access for all of a lane's elements beats a gather or a scatter for each. */
-    if ((send->row_count > 1 && is_dense(send)) ||
-        (send->access.writes && send->access.element_size < 4)) {
-        find_places(send, offsets, places);
+    if (is_dense(send) && (send->row_count > 1 || send->access.element_size < 4)) {
+        find_places(send, pointers, places);
         move_runs(send, places, 1);
         return;
     }
     for (unsigned row = 0; row < send->row_count; row++) {
-        LLVMValueRef addresses = host_addresses(send, offsets, row);
+        unsigned offset = send->access.element_offsets[row];
+        LLVMValueRef elements =
+            offset ? offset_by(emitter, pointers, constant32(emitter, offset)) : pointers;
         if (send->access.writes)
-            intrinsic(
-                emitter, "llvm.masked.scatter",
-                (LLVMTypeRef[]){elements_type(send, send->lanes), LLVMTypeOf(addresses), NULL},
-                (LLVMValueRef[]){stored_row(send, row), addresses, constant32(emitter, 1),
-                                 send->enabled, NULL});
+            intrinsic(emitter, "llvm.masked.scatter",
+                      (LLVMTypeRef[]){elements_type(send, send->lanes), LLVMTypeOf(elements), NULL},
+                      (LLVMValueRef[]){stored_row(send, row), elements, constant32(emitter, 1),
+                                       send->enabled, NULL});
         else
-            rows[row] = send->access.element_size < 4 ? gather_narrow(send, offsets)
-                                                      : gather(send, addresses);
+            rows[row] = gather(send, elements);
     }
     finish_path(send, rows);
+}
+
+/* Narrow elements are gathered as dwords, of which the last must end with the window. */
+void move_scattered(struct send *send, LLVMValueRef offsets)
+{
+    struct emitter *emitter = send->emitter;
+    if (send->access.writes || send->access.element_size >= 4) {
+        move_at_pointers(send, pointers_at(send, offsets));
+        return;
+    }
+    LLVMValueRef last = with_constant(emitter, LLVMSub, send->size, 4);
+    last = resize(emitter, least(emitter, last, constant_like(last, UINT32_MAX)), 32, false);
+    LLVMValueRef starts = least(emitter, offsets, splat(emitter, last, send->lanes));
+    LLVMValueRef skipped = LLVMBuildSub(emitter->builder, offsets, starts, "");
+    LLVMValueRef shifts =
+        with_constant(emitter, LLVMAnd, with_constant(emitter, LLVMShl, skipped, 3), 31);
+    finish_path(send, (LLVMValueRef[MAX_ROWS]){LLVMBuildLShr(
+                          emitter->builder, gather(send, pointers_at(send, starts)), shifts, "")});
 }
 
 /* No other host thread sees local memory. */
@@ -289,7 +287,7 @@ void add_scattered(struct send *send, LLVMValueRef offsets)
             ? send->rows[0]
             : constant_like(offsets, operation == GEN_ATOMIC_INCREMENT ? 1 : UINT64_MAX);
 
-    find_places(send, offsets, places);
+    find_places(send, pointers_at(send, offsets), places);
     for (unsigned i = 0; i < send->lanes; i++) {
         olds[i] = load(emitter, emitter->i32, places[i]);
         store(emitter, LLVMBuildAdd(emitter->builder, olds[i], lane(emitter, added, i), ""),

@@ -51,6 +51,19 @@ void finish_path(struct send *send, LLVMValueRef *rows);
 /* short_cuts.c: builds the paths that need no call; where none applies they go to `outside`. */
 void emit_short_cuts(struct send *send, LLVMBasicBlockRef outside);
 
+/* windows.c. Each way to locate goes on if the addresses are in the window, and else to `outside`.
+ */
+void load_window(struct send *send);
+LLVMValueRef all_enabled_lanes(struct send *send, LLVMValueRef truths);
+/* The host address of one message address and the `bytes` from there. */
+LLVMValueRef locate(struct send *send, LLVMValueRef address, unsigned bytes,
+                    LLVMBasicBlockRef outside);
+/* The offsets of 32-bit addresses into the window, which must hold a dword. */
+LLVMValueRef locate_each(struct send *send, LLVMValueRef addresses, LLVMBasicBlockRef outside);
+/* The host addresses of 64-bit ones, which may be in different buffers, each in any of the views.
+ */
+LLVMValueRef locate_in_views(struct send *send, LLVMValueRef addresses, LLVMBasicBlockRef outside);
+
 /* moves.c: each ends a path by moving the data at host addresses that have been checked. */
 
 /* `bytes` at `host`, in which each lane has its offset. Written elements do not overlap. */
@@ -59,7 +72,9 @@ void move_stretch(struct send *send, LLVMValueRef host, const uint64_t *offsets,
 void move_runs(struct send *send, LLVMValueRef *places, unsigned run);
 /* A place for each `run` lanes, which all read it. */
 void move_repeated(struct send *send, LLVMValueRef *places, unsigned run);
-/* Each enabled lane has an offset into the window, which holds a dword at least. */
+/* A place for each enabled lane. */
+void move_at_pointers(struct send *send, LLVMValueRef pointers);
+/* Each enabled lane has a 32-bit offset into the window. */
 void move_scattered(struct send *send, LLVMValueRef offsets);
 /* The same for atomic additions to local memory. */
 void add_scattered(struct send *send, LLVMValueRef offsets);

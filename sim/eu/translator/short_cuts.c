@@ -1,8 +1,7 @@
 /*
- * Finds the pattern of a send's addresses, so that its loads and stores can be in line. They are
- * only while all addresses lie in the window that eu_send last left for that send. A pattern that
- * the code shows needs no test; otherwise adjacent addresses are tried, then equal ones. The last
- * resort is an address for each lane.
+ * Finds the pattern of a send's addresses, so that its loads and stores can be in line.
+ * A pattern that the code shows needs no test; otherwise adjacent addresses are tried, then equal
+ * ones. The last resort is an address for each lane.
  */
 #include "sim/eu/translator/send.h"
 
@@ -15,69 +14,6 @@ enum {
 struct sum {
     LLVMValueRef vector, scalar;
 };
-
-static void load_window(struct send *send)
-{
-    struct emitter *emitter = send->emitter;
-    if (send->access.surface == GEN_SURFACE_LOCAL) {
-        send->start = LLVMConstNull(emitter->i64);
-        send->size =
-            resize(emitter,
-                   load_constant(emitter, emitter->i32,
-                                 thread_field(emitter, offsetof(struct eu_thread, local_bytes))),
-                   64, false);
-        send->host = load_constant(emitter, emitter->pointer,
-                                   thread_field(emitter, offsetof(struct eu_thread, local)));
-        return;
-    }
-    LLVMValueRef windows = load_constant(
-        emitter, emitter->pointer, thread_field(emitter, offsetof(struct eu_thread, windows)));
-    size_t window =
-        emitter->graph->flow->instructions[emitter->instruction].site * sizeof(struct eu_window);
-#define FIELD(type, name)            \
-    load(emitter, emitter->type,     \
-         offset_by(emitter, windows, \
-                   constant32(emitter, window + offsetof(struct eu_window, name))))
-    bool from_zero = emitter->graph->request.whole_surfaces && !access_is_stateless(&send->access);
-    send->start = from_zero ? LLVMConstNull(emitter->i64) : FIELD(i64, start);
-    send->size = from_zero ? FIELD(i64, size_from_zero) : FIELD(i64, size);
-    send->host = FIELD(pointer, host);
-#undef FIELD
-}
-
-/* The offsets into the window below which `bytes` still fit. */
-static LLVMValueRef window_limit(struct send *send, unsigned bytes)
-{
-    LLVMValueRef arguments[] = {send->size, constant_like(send->size, bytes - 1), NULL};
-    return intrinsic(send->emitter, "llvm.usub.sat", (LLVMTypeRef[]){send->emitter->i64, NULL},
-                     arguments);
-}
-
-static LLVMValueRef window_offsets(struct send *send, LLVMValueRef addresses)
-{
-    struct emitter *emitter = send->emitter;
-    LLVMValueRef start = resize(emitter, send->start, element_bits(addresses), false);
-    return LLVMBuildSub(
-        emitter->builder,
-        with_constant(emitter, LLVMAnd, addresses, access_address_mask(&send->access)),
-        splat(emitter, start, lanes_of(addresses)), "");
-}
-
-/* The host address of one message address, if `bytes` from there are in the window. */
-static LLVMValueRef locate(struct send *send, LLVMValueRef address, unsigned bytes,
-                           LLVMBasicBlockRef outside)
-{
-    struct emitter *emitter = send->emitter;
-    LLVMValueRef offset = resize(emitter, window_offsets(send, address), 64, false);
-    /* The sum is the cheaper test, where it cannot wrap. */
-    expect(emitter,
-           element_bits(address) < 64
-               ? LLVMBuildICmp(emitter->builder, LLVMIntULE,
-                               with_constant(emitter, LLVMAdd, offset, bytes), send->size, "")
-               : LLVMBuildICmp(emitter->builder, LLVMIntULT, offset, window_limit(send, bytes), ""),
-           outside);
-    return offset_by(emitter, send->host, offset);
-}
 
 static LLVMValueRef add_parts(struct send *send, LLVMValueRef a, LLVMValueRef b)
 {
@@ -108,15 +44,6 @@ static struct sum split_sum(struct send *send, LLVMValueRef value, unsigned dept
                                 LLVMBuildBinOp(builder, opcode, sum.scalar, splat_source(b), "")};
     }
     return (struct sum){value, NULL};
-}
-
-static LLVMValueRef all_enabled_lanes(struct send *send, LLVMValueRef truths)
-{
-    LLVMBuilderRef builder = send->emitter->builder;
-    LLVMValueRef failing =
-        LLVMBuildAnd(builder, LLVMBuildNot(builder, truths, ""), send->enabled, "");
-    return LLVMBuildIsNull(
-        builder, cast(send->emitter, failing, lanes_type(send->emitter, send->lanes, 1)), "");
 }
 
 /* ---- Patterns that are tested for ---- */
@@ -254,25 +181,7 @@ static enum coverage try_known(struct send *send, struct affine addresses)
     return reach == extent && is_all_ones(send->enabled) ? EXACT : TRIED;
 }
 
-/* ---- Any addresses ---- */
-
-/* Goes on if every enabled lane is in the window and that has a dword, with their offsets. */
-static LLVMValueRef locate_each(struct send *send, LLVMValueRef addresses,
-                                LLVMBasicBlockRef outside)
-{
-    struct emitter *emitter = send->emitter;
-    LLVMValueRef offsets = window_offsets(send, addresses),
-                 limit = window_limit(send, lane_span(send));
-    if (lane_span(send) < 4)
-        limit = choose(emitter, LLVMBuildIsNull(emitter->builder, window_limit(send, 4), ""),
-                       LLVMConstNull(emitter->i64), limit);
-    if (element_bits(addresses) == 32)
-        limit = resize(emitter, least(emitter, limit, constant_like(limit, UINT32_MAX)), 32, false);
-    LLVMValueRef inside = LLVMBuildICmp(emitter->builder, LLVMIntULT, offsets,
-                                        splat(emitter, limit, send->lanes), "");
-    expect(emitter, all_enabled_lanes(send, inside), outside);
-    return offsets;
-}
+/* ---- The choice ---- */
 
 static LLVMValueRef byte_addresses(struct send *send)
 {
@@ -292,15 +201,18 @@ static void emit_scattered(struct send *send, LLVMBasicBlockRef outside)
     } else if (send->lanes == 1 || affine_of(known.scalar, &known)) {
         coverage = try_known(send, known);
     }
-    if (coverage == UNTRIED && sum.vector && is_dense(send))
+    bool may_have_pattern = coverage == UNTRIED && sum.vector;
+    if (may_have_pattern && is_dense(send))
         try_adjacent(send, sum, lanes_in_a_row(send));
-    if (coverage == UNTRIED && sum.vector && !send->access.writes)
+    if (may_have_pattern && !send->access.writes)
         try_equal(send, sum, lanes_in_a_row(send));
 
     /* Made anew, the vector is computed only on the paths that need it. */
     if (affine_of(send->addresses, &known))
         send->addresses = affine_value(send->emitter, &known);
-    if (coverage == EXACT || send->lanes == 1)
+    if (send->access.long_addresses && send->lanes > 1)
+        move_at_pointers(send, locate_in_views(send, send->addresses, outside));
+    else if (coverage == EXACT || send->lanes == 1)
         LLVMBuildBr(send->emitter->builder, outside);
     else
         move_scattered(send, locate_each(send, byte_addresses(send), outside));
