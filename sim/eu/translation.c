@@ -24,6 +24,11 @@ enum {
     PATIENCE_MILLISECONDS = 200
 };
 
+/* LLVM's time grows faster than the sends: hashcat's 3,800 take it minutes, and gigabytes. */
+enum {
+    MOST_SENDS = 2000
+};
+
 struct translator {
     struct helper_process process;
     char *path;
@@ -240,7 +245,8 @@ bool translations_begin(struct eu_launch *launch)
 
 static bool goes_by_heat(const struct eu_launch *launch)
 {
-    return launch->kernels->translations.tier == TIER_BY_HEAT && !launch->dispatch.statistics;
+    return launch->kernels->translations.tier == TIER_BY_HEAT && !launch->dispatch.statistics &&
+           launch->kernel->flow.site_count <= MOST_SENDS;
 }
 
 static uint64_t translation_cost(const struct flow *flow)
