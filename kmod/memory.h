@@ -15,8 +15,9 @@ unsigned long cruller_page_limit(void);
 int cruller_page_charge(struct cruller_device *device, unsigned long pages);
 void cruller_page_uncharge(struct cruller_device *device, unsigned long pages);
 
-int cruller_page_map(struct cruller_device *device, struct page *page, dma_addr_t *dma);
-void cruller_page_unmap(struct cruller_device *device, dma_addr_t dma);
+int cruller_page_map(struct cruller_device *device, struct page *page, bool writable,
+		     dma_addr_t *dma);
+void cruller_page_unmap(struct cruller_device *device, dma_addr_t dma, bool writable);
 
 struct page *cruller_page_create(struct cruller_device *device);
 void cruller_page_destroy(struct cruller_device *device, struct page *page);

@@ -70,7 +70,8 @@ static void cut(struct cruller_mirror *mirror, unsigned long first, unsigned lon
 
 		if (!(entry->flags & MIRROR_DOOMED))
 			continue;
-		cruller_page_unmap(client->device, PFN_PHYS(entry->dma_frame));
+		cruller_page_unmap(client->device, PFN_PHYS(entry->dma_frame),
+				   entry->flags & MIRROR_WRITABLE);
 		entry->flags &= ~(MIRROR_DOOMED | MIRROR_MAPPED);
 	}
 }

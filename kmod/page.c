@@ -35,17 +35,23 @@ void cruller_page_uncharge(struct cruller_device *device, unsigned long pages)
 	atomic_long_sub(pages, &device->locked_pages);
 }
 
-/* Does not sleep. */
-int cruller_page_map(struct cruller_device *device, struct page *page, dma_addr_t *dma)
+static enum dma_data_direction direction(bool writable)
 {
-	*dma = dma_map_page_attrs(device->drm.dev, page, 0, PAGE_SIZE, DMA_BIDIRECTIONAL,
+	return writable ? DMA_BIDIRECTIONAL : DMA_TO_DEVICE;
+}
+
+/* Does not sleep. */
+int cruller_page_map(struct cruller_device *device, struct page *page, bool writable,
+		     dma_addr_t *dma)
+{
+	*dma = dma_map_page_attrs(device->drm.dev, page, 0, PAGE_SIZE, direction(writable),
 				  DMA_ATTR_SKIP_CPU_SYNC | DMA_ATTR_NO_WARN);
 	return dma_mapping_error(device->drm.dev, *dma);
 }
 
-void cruller_page_unmap(struct cruller_device *device, dma_addr_t dma)
+void cruller_page_unmap(struct cruller_device *device, dma_addr_t dma, bool writable)
 {
-	dma_unmap_page_attrs(device->drm.dev, dma, PAGE_SIZE, DMA_BIDIRECTIONAL,
+	dma_unmap_page_attrs(device->drm.dev, dma, PAGE_SIZE, direction(writable),
 			     DMA_ATTR_SKIP_CPU_SYNC);
 }
 
@@ -58,7 +64,7 @@ struct page *cruller_page_create(struct cruller_device *device)
 	if (cruller_page_charge(device, 1))
 		return NULL;
 	page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
-	if (page && !cruller_page_map(device, page, &dma)) {
+	if (page && !cruller_page_map(device, page, true, &dma)) {
 		set_page_private(page, dma);
 		drm_clflush_virt_range(page_address(page), PAGE_SIZE);
 		return page;
@@ -73,7 +79,7 @@ void cruller_page_destroy(struct cruller_device *device, struct page *page)
 {
 	if (!page)
 		return;
-	cruller_page_unmap(device, cruller_page_dma(page));
+	cruller_page_unmap(device, cruller_page_dma(page), true);
 	set_page_private(page, 0);
 	__free_page(page);
 	cruller_page_uncharge(device, 1);

@@ -125,6 +125,7 @@ static unsigned long map_pages(struct walk *walk, struct cruller_mirror *mirror,
 {
 	struct cruller_client *client = walk->client;
 	u64 address = mirror->address + first * PAGE_SIZE;
+	bool writable = access & MIRROR_WRITABLE;
 	unsigned long i;
 	dma_addr_t dma;
 
@@ -132,14 +133,14 @@ static unsigned long map_pages(struct walk *walk, struct cruller_mirror *mirror,
 		struct cruller_mirror_page *entry = &mirror->pages[first + i];
 
 		if (!(entry->flags & MIRROR_MAPPED)) {
-			if (cruller_page_map(client->device, walk->pages[i], &dma))
+			if (cruller_page_map(client->device, walk->pages[i], writable, &dma))
 				break;
 			*entry = (struct cruller_mirror_page){ walk->pages[i], PHYS_PFN(dma),
 							       MIRROR_MAPPED | access };
-			if (access & MIRROR_WRITABLE)
+			if (writable)
 				mark_written(entry->page);
 			cruller_ppgtt_set(&client->ppgtt, address + i * PAGE_SIZE,
-					  cruller_pte(dma, access & MIRROR_WRITABLE));
+					  cruller_pte(dma, writable));
 		}
 		if (!walk->pin)
 			continue;
