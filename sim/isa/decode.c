@@ -356,11 +356,14 @@ const char *isa_decode(const void *code, size_t available, struct isa_instructio
     const char *error = decode_controls(&bits, instruction);
     if (!error)
         error = decode_operands(&bits, instruction);
+    if (!error && (instruction->condition == 7 || instruction->condition > GEN_CONDITION_UNORDERED))
+        error = "the condition modifier is reserved";
+
+    /* Analyses walk over refused instructions too, and must meet no reserved value there. */
     if (error)
-        return error;
-    if (instruction->condition == 7 || instruction->condition > GEN_CONDITION_UNORDERED)
-        return "the condition modifier is reserved";
-    if (isa_is_macro(instruction))
+        *instruction =
+            (struct isa_instruction){.opcode = instruction->opcode, .size = instruction->size};
+    else if (isa_is_macro(instruction))
         decode_macro_accumulators(instruction);
-    return NULL;
+    return error;
 }

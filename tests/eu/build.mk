@@ -22,5 +22,5 @@ $(BUILD)/fuzz-decoder: $(call objects,tests/eu/fuzz/decoder.c $(call sources,sim
 fuzz-decoder:
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang-$(LLVM_VERSION) $(BUILD)/fuzz/fuzz-decoder \
 	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
-	cd $(BUILD)/fuzz && ./fuzz-decoder -seed=1 -max_len=96 -verbosity=0 -print_funcs=0 \
+	cd $(BUILD)/fuzz && ./fuzz-decoder -seed=1 -max_len=96 -len_control=0 -verbosity=0 -print_funcs=0 \
 	    -print_final_stats=1 -max_total_time=$(FUZZ_SECONDS)

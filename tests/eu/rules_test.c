@@ -145,6 +145,17 @@ static void misaligned_operand(void **state)
     assert_int_equal(isa_check(&move, (struct isa_target){0}), 1 << ISA_RULE_OPERAND_ALIGNMENT);
 }
 
+static void a_refused_instruction_has_no_operands(void **state)
+{
+    struct gen_instruction bits = {{0, 0}};
+    struct isa_instruction move;
+    gen_set(&bits, GEN_OPCODE, GEN_OP_MOV);
+    gen_set(&bits, GEN_DST_TYPE, 15);
+    assert_string_equal(isa_decode(&bits, sizeof bits, &move), "an operand has a reserved type");
+    assert_true(!move.has_destination && !move.destination.type && !move.source_count);
+    assert_int_equal(move.size, GEN_NATIVE_BYTES);
+}
+
 static void none_lacks_an_example(void **state)
 {
     uint64_t covered = 1 << ISA_RULE_OPERAND_ALIGNMENT;
@@ -159,6 +170,7 @@ int main(void)
         cmocka_unit_test(each_is_reported),
         cmocka_unit_test(those_of_a_setting_hold_only_there),
         cmocka_unit_test(misaligned_operand),
+        cmocka_unit_test(a_refused_instruction_has_no_operands),
         cmocka_unit_test(none_lacks_an_example),
     };
     return cmocka_run_group_tests_name("rules", tests, NULL, NULL);

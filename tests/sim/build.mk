@@ -21,4 +21,5 @@ fuzz-streamer:
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang-$(LLVM_VERSION) $(BUILD)/fuzz/fuzz-streamer \
 	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	cd $(BUILD)/fuzz && mkdir -p streamer-corpus && ./fuzz-streamer -close_fd_mask=2 -max_len=240 \
-	    -timeout=20 -detect_leaks=0 -verbosity=0 -print_funcs=0 -print_final_stats=1 -max_total_time=$(FUZZ_SECONDS) streamer-corpus
+	    -len_control=0 -timeout=20 -detect_leaks=0 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
+	    -max_total_time=$(FUZZ_SECONDS) streamer-corpus
