@@ -2,6 +2,8 @@
  */
 #include "tests/api/handles.h"
 
+#include <string.h>
+
 #define EXTENSION(name) \
     ((__typeof__(&name))clGetExtensionFunctionAddressForPlatform(opencl.platform, #name))
 
@@ -67,6 +69,21 @@ static void a_buffer_over_shared_memory_is_that_memory(void **state)
     assert_cl(EXTENSION(clMemBlockingFreeINTEL)(opencl.context, shared));
 }
 
+/* Large enough for the GPU, and aligned in memory though not in the buffer. */
+static void a_fill_is_exact_in_a_buffer_at_an_odd_address(void **state)
+{
+    const size_t size = 2 << 20;
+    char *shared = EXTENSION(clHostMemAllocINTEL)(opencl.context, NULL, size + 8, 0, NULL);
+    memset(shared, '.', size + 8);
+    cl_mem buffer = clCreateBuffer(opencl.context, CL_MEM_USE_HOST_PTR, size + 4, shared + 2, NULL);
+    assert_cl(clEnqueueFillBuffer(opencl.queue, buffer, "ab", 2, 2, size, NO_EVENTS));
+    assert_cl(clFinish(opencl.queue));
+    assert_memory_equal(shared, "....abab", 8);
+    assert_memory_equal(shared + size, "abab....", 8);
+    assert_cl(clReleaseMemObject(buffer));
+    assert_cl(EXTENSION(clMemBlockingFreeINTEL)(opencl.context, shared));
+}
+
 static void allocations_are_aligned_described_and_bounded(void **state)
 {
     for (cl_uint alignment = 1; alignment <= 1u << 16; alignment *= 4) {
@@ -94,6 +111,7 @@ int main(void)
         cmocka_unit_test(a_kernel_walks_a_list_across_allocations),
         cmocka_unit_test(an_interior_pointer_reaches_both_ways),
         cmocka_unit_test(a_buffer_over_shared_memory_is_that_memory),
+        cmocka_unit_test(a_fill_is_exact_in_a_buffer_at_an_odd_address),
         cmocka_unit_test(allocations_are_aligned_described_and_bounded),
     };
     return RUN_OPENCL_TESTS(tests);

@@ -67,6 +67,8 @@ static bool find_side(cl_context context, const struct transfer *transfer, struc
     if (side->memory) {
         const struct allocation *storage = &side->memory->storage;
         size_t within_line = (size_t)(view.start - storage->cpu) % SURFACE_L3_LINE;
+        if (within_line % sizeof(uint32_t)) /* a buffer over an odd shared address */
+            return false;
         side->start -= within_line;
         side->size += within_line;
         /* Commands may write a buffer that kernels may not, and such host memory is read-only. */
