@@ -349,9 +349,12 @@ static cl_int drop_the_first_of_many_batches(struct application *a)
     dropping_batches = true;
     assert_cl(clEnqueueTask(a->queue, a->kernel, 0, NULL, &a->done) | clFlush(a->queue));
     dropping_batches = false;
-    for (int i = 0; i < 2; i++)
-        assert_cl(
-            clEnqueueNDRangeKernel(a->queue, a->kernel, 1, NULL, SIZES(1 << 21), NULL, NO_EVENTS));
+    for (int i = 0; i < 2; i++) {
+        cl_int refusal =
+            clEnqueueNDRangeKernel(a->queue, a->kernel, 1, NULL, SIZES(1 << 21), NULL, NO_EVENTS);
+        /* The driver may have seen the loss already. */
+        assert_true(!refusal || (dropped && refusal == CL_OUT_OF_RESOURCES));
+    }
     cl_int error = clWaitForEvents(1, &a->done);
     assert_int_equal(clFinish(a->queue), error ? CL_OUT_OF_RESOURCES : CL_SUCCESS);
     cl_uint at_the_end = *host;
