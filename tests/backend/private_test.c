@@ -43,6 +43,16 @@ ON_HOST_AND_DEVICE(elements_of_every_size, {
     return longs[x % 5] + bytes[y % 11] + words[n % 6] + longs[n % 5];
 })
 
+/* A value converted from a double is strided, so at sixteen lanes it spans four registers. */
+ON_HOST_AND_DEVICE(strided_values_at_a_uniform_index, {
+    uint words[12];
+    for (uint i = 0; i < 12; i++)
+        words[i] = i;
+    for (uint i = 0; i <= n; i++)
+        words[i * 5 % 12] = (uint)((double)(y >> (40 + i)) * 1.5);
+    return words[x % 12];
+})
+
 /* The array is first mentioned inside the loop, and carries values around it. */
 ON_HOST_AND_DEVICE(an_array_outlives_an_iteration, {
     uint stack[8];
@@ -70,6 +80,7 @@ int main(void)
         cmocka_unit_test(uniform_indices_under_a_divergent_branch),
         cmocka_unit_test(only_active_lanes_write),
         cmocka_unit_test(elements_of_every_size),
+        cmocka_unit_test(strided_values_at_a_uniform_index),
         cmocka_unit_test(an_array_outlives_an_iteration),
         cmocka_unit_test(too_large_for_the_registers),
     };

@@ -49,15 +49,22 @@ static struct machine_operand from_lane(struct machine_operand operand, unsigned
     return operand;
 }
 
+static struct machine_instruction part_of(const struct machine_instruction *instruction,
+                                          unsigned lane, unsigned lanes)
+{
+    struct machine_instruction part = *instruction;
+    part.lanes = lanes;
+    part.first_lane += lane;
+    MACHINE_FOR_OPERANDS (operand, &part)
+        *operand = from_lane(*operand, lane);
+    return part;
+}
+
 static void split(struct machine_function *function, const struct machine_instruction *instruction)
 {
     unsigned lanes = most_lanes(instruction);
     for (unsigned lane = 0; lane < instruction->lanes; lane += lanes) {
-        struct machine_instruction part = *instruction;
-        part.lanes = lanes;
-        part.first_lane += lane;
-        MACHINE_FOR_OPERANDS (operand, &part)
-            *operand = from_lane(*operand, lane);
+        struct machine_instruction part = part_of(instruction, lane, lanes);
         append(function, &part);
     }
 }
@@ -116,15 +123,22 @@ static void expand_scatter(struct machine_function *function,
 static void expand_indexed(struct machine_function *function,
                            const struct machine_instruction *indexed)
 {
-    if (indexed->opcode == MACHINE_SCATTER && indexed->sources[1].stride)
+    bool per_lane = indexed->sources[1].stride;
+    if (indexed->opcode == MACHINE_SCATTER && per_lane)
         return expand_scatter(function, indexed);
-    struct machine_instruction move = *indexed;
-    struct machine_operand *side =
-        indexed->opcode == MACHINE_GATHER ? &move.sources[0] : &move.destination;
-    *side = point_at(function, indexed, *side);
-    move.opcode = GEN_OP_MOV;
-    move.sources[1] = MACHINE_NOTHING;
-    append(function, &move);
+    struct machine_instruction whole = *indexed;
+    if (per_lane)
+        whole.sources[0].stride = 0; /* only a base, the same for every part */
+    unsigned lanes = most_lanes(&whole);
+    for (unsigned lane = 0; lane < whole.lanes; lane += lanes) {
+        struct machine_instruction move = part_of(&whole, lane, lanes);
+        struct machine_operand *side =
+            move.opcode == MACHINE_GATHER ? &move.sources[0] : &move.destination;
+        *side = point_at(function, &move, *side);
+        move.opcode = GEN_OP_MOV;
+        move.sources[1] = MACHINE_NOTHING;
+        append(function, &move);
+    }
 }
 
 /* A bit for f0 or for f1, if the operand is in one. */
