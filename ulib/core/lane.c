@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 
 #include "host/thread.h"
@@ -23,6 +24,7 @@
 #define MOST_COMMANDS_AHEAD 16384
 /* With this many, the GPU has its next batch at hand when it ends one. */
 #define ENOUGH_BATCHES_AHEAD 2
+#define LOOKING_NS 60000
 #define TIMESTAMP_MASK ((1ull << 36) - 1)
 
 static const struct backend *backend_of(const struct lane *lane)
@@ -195,6 +197,19 @@ static void retire(struct lane *lane, uint64_t batch, cl_int status)
         event_list_add(&lane->context->ready, command);
 }
 
+/* A short batch ends sooner than a sleeping core wakes, so a wait begins by looking. */
+static int look_briefly(struct lane *lane, uint64_t batch, struct backend_fault *fault)
+{
+    int error = -ETIME;
+    if (lane->context->heap.gpu->found.capabilities & BACKEND_ON_HOST_CORES)
+        return error;
+    for (int64_t end = monotonic_ns() + LOOKING_NS; error == -ETIME && monotonic_ns() < end;) {
+        sched_yield();
+        error = backend_of(lane)->wait(lane->stream.channel, batch, 0, fault);
+    }
+    return error;
+}
+
 /* Drops the lock meanwhile. */
 static int wait_for_gpu(struct lane *lane, uint64_t batch, int64_t timeout_ns,
                         struct backend_fault *fault)
@@ -205,7 +220,9 @@ static int wait_for_gpu(struct lane *lane, uint64_t batch, int64_t timeout_ns,
     bool sleeps = timeout_ns == BACKEND_WAIT_FOREVER;
     lane->sleepers += sleeps;
     context_unlock(context);
-    int error = backend_of(lane)->wait(lane->stream.channel, batch, timeout_ns, fault);
+    int error = sleeps ? look_briefly(lane, batch, fault) : -ETIME;
+    if (error == -ETIME)
+        error = backend_of(lane)->wait(lane->stream.channel, batch, timeout_ns, fault);
     context_lock(context);
     lane->sleepers -= sleeps;
     if (sleeps)
