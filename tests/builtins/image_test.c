@@ -2,11 +2,13 @@
 #include "tests/support/opencl.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define SIDE 4
 
-/* Each texel holds its own x, y and z (or array index), and 9. */
-static cl_mem make_image(cl_mem_object_type type)
+/* Each texel holds its own x, y and z (or array index), and 9. A depth image has each
+ * of those floats as a texel. */
+static cl_mem make_image(cl_mem_object_type type, cl_channel_order order)
 {
     cl_float4 texels[SIDE * SIDE * SIDE];
     for (int i = 0; i < SIDE * SIDE * SIDE; i++) {
@@ -19,9 +21,8 @@ static cl_mem make_image(cl_mem_object_type type)
                                  .image_depth = SIDE,
                                  .image_array_size = SIDE};
     cl_int error;
-    cl_mem image =
-        clCreateImage(opencl.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
-                      &(cl_image_format){CL_RGBA, CL_FLOAT}, &description, texels, &error);
+    cl_mem image = clCreateImage(opencl.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+                                 &(cl_image_format){order, CL_FLOAT}, &description, texels, &error);
     assert_cl(error);
     return image;
 }
@@ -54,6 +55,11 @@ static const struct image_case {
      IMAGE(read_only, image1d_array_t) SAMPLER(CLAMP, NEAREST),
      "read_imagef(image, sampler, (int2)(1, 17))",
      {1, 3, 0, 9}},
+    {"depth is one filtered float",
+     CL_MEM_OBJECT_IMAGE2D,
+     IMAGE(read_only, image2d_depth_t) SAMPLER(CLAMP_TO_EDGE, LINEAR),
+     "read_imagef(image, sampler, (float2)(3, 1.5f))",
+     {4.5f, 4.5f, 4.5f, 4.5f}},
     {"half without a sampler",
      CL_MEM_OBJECT_IMAGE1D_ARRAY,
      IMAGE(read_only, image1d_array_t) SAMPLER(NONE, NEAREST),
@@ -82,7 +88,7 @@ static void gives_the_expected_colour(void **state)
              "kernel void k(ACCESS IMAGE image, global float4 *out) { *out = %s; }",
              test->expression);
     cl_kernel kernel = build_kernel(source, test->options);
-    cl_mem image = make_image(test->type);
+    cl_mem image = make_image(test->type, strstr(test->options, "depth") ? CL_DEPTH : CL_RGBA);
     float colour[4];
     RUN(kernel, RANGE(1, 1), VALUE(cl_mem, image), OUT(colour));
     clReleaseMemObject(image);
