@@ -64,14 +64,17 @@ static LLVMValueRef map_entry(const struct ir *ir, LLVMValueRef address)
     return LLVMBuildIntToPtr(builder, entry, LLVMPointerTypeInContext(ir->context, IR_GLOBAL), "");
 }
 
-/* Tests the address's page and, if `pages` is 2, the next. */
-static LLVMValueRef is_resident(const struct ir *ir, LLVMValueRef address, unsigned pages,
+/* Tests the address's page and, where `straddles` is given and true, the next. */
+static LLVMValueRef is_resident(const struct ir *ir, LLVMValueRef address, LLVMValueRef straddles,
                                 unsigned need)
 {
     LLVMValueRef rights = watch(ir, ir_integer(ir, 16), map_entry(ir, address));
     LLVMSetAlignment(rights, 1);
-    LLVMValueRef lacking = LLVMBuildAnd(ir->builder, LLVMBuildNot(ir->builder, rights, ""),
-                                        ir_like(rights, pages == 1 ? need : need * 0x101), "");
+    LLVMValueRef needs = ir_like(rights, need);
+    if (straddles)
+        needs = LLVMBuildSelect(ir->builder, straddles, ir_like(rights, need * 0x101), needs, "");
+    LLVMValueRef lacking =
+        LLVMBuildAnd(ir->builder, LLVMBuildNot(ir->builder, rights, ""), needs, "");
     return LLVMBuildIsNull(ir->builder, lacking, "");
 }
 
@@ -82,7 +85,7 @@ static void check_byte(const struct ir *ir, LLVMValueRef access, LLVMValueRef ad
     ir_split_before(ir, access);
     LLVMBasicBlockRef wait = ir_block_before(ir, access), ask = ir_block_before(ir, access);
     LLVMBasicBlockRef quit = ir_block_before(ir, access), go = LLVMGetInstructionParent(access);
-    LLVMBuildCondBr(builder, is_resident(ir, address, 1, need), go, wait);
+    LLVMBuildCondBr(builder, is_resident(ir, address, NULL, need), go, wait);
 
     LLVMPositionBuilderAtEnd(builder, wait);
     LLVMValueRef give_up = watch(ir, ir->i32, global_pointer(ir, CRULLER_PAGING_GIVE_UP, NULL));
@@ -97,7 +100,7 @@ static void check_byte(const struct ir *ir, LLVMValueRef access, LLVMValueRef ad
         LLVMBuildLShr(builder, page, ir_like(page, __builtin_ctz(CRULLER_PAGING_SLOTS)), "");
     request = LLVMBuildShl(builder, request, ir_like(page, 2), "");
     post(ir, CRULLER_PAGING_REQUESTS, page, LLVMBuildOr(builder, request, ir_like(page, need), ""));
-    LLVMBuildCondBr(builder, is_resident(ir, address, 1, need), go, wait);
+    LLVMBuildCondBr(builder, is_resident(ir, address, NULL, need), go, wait);
 
     LLVMPositionBuilderAtEnd(builder, quit);
     LLVMBuildRetVoid(builder);
@@ -122,11 +125,10 @@ static LLVMValueRef last_byte(const struct ir *ir, const struct check *check)
     if (LLVMIsACallInst(check->access))
         span =
             LLVMBuildMul(ir->builder, ir_call(ir, "__gen_simd_width", ir->i32, 0, NULL), span, "");
-    return LLVMBuildZExt(ir->builder, LLVMBuildSub(ir->builder, span, ir_i32(ir, 1), ""), ir->i64,
-                         "");
+    return LLVMBuildSub(ir->builder, span, ir_i32(ir, 1), "");
 }
 
-/* One look at two pages settles most cases. Otherwise each end is checked alone. */
+/* One look settles it for resident pages. Otherwise each end is checked alone. */
 static void emit_check(const struct ir *ir, const struct check *check)
 {
     LLVMValueRef access = check->access, first = accessed_address(ir, access);
@@ -136,9 +138,13 @@ static void emit_check(const struct ir *ir, const struct check *check)
     if (check->start)
         first = LLVMBuildAdd(ir->builder, first, ir_like(first, check->start), "");
     LLVMBasicBlockRef slow = ir_block_before(ir, access), go = LLVMGetInstructionParent(access);
-    LLVMBuildCondBr(ir->builder, is_resident(ir, first, 2, check->need), go, slow);
+    LLVMValueRef reach = last_byte(ir, check), page_end = ir_i32(ir, (1 << PAGE_BITS) - 1);
+    LLVMValueRef within = LLVMBuildAnd(ir->builder, ir_move_bits(ir, first, 0, 32), page_end, "");
+    LLVMValueRef straddles = LLVMBuildICmp(ir->builder, LLVMIntSGT, within,
+                                           LLVMBuildSub(ir->builder, page_end, reach, ""), "");
+    LLVMBuildCondBr(ir->builder, is_resident(ir, first, straddles, check->need), go, slow);
     LLVMPositionBuilderAtEnd(ir->builder, slow);
-    LLVMValueRef last = LLVMBuildAdd(ir->builder, first, last_byte(ir, check), "");
+    LLVMValueRef last = LLVMBuildAdd(ir->builder, first, ir_move_bits(ir, reach, 0, 64), "");
     LLVMValueRef checked = LLVMBuildBr(ir->builder, go);
     check_byte(ir, checked, first, check->need);
     check_byte(ir, checked, last, check->need);
