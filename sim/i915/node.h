@@ -67,7 +67,8 @@ extern struct node {
     pthread_mutex_t lock;
     pthread_cond_t progressed; /* a batch has finished, or a sync object has changed */
     const struct gen9_device *gpu;
-    uint64_t submitted, finished;
+    _Atomic uint64_t submitted;
+    uint64_t finished;
     bool has_thread; /* to run batches */
 } node;
 

@@ -7,8 +7,10 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdlib.h>
 
+#define LINGER_NS 50000
 #define MODELLED_FLAGS                                                                         \
     (I915_EXEC_RING_MASK | I915_EXEC_NO_RELOC | I915_EXEC_HANDLE_LUT | I915_EXEC_BATCH_FIRST | \
      I915_EXEC_FENCE_ARRAY | I915_EXEC_IS_PINNED)
@@ -69,10 +71,23 @@ static void run_job(struct job *job)
     }
 }
 
+/* Waking this thread takes longer than a short batch, so it stays up a little for the next. */
+static void linger(void)
+{
+    uint64_t finished = node.finished;
+    pthread_mutex_unlock(&node.lock);
+    for (int64_t end = monotonic_ns() + LINGER_NS;
+         node.submitted == finished && monotonic_ns() < end;)
+        sched_yield();
+    pthread_mutex_lock(&node.lock);
+}
+
 static void *run_jobs(void *unused)
 {
     pthread_mutex_lock(&node.lock);
     for (;;) {
+        if (!queue)
+            linger();
         while (!queue)
             pthread_cond_wait(&queued, &node.lock);
         struct job *job = queue;
