@@ -205,7 +205,8 @@ static int look_briefly(struct lane *lane, uint64_t batch, struct backend_fault 
         return error;
     for (int64_t end = monotonic_ns() + LOOKING_NS; error == -ETIME && monotonic_ns() < end;) {
         sched_yield();
-        error = backend_of(lane)->wait(lane->stream.channel, batch, 0, fault);
+        if (!stream_lacks_receipt(&lane->stream, batch))
+            error = backend_of(lane)->wait(lane->stream.channel, batch, 0, fault);
     }
     return error;
 }

@@ -141,11 +141,16 @@ static void write_receipt(struct stream *stream, uint32_t **next)
     gen9_set(write, GEN9_PC_DATA, stream->batch);
 }
 
-bool stream_has_run(const struct stream *stream, uint64_t batch)
+bool stream_lacks_receipt(const struct stream *stream, uint64_t batch)
 {
     const _Atomic uint64_t *receipts = (const _Atomic uint64_t *)stream->receipts.cpu;
-    for (; receipts && batch > stream->heap->finished[stream->priority]; batch--)
-        if (receipts[batch % RECEIPTS] < batch)
+    return receipts && receipts[batch % RECEIPTS] < batch;
+}
+
+bool stream_has_run(const struct stream *stream, uint64_t batch)
+{
+    for (; batch > stream->heap->finished[stream->priority]; batch--)
+        if (stream_lacks_receipt(stream, batch))
             return false;
     return true;
 }

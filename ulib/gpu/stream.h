@@ -82,6 +82,8 @@ int stream_flush(struct stream *stream, uint32_t flags);
 
 /* Whether every batch after the last finished one, up to this, ran to its end. */
 bool stream_has_run(const struct stream *stream, uint64_t batch);
+/* Whether memory alone shows that a submitted batch has not ended. Needs no lock. */
+bool stream_lacks_receipt(const struct stream *stream, uint64_t batch);
 
 static inline void stream_use(struct stream *stream, struct block *block)
 {
