@@ -41,6 +41,18 @@ bool cursor_read(struct cursor *cursor, uint64_t address, void *bytes, size_t si
     return true;
 }
 
+/* A driver may be polling an aligned quadword, and must see it whole. */
+static void store(void *host, const void *bytes, size_t size)
+{
+    uint64_t quadword;
+    if (size != sizeof quadword || (uintptr_t)host % sizeof quadword) {
+        memcpy(host, bytes, size);
+        return;
+    }
+    memcpy(&quadword, bytes, size);
+    __atomic_store_n((uint64_t *)host, quadword, __ATOMIC_RELEASE);
+}
+
 bool cursor_write(struct cursor *cursor, uint64_t address, const void *bytes, size_t size)
 {
     for (size_t done = 0, part; done < size; done += part) {
@@ -49,7 +61,7 @@ bool cursor_write(struct cursor *cursor, uint64_t address, const void *bytes, si
         if (!host)
             return false;
         if (cursor->span.writable)
-            memcpy(host, (const uint8_t *)bytes + done, part);
+            store(host, (const uint8_t *)bytes + done, part);
     }
     return true;
 }
