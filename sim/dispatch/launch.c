@@ -21,6 +21,13 @@ static void create_kernels(void)
     kernels = eu_kernels_create();
 }
 
+/* A forked child starts afresh, since a thread that it lacks may have been changing the kernels. */
+static void prepare_kernels(void)
+{
+    create_kernels();
+    pthread_atfork(NULL, NULL, create_kernels);
+}
+
 static unsigned slots_per_subslice(const struct gen9_device *device)
 {
     return gen9_scratch_slots(device) / device->slices / SUBSLICE_NUMBERS;
@@ -133,7 +140,7 @@ static void help(struct pool_job *job, struct eu_worker *worker, unsigned number
 bool launch_begin(struct launch *launch)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_kernels);
+    pthread_once(&once, prepare_kernels);
     if (!launch->worker)
         launch->worker = eu_worker_create();
     launch->faulted = false;

@@ -1,6 +1,7 @@
 /* A forked child never hangs on what it has inherited, and never harms its parent's work. */
 #include "tests/api/handles.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -103,6 +104,88 @@ static void a_fork_with_work_in_flight(void **state)
     assert_int_equal(value_of(value), expected);
 }
 
+/* A rival thread is inside the driver when the fork comes. `shared` is new in every round. */
+static cl_program shared;
+static _Atomic bool forked;
+
+static void launch_first(void)
+{
+    cl_kernel first = program_kernel(shared, "append");
+    assert_cl(clSetKernelArg(first, 0, sizeof(cl_mem), &value));
+    assert_cl(clSetKernelArg(first, 1, 4, &(cl_uint){2}));
+    /* So large an offset needs a variant, which takes a while to compile. */
+    cl_int error = clEnqueueNDRangeKernel(opencl.queue, first, 1, SIZES(1ull << 40), SIZES(1), NULL,
+                                          NO_EVENTS);
+    if (error || clFinish(opencl.queue))
+        assert_fails(clFinish(opencl.queue), CL_OUT_OF_RESOURCES);
+    else
+        assert_int_equal(value_of(value) % 3, 2);
+    assert_cl(clReleaseKernel(first));
+}
+
+static void *launch_and_query(void *unused)
+{
+    launch_first();
+    while (!forked)
+        free(binary_of(shared, &(size_t){0}));
+    return NULL;
+}
+
+static void use_the_same_program(void)
+{
+    free(binary_of(shared, &(size_t){0}));
+    launch_first();
+}
+
+static void a_fork_while_a_thread_uses_the_program(void **state)
+{
+    for (int round = 0; round < 12; round++) {
+        char unique[64];
+        snprintf(unique, sizeof unique, "-DROUND=%d_%d", getpid(), round);
+        shared = build_program(APPEND_SOURCE, unique);
+        assert_cl(
+            clEnqueueWriteBuffer(opencl.queue, value, CL_TRUE, 0, 4, &(cl_uint){0}, NO_EVENTS));
+        forked = false;
+        pthread_t rival;
+        assert_int_equal(pthread_create(&rival, NULL, launch_and_query, NULL), 0);
+        usleep(20u << round);
+        in_child(use_the_same_program);
+        forked = true;
+        pthread_join(rival, NULL);
+        assert_cl(clReleaseProgram(shared));
+    }
+}
+
+static void *keep_launching(void *unused)
+{
+    while (!forked) {
+        for (int i = 0; i < 200; i++)
+            assert_cl(clReleaseEvent(append(opencl.queue, kernel, value, 2, NULL)));
+        assert_cl(clFinish(opencl.queue));
+    }
+    return NULL;
+}
+
+static void use_a_new_context(void)
+{
+    set_up(NULL);
+    assert_int_equal(value_of(value), 1);
+}
+
+/* Only the simulator in this process has state that all contexts share. */
+static void a_new_context_works_though_a_thread_was_launching(void **state)
+{
+    if (!is_simulated())
+        skip();
+    forked = false;
+    pthread_t rival;
+    assert_int_equal(pthread_create(&rival, NULL, keep_launching, NULL), 0);
+    for (int round = 0; round < 100; round++)
+        in_child(use_a_new_context);
+    forked = true;
+    pthread_join(rival, NULL);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -111,6 +194,8 @@ int main(void)
         TEST(a_child_releases_what_it_has_inherited),
         TEST(a_child_gets_its_own_result_or_an_error),
         TEST(a_fork_with_work_in_flight),
+        TEST(a_fork_while_a_thread_uses_the_program),
+        TEST(a_new_context_works_though_a_thread_was_launching),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,10 +9,10 @@ static cl_int lock_built(cl_program program)
     cl_int error = check_handle(program, OBJECT_PROGRAM);
     if (error)
         return error;
-    pthread_mutex_lock(&program->lock);
+    program_lock(program);
     if (program->executable && program->status != CL_BUILD_IN_PROGRESS)
         return CL_SUCCESS;
-    pthread_mutex_unlock(&program->lock);
+    program_unlock(program);
     return FAIL(CL_INVALID_PROGRAM_EXECUTABLE, "program has not been built");
 }
 
@@ -34,7 +34,7 @@ cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *er
     cl_int error = lock_built(program);
     if (!error) {
         error = create_named(program, kernel_name, &kernel);
-        pthread_mutex_unlock(&program->lock);
+        program_unlock(program);
     }
     set_status(errcode_ret, error);
     return kernel;
@@ -54,7 +54,7 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kern
         error = kernel_create(program, made, &kernels[made]);
         made += !error;
     }
-    pthread_mutex_unlock(&program->lock);
+    program_unlock(program);
     while (error && made)
         kernel_release(kernels[--made]);
     if (!error && num_kernels_ret)

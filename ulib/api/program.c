@@ -232,10 +232,10 @@ static cl_int check_link_input(cl_program input)
     cl_int error = check_named_handle(input, OBJECT_PROGRAM, "one of input_programs");
     if (error)
         return error;
-    pthread_mutex_lock(&input->lock);
+    program_lock(input);
     bool linkable = input->status != CL_BUILD_IN_PROGRESS && input->binary &&
                     input->binary->kind != PROGRAM_EXECUTABLE;
-    pthread_mutex_unlock(&input->lock);
+    program_unlock(input);
     return linkable ? CL_SUCCESS
                     : FAIL(CL_INVALID_OPERATION,
                            "one of input_programs is neither an object nor a library");

@@ -72,10 +72,10 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t p
     cl_int error = check_handle(program, OBJECT_PROGRAM);
     if (error)
         return error;
-    pthread_mutex_lock(&program->lock);
+    program_lock(program);
     error = describe(program, param_name,
                      (struct query){param_value_size, param_value, param_value_size_ret});
-    pthread_mutex_unlock(&program->lock);
+    program_unlock(program);
     return error;
 }
 
@@ -114,9 +114,9 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device,
         error = check_handle(device, OBJECT_DEVICE);
     if (error)
         return error;
-    pthread_mutex_lock(&program->lock);
+    program_lock(program);
     error = describe_build(program, param_name,
                            (struct query){param_value_size, param_value, param_value_size_ret});
-    pthread_mutex_unlock(&program->lock);
+    program_unlock(program);
     return error;
 }

@@ -25,6 +25,7 @@ cl_int context_create(cl_device_id device, const cl_context_properties *properti
     context->device = device;
     context->notify = notify;
     context->notify_data = notify_data;
+    pthread_mutex_init(&context->programs_lock, NULL);
     pthread_mutex_init(&context->lock, NULL);
     pthread_cond_init(&context->progress, NULL);
     context->heap.gpu = &device->gpu;
@@ -47,6 +48,7 @@ bool context_release(cl_context context)
     heap_close(&context->heap);
     pthread_cond_destroy(&context->progress);
     pthread_mutex_destroy(&context->lock);
+    pthread_mutex_destroy(&context->programs_lock);
     free(context->properties.values);
     object_free(context);
     return true;

@@ -49,6 +49,7 @@ struct _cl_context {
     void *notify_data;
     destructor_stack destructors;
     struct executable *_Atomic transfer_kernels; /* loaded when first needed */
+    pthread_mutex_t programs_lock; /* shared by its programs, and taken before the next */
 
     /*
      * Guards what follows, the state of the context's queues and events, and its memory objects'
@@ -58,12 +59,13 @@ struct _cl_context {
     pthread_cond_t progress; /* some event was encoded or has finished */
     struct heap heap;
     struct lane lanes[BACKEND_PRIORITY_COUNT];
-    struct event_list ready;           /* commands that nothing holds back */
-    struct event_list ended;           /* events whose callbacks and releases are still to come */
-    int concluding;                    /* calls that are running such callbacks, on any thread */
-    cl_command_queue queues;           /* through their `next` */
-    void *shared_allocations;          /* a tsearch tree of struct svm_allocation */
-    _Atomic size_t fine_grained_count; /* of those; may be read without the lock */
+    struct event_list ready;             /* commands that nothing holds back */
+    struct event_list ended;             /* events whose callbacks and releases are still to come */
+    int concluding;                      /* calls that are running such callbacks, on any thread */
+    LIST_HEAD(, executable) executables; /* for fork.c */
+    cl_command_queue queues;             /* through their `next` */
+    void *shared_allocations;            /* a tsearch tree of struct svm_allocation */
+    _Atomic size_t fine_grained_count;   /* of those; may be read without the lock */
     char loss[160]; /* why the GPU runs nothing more for this context, or empty */
     bool loss_reported, closing;
     struct pace pace;

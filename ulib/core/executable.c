@@ -16,6 +16,9 @@ cl_int executable_create(cl_context context, struct program_header *binary,
     executable->context = context;
     executable->binary = binary;
     pthread_mutex_init(&executable->lock, NULL);
+    context_lock(context);
+    LIST_INSERT_HEAD(&context->executables, executable, link);
+    context_unlock(context);
     *result = executable;
     return CL_SUCCESS;
 }
@@ -33,6 +36,9 @@ void executable_release(struct executable *executable)
 {
     if (!object_drop(executable))
         return;
+    context_lock(executable->context);
+    LIST_REMOVE(executable, link);
+    context_unlock(executable->context);
     for (uint32_t i = 0; i < program_kernel_count(executable->binary); i++) {
         for (struct routine *routine = executable->kernels[i].routines, *next; routine;
              routine = next) {
@@ -62,19 +68,24 @@ static cl_int upload(cl_context context, enum heap_pool pool, const struct progr
 static cl_int load_data(struct executable *executable)
 {
     const struct program_header *binary = executable->binary;
-    struct allocation *data = &executable->data;
-    if (data->block || !binary->data_size)
+    if (executable->data.block || !binary->data_size)
         return CL_SUCCESS;
+    struct allocation data;
     cl_int error =
-        upload(executable->context, HEAP_DATA, binary, binary->data, binary->data_size, data);
+        upload(executable->context, HEAP_DATA, binary, binary->data, binary->data_size, &data);
+    if (error)
+        return error;
     const uint32_t *relocations = program_at(binary, binary->relocations);
-    for (uint32_t i = 0; !error && i < PROGRAM_COUNT(binary->relocations, uint32_t); i++) {
+    for (uint32_t i = 0; i < PROGRAM_COUNT(binary->relocations, uint32_t); i++) {
         uint64_t pointer;
-        memcpy(&pointer, data->cpu + relocations[i], sizeof pointer);
-        pointer += data->address;
-        memcpy(data->cpu + relocations[i], &pointer, sizeof pointer);
+        memcpy(&pointer, data.cpu + relocations[i], sizeof pointer);
+        pointer += data.address;
+        memcpy(data.cpu + relocations[i], &pointer, sizeof pointer);
     }
-    return error;
+    context_lock(executable->context);
+    executable->data = data;
+    context_unlock(executable->context);
+    return CL_SUCCESS;
 }
 
 static cl_int compile_variant(const struct executable *executable, struct routine *routine)

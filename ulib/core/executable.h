@@ -38,11 +38,16 @@ struct loaded_kernel {
 
 struct executable {
     struct object object;
-    cl_context context; /* which whoever holds the executable holds too */
+    cl_context context;          /* which whoever holds the executable holds too */
+    LIST_ENTRY(executable) link; /* among the context's, under its lock */
     struct program_header *binary;
     char *source; /* only for the profile */
 
-    pthread_mutex_t lock; /* held while adding a routine, and guards `data` until then */
+    /*
+     * Held while adding a routine, and guards `data` until then. A fork does not wait for it, so
+     * what it guards is usable at every moment.
+     */
+    pthread_mutex_t lock;
     struct allocation data;
     struct loaded_kernel kernels[];
 };

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "ulib/core/executable.h"
+
 static LIST_HEAD(, _cl_context) contexts = LIST_HEAD_INITIALIZER(contexts);
 static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -13,6 +15,7 @@ static void before_fork(void)
     pthread_mutex_lock(&contexts_lock);
     for (cl_context context = LIST_FIRST(&contexts); context; context = LIST_NEXT(context, link)) {
         const struct backend *backend = context->heap.gpu->backend;
+        pthread_mutex_lock(&context->programs_lock);
         context_lock(context);
         if (context->heap.space && backend->before_fork)
             backend->before_fork(context->heap.space);
@@ -22,8 +25,10 @@ static void before_fork(void)
 
 static void after_fork(void)
 {
-    for (cl_context context = LIST_FIRST(&contexts); context; context = LIST_NEXT(context, link))
+    for (cl_context context = LIST_FIRST(&contexts); context; context = LIST_NEXT(context, link)) {
         context_unlock(context);
+        pthread_mutex_unlock(&context->programs_lock);
+    }
     pthread_mutex_unlock(&contexts_lock);
 }
 
@@ -38,6 +43,9 @@ static void inherit(cl_context context)
     }
     context->concluding = 0;
     pthread_cond_init(&context->progress, NULL);
+    struct executable *executable;
+    LIST_FOREACH(executable, &context->executables, link)
+    pthread_mutex_init(&executable->lock, NULL);
     for (int priority = 0; priority < BACKEND_PRIORITY_COUNT; priority++) {
         struct lane *lane = &context->lanes[priority];
         pthread_cond_init(&lane->wake_watcher, NULL);

@@ -42,9 +42,9 @@ cl_int kernel_create(cl_program program, uint32_t index, cl_kernel *result)
 
 cl_int kernel_clone(cl_kernel kernel, cl_kernel *result)
 {
-    pthread_mutex_lock(&kernel->program->lock);
+    program_lock(kernel->program);
     cl_int error = kernel_create(kernel->program, kernel->index, result);
-    pthread_mutex_unlock(&kernel->program->lock);
+    program_unlock(kernel->program);
     if (!error)
         memcpy(&(*result)->object + 1, &kernel->object + 1, kernel->size - sizeof kernel->object);
     return error;
@@ -54,9 +54,9 @@ void kernel_release(cl_kernel kernel)
 {
     if (!object_drop(kernel))
         return;
-    pthread_mutex_lock(&kernel->program->lock);
+    program_lock(kernel->program);
     kernel->program->kernel_count--;
-    pthread_mutex_unlock(&kernel->program->lock);
+    program_unlock(kernel->program);
     program_release(kernel->program);
     object_free(kernel);
 }

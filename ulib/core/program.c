@@ -17,7 +17,6 @@ cl_program program_create(cl_context context, enum program_origin origin)
     program->context = context;
     program->origin = origin;
     program->status = CL_BUILD_NONE;
-    pthread_mutex_init(&program->lock, NULL);
     return program;
 }
 
@@ -38,7 +37,6 @@ void program_release(cl_program program)
     free(program->constants);
     free(program->options);
     free(program->log);
-    pthread_mutex_destroy(&program->lock);
     context_release(program->context);
     object_free(program);
 }
@@ -67,10 +65,10 @@ static void add_others(struct compiler_message *request, const struct build *bui
             compiler_message_add(request, COMPILER_HEADER, other->input, other->input_size);
             continue;
         }
-        pthread_mutex_lock(&other->lock);
+        program_lock(other);
         if (other->binary)
             compiler_message_add(request, COMPILER_BINARY, other->binary, other->binary->size);
-        pthread_mutex_unlock(&other->lock);
+        program_unlock(other);
     }
 }
 
@@ -78,14 +76,14 @@ static void add_others(struct compiler_message *request, const struct build *bui
 static cl_int begin_build(cl_program program)
 {
     cl_int error = CL_SUCCESS;
-    pthread_mutex_lock(&program->lock);
+    program_lock(program);
     if (program->status == CL_BUILD_IN_PROGRESS)
         error = FAIL(CL_INVALID_OPERATION, "program is already being built");
     else if (program->kernel_count)
         error = FAIL(CL_INVALID_OPERATION, "program still has kernel objects");
     else
         program->status = CL_BUILD_IN_PROGRESS;
-    pthread_mutex_unlock(&program->lock);
+    program_unlock(program);
     return error;
 }
 
@@ -152,7 +150,7 @@ cl_int program_build(cl_program program, const struct build *build)
         result.binary = NULL;
     }
 
-    pthread_mutex_lock(&program->lock);
+    program_lock(program);
     free(program->options);
     free(program->log);
     program->options = options;
@@ -164,7 +162,7 @@ cl_int program_build(cl_program program, const struct build *build)
         program->executable = executable;
         program->binary = result.binary;
     }
-    pthread_mutex_unlock(&program->lock);
+    program_unlock(program);
     return error;
 }
 
@@ -195,10 +193,10 @@ cl_int program_specialize(cl_program program, cl_uint id, size_t size, const voi
     struct compiler_specialization constant = {.id = id, .size = (uint32_t)size};
     memcpy(&constant.value, value, size);
 
-    pthread_mutex_lock(&program->lock);
+    program_lock(program);
     cl_int error = program->status == CL_BUILD_IN_PROGRESS
                        ? FAIL(CL_INVALID_OPERATION, "program is being built")
                        : store_constant(program, constant);
-    pthread_mutex_unlock(&program->lock);
+    program_unlock(program);
     return error;
 }

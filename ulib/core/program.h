@@ -17,7 +17,7 @@ struct _cl_program {
     char *input; /* the source, terminated, or the SPIR-V */
     size_t input_size;
 
-    pthread_mutex_t lock; /* guards what follows, and is not held during a build */
+    /* program_lock guards what follows, and is not held during a build. */
     struct compiler_specialization *constants;
     size_t constant_count;
     cl_build_status status;
@@ -26,6 +26,16 @@ struct _cl_program {
     struct executable *executable;
     cl_uint kernel_count; /* of kernel objects */
 };
+
+static inline void program_lock(cl_program program)
+{
+    pthread_mutex_lock(&program->context->programs_lock);
+}
+
+static inline void program_unlock(cl_program program)
+{
+    pthread_mutex_unlock(&program->context->programs_lock);
+}
 
 /* Null if memory runs out. */
 cl_program program_create(cl_context context, enum program_origin origin);
