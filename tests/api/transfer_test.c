@@ -41,14 +41,14 @@ static void random_rectangles(void **state)
     assert_cl(clReleaseMemObject(from) | clReleaseMemObject(to));
 }
 
-/* A launch that has not been waited for, after which a real GPU does transfers in whole dwords. */
+/* A launch that has not been waited for, after which a real GPU does transfers itself. */
 static void keep_the_gpu_busy(void)
 {
     cl_kernel kernel = build_kernel("kernel void idle() {}", NULL);
     assert_cl(clEnqueueTask(opencl.queue, kernel, NO_EVENTS) || clReleaseKernel(kernel));
 }
 
-/* Between two buffers, and between the two halves of one. */
+/* In dwords and in bytes; between two buffers, the two halves of one, and neighbours in one. */
 static void rectangles_between_kernels(void **state)
 {
     enum {
@@ -57,21 +57,27 @@ static void rectangles_between_kernels(void **state)
     static uint8_t expected[2][2 * HALF], actual[2 * HALF];
     fill_random(expected, sizeof expected);
     cl_mem buffers[] = {make_buffer(2 * HALF, expected[0]), make_buffer(2 * HALF, expected[1])};
-    for (int round = 0; round < 60; round++) {
-        size_t width = 4 * (1 + next_random() % (round % 3 ? 40 : 700));
+    for (int round = 0; round < 120; round++) {
+        size_t unit = round % 4 < 2 ? 4 : 1;
+        size_t width = unit * (1 + next_random() % (round % 3 ? 40 : 700));
         size_t region[3] = {width, 1 + next_random() % 9, 1 + next_random() % 3};
         size_t origin[2][3], row[2], slice[2];
         int from = round % 2;
         for (int side = 0; side < 2; side++) {
-            row[side] = width + next_random() % 2 * 12;
+            row[side] = width + next_random() % 2 * 3 * unit;
             slice[side] = row[side] * (region[1] + next_random() % 2);
-            origin[side][0] = 4 * (next_random() % 20) + side * HALF;
+            origin[side][0] = unit * (next_random() % 20) + side * HALF;
             origin[side][1] = next_random() % 3;
             origin[side][2] = next_random() % 3;
         }
         if (from == 1) {
             row[0] = row[1];
             slice[0] = slice[1];
+        }
+        if (from == 1 && round % 5 == 0) {
+            row[0] = row[1] = 2 * width;
+            slice[0] = slice[1] = 2 * width * region[1];
+            memcpy(origin, (size_t[2][3]){{0}, {width}}, sizeof origin);
         }
         for (size_t z = 0; z < region[2]; z++)
             for (size_t y = 0; y < region[1]; y++)
@@ -128,6 +134,31 @@ static void images_and_shared_memory_between_kernels(void **state)
     assert_cl(clReleaseMemObject(from) | clReleaseMemObject(to) | clReleaseMemObject(buffer));
 }
 
+static void byte_images_between_kernels(void **state)
+{
+    enum {
+        WIDTH = 37,
+        HEIGHT = 4
+    };
+    uint8_t expected[HEIGHT][WIDTH], actual[HEIGHT][WIDTH];
+    fill_random(expected, sizeof expected);
+    cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, .image_width = WIDTH, .image_height = HEIGHT};
+    cl_mem image =
+        clCreateImage(opencl.context, CL_MEM_COPY_HOST_PTR,
+                      &(cl_image_format){CL_R, CL_UNSIGNED_INT8}, &shape, expected, NULL);
+    cl_mem buffer = make_buffer(sizeof actual, NULL);
+    keep_the_gpu_busy();
+    assert_cl(clEnqueueFillImage(opencl.queue, image, (cl_uint[4]){7}, SIZES(3, 1, 0),
+                                 SIZES(23, 2, 1), NO_EVENTS) ||
+              clEnqueueCopyImageToBuffer(opencl.queue, image, buffer, SIZES(0, 0, 0),
+                                         SIZES(WIDTH, HEIGHT, 1), 0, NO_EVENTS));
+    read_buffer(buffer, sizeof actual, actual);
+    for (int y = 1; y < 3; y++)
+        memset(&expected[y][3], 7, 23);
+    assert_memory_equal(actual, expected, sizeof actual);
+    assert_cl(clReleaseMemObject(image) | clReleaseMemObject(buffer));
+}
+
 static void fills_of_every_pattern_size(void **state)
 {
     enum {
@@ -148,25 +179,24 @@ static void fills_of_every_pattern_size(void **state)
     assert_cl(clReleaseMemObject(buffer));
 }
 
-/* A real GPU does those that are in whole dwords itself, and the host the others. */
 static void copies_and_fills_between_kernels(void **state)
 {
     enum {
-        SIZE = 4096
+        SIZE = 16384
     };
     static uint8_t expected[2][SIZE], actual[SIZE];
     fill_random(expected, sizeof expected);
     cl_mem buffers[] = {make_buffer(SIZE, expected[0]), make_buffer(SIZE, expected[1])};
     cl_kernel kernel = build_kernel(APPEND_SOURCE, NULL);
-    for (int round = 0; round < 100; round++) {
+    for (int round = 0; round < 200; round++) {
         int to = next_random() % 2;
-        size_t unit = 1u << next_random() % 6, size = unit * (1 + next_random() % 60);
+        size_t unit = 1u << next_random() % 8, size = unit * (1 + next_random() % 60);
         size_t target = unit * (next_random() % 8), source = unit * (next_random() % 8);
         uint32_t first;
         memcpy(&first, expected[!to], 4);
         memcpy(expected[!to], &(uint32_t){3 * first + 1}, 4);
         assert_cl(clReleaseEvent(append(opencl.queue, kernel, buffers[!to], 1, NULL)));
-        uint8_t pattern[32];
+        uint8_t pattern[128];
         fill_random(pattern, unit);
         for (size_t i = 0; i < size; i++)
             expected[to][target + i] = round % 2 ? expected[!to][source + i] : pattern[i % unit];
@@ -290,6 +320,7 @@ int main(void)
         cmocka_unit_test(random_rectangles),
         cmocka_unit_test(rectangles_between_kernels),
         cmocka_unit_test(images_and_shared_memory_between_kernels),
+        cmocka_unit_test(byte_images_between_kernels),
         cmocka_unit_test(fills_of_every_pattern_size),
         cmocka_unit_test(copies_and_fills_between_kernels),
         cmocka_unit_test(large_copies_and_fills),

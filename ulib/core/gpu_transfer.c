@@ -9,7 +9,7 @@
 #include "ulib/core/scheduler.h"
 #include "ulib/core/svm.h"
 
-#define LARGE_TRANSFER (2u << 20)
+#define LARGE_TRANSFER (1u << 20)
 #define BYTES_PER_ITEM 16
 #define GROUP_SIZE 128
 
@@ -21,7 +21,8 @@ extern const struct program_header transfer_binary __attribute__((visibility("hi
 
 enum transfer_kernel {
     COPY,
-    FILL
+    FILL,
+    FILL_LONG
 };
 enum transfer_argument {
     TO,
@@ -55,33 +56,36 @@ static bool holds(cl_mem memory, const char *byte)
 static bool find_side(cl_context context, const struct transfer *transfer, struct view view,
                       struct side *side)
 {
-    struct extent extent = transfer->extent;
-    if (((uintptr_t)view.start | extent.bytes | (extent.rows > 1 ? view.row_pitch : 0) |
-         (extent.slices > 1 ? view.slice_pitch : 0)) %
-        sizeof(uint32_t))
-        return false;
-    *side = (struct side){view, NULL, view.start, view_span(view, extent), true};
+    *side = (struct side){view, NULL, view.start, view_span(view, transfer->extent), true};
     for (int i = 0; i < 2; i++)
         if (transfer->held[i] && holds(transfer->held[i], view.start))
             side->memory = transfer->held[i];
     if (side->memory) {
         const struct allocation *storage = &side->memory->storage;
         size_t within_line = (size_t)(view.start - storage->cpu) % SURFACE_L3_LINE;
-        if (within_line % sizeof(uint32_t)) /* a buffer over an odd shared address */
-            return false;
         side->start -= within_line;
         side->size += within_line;
         /* Commands may write a buffer that kernels may not, and such host memory is read-only. */
         side->writable = !(storage->block->memory.flags & BACKEND_MEMORY_READ_ONLY);
     }
-    return side->size <= COMPILER_MAX_SURFACE_SIZE &&
+    /* A surface starts at a whole dword, which only a shared address may fail to do. */
+    return (uintptr_t)side->start % sizeof(uint32_t) == 0 &&
+           side->size <= COMPILER_MAX_SURFACE_SIZE &&
            (side->memory || svm_find_range(context, side->start, side->size, NULL));
 }
 
-static bool overlap(const struct side *a, const struct side *b)
+/* Rectangles that lie beside each other do not. */
+static bool starts_overlap(const struct transfer *transfer)
 {
-    return (uintptr_t)a->start < (uintptr_t)b->start + b->size &&
-           (uintptr_t)b->start < (uintptr_t)a->start + a->size;
+    uintptr_t to = (uintptr_t)transfer->to.start, from = (uintptr_t)transfer->from.start;
+    return (to > from ? to - from : from - to) < transfer->extent.bytes;
+}
+
+/* A row costs the CPU a cache line, however short it is. */
+static bool is_large(struct extent extent)
+{
+    extent.bytes = align_up(extent.bytes, SURFACE_L3_LINE);
+    return extent_size(extent) >= LARGE_TRANSFER;
 }
 
 static cl_int load_kernels(cl_context context)
@@ -102,12 +106,13 @@ static cl_int load_kernels(cl_context context)
 }
 
 /* Sets a new buffer, and as the next argument the view's place in it. */
-static cl_int set_side(cl_kernel kernel, enum transfer_argument index, const struct side *side)
+static cl_int set_side(cl_kernel kernel, enum transfer_argument index, const struct side *side,
+                       struct extent extent)
 {
     cl_mem *buffer = &kernel->arguments[index].memory;
-    uint32_t place[4] = {(uint32_t)(side->view.start - side->start) / sizeof(uint32_t),
-                         (uint32_t)(side->view.row_pitch / sizeof(uint32_t)),
-                         (uint32_t)(side->view.slice_pitch / sizeof(uint32_t))};
+    uint32_t place[4] = {(uint32_t)(side->view.start - side->start),
+                         extent.rows > 1 ? (uint32_t)side->view.row_pitch : 0,
+                         extent.slices > 1 ? (uint32_t)side->view.slice_pitch : 0};
     memcpy(kernel_value(kernel, index + 1), place, sizeof place);
     if (!side->memory)
         return buffer_create(kernel->executable->context, CL_MEM_USE_HOST_PTR, side->size,
@@ -127,8 +132,8 @@ static cl_int launch(const struct enqueue *enqueue, cl_kernel kernel, struct ext
         .local = {width, height, 1},
         .transfer_size = extent_size(extent),
     };
-    uint32_t dwords[2] = {(uint32_t)(extent.bytes / sizeof(uint32_t)), (uint32_t)extent.rows};
-    memcpy(kernel_value(kernel, EXTENT), dwords, sizeof dwords);
+    uint32_t sizes[2] = {(uint32_t)extent.bytes, (uint32_t)extent.rows};
+    memcpy(kernel_value(kernel, EXTENT), sizes, sizeof sizes);
     return enqueue_launch(enqueue, kernel, &range);
 }
 
@@ -136,29 +141,33 @@ bool gpu_transfer(const struct enqueue *enqueue, const struct transfer *transfer
                   const void *pattern, size_t pattern_size, cl_int *error)
 {
     cl_context context = enqueue->queue->context;
+    struct extent extent =
+        merge_rows(transfer->extent, transfer->to, pattern ? transfer->to : transfer->from);
     struct side to, from;
     if ((context->device->gpu.found.capabilities & BACKEND_ON_HOST_CORES) ||
-        pattern_size > BYTES_PER_ITEM || !find_side(context, transfer, transfer->to, &to) ||
-        !to.writable ||
+        !find_side(context, transfer, transfer->to, &to) || !to.writable ||
         (!pattern &&
-         (!find_side(context, transfer, transfer->from, &from) || overlap(&to, &from))) ||
-        (extent_size(transfer->extent) < LARGE_TRANSFER && !follows_gpu_work(enqueue)))
+         (!find_side(context, transfer, transfer->from, &from) || starts_overlap(transfer))) ||
+        (!is_large(extent) && !follows_gpu_work(enqueue)))
         return false;
 
+    enum transfer_kernel chosen = !pattern                        ? COPY
+                                  : pattern_size > BYTES_PER_ITEM ? FILL_LONG
+                                                                  : FILL;
+    size_t pattern_room = chosen == FILL ? BYTES_PER_ITEM : TRANSFER_LARGEST_PATTERN;
     cl_kernel kernel;
     *error = load_kernels(context);
     if (!*error)
-        *error = kernel_of_executable(context->transfer_kernels, pattern ? FILL : COPY, &kernel);
+        *error = kernel_of_executable(context->transfer_kernels, chosen, &kernel);
     if (*error)
         return true;
-    *error = set_side(kernel, TO, &to);
+    *error = set_side(kernel, TO, &to, extent);
     if (!*error && !pattern)
-        *error = set_side(kernel, FROM, &from);
-    for (size_t at = 0; pattern && at < BYTES_PER_ITEM; at += pattern_size)
+        *error = set_side(kernel, FROM, &from, extent);
+    for (size_t at = 0; pattern && at < pattern_room; at += pattern_size)
         memcpy(kernel_value(kernel, PATTERN) + at, pattern, pattern_size);
     if (!*error)
-        *error = launch(enqueue, kernel,
-                        merge_rows(transfer->extent, transfer->to, pattern ? to.view : from.view));
+        *error = launch(enqueue, kernel, extent);
     for (uint32_t i = 0; i < kernel->argument_count; i++)
         if (kernel->arguments[i].memory)
             memory_release(kernel->arguments[i].memory);

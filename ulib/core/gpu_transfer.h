@@ -8,8 +8,8 @@
 #include "ulib/core/transfer.h"
 
 /*
- * A copy, or with a pattern a fill. False leaves it to the host, as for whatever is not whole
- * dwords of memory objects or shared allocations.
+ * A copy, or with a pattern a fill. False leaves it to the host, as for whatever is not in
+ * memory objects or shared allocations.
  */
 bool gpu_transfer(const struct enqueue *enqueue, const struct transfer *transfer,
                   const void *pattern, size_t pattern_size, cl_int *error);

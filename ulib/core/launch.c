@@ -183,7 +183,8 @@ cl_int enqueue_launch(const struct enqueue *enqueue, cl_kernel kernel, const str
     struct executable *executable = kernel->executable;
     const struct routine *routine;
     cl_int error =
-        executable_routine(executable, kernel->index, variant_choose(kernel, range), &routine);
+        executable_routine(executable, kernel->index,
+                           range->transfer_size ? 0 : variant_choose(kernel, range), &routine);
     if (error)
         return error;
     if (!range->transfer_size)

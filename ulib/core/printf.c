@@ -101,8 +101,9 @@ static void write_element(FILE *stream, const struct conversion *conversion, uin
     char letter = conversion->letter, format[24];
     bool integer = strchr("diouxX", letter);
     int width = conversion->width, precision = conversion->precision;
-    snprintf(format, sizeof format, "%%%s*%s%s%c", conversion->flags,
-             strchr("cp", letter) ? "" : ".*", integer ? "ll" : "", letter);
+    char *end = stpcpy(stpcpy(format, "%"), conversion->flags);
+    end = stpcpy(end, integer ? "*.*ll" : strchr("cp", letter) ? "*" : "*.*");
+    memcpy(end, (char[]){letter, '\0'}, 2);
     if (integer) {
         unsigned wanted = conversion->length ? conversion->length : 4;
         unsigned unused = 64 - 8 * (wanted < size ? wanted : size);

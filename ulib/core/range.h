@@ -8,7 +8,7 @@ struct range {
     uint32_t dimensions;
     uint64_t offset[3], global[3];
     uint32_t local[3];
-    size_t transfer_size; /* for the profile, if the launch stands for a copy or a fill */
+    size_t transfer_size; /* if the launch stands for a copy or a fill */
 };
 
 static inline uint64_t range_items(const struct range *range)

@@ -48,6 +48,46 @@ static void copy(size_t size)
     assert_cl(clEnqueueCopyBuffer(opencl.queue, buffers[0], buffers[1], 0, 0, size, NO_EVENTS));
 }
 
+static void fill_odd(size_t size)
+{
+    assert_cl(clEnqueueFillBuffer(opencl.queue, buffers[0], pattern, 1, 1, size - 2, NO_EVENTS));
+}
+
+static void fill_long_pattern(size_t size)
+{
+    assert_cl(clEnqueueFillBuffer(opencl.queue, buffers[0], &(cl_long16){{1, 2, 3}},
+                                  sizeof(cl_long16), 0, size, NO_EVENTS));
+}
+
+static void copy_odd(size_t size)
+{
+    assert_cl(clEnqueueCopyBuffer(opencl.queue, buffers[0], buffers[1], 1, 2, size - 2, NO_EVENTS));
+}
+
+static void copy_column(size_t rows)
+{
+    assert_cl(clEnqueueCopyBufferRect(opencl.queue, buffers[0], buffers[1], origin, origin,
+                                      SIZES(4, rows, 1), 256, 0, 256, 0, NO_EVENTS));
+}
+
+static void copy_beside(size_t side)
+{
+    assert_cl(clEnqueueCopyBufferRect(opencl.queue, buffers[0], buffers[0], origin,
+                                      SIZES(PITCH / 2, 0, 0), SQUARE_BYTES(side), PITCH, 0, PITCH,
+                                      0, NO_EVENTS));
+}
+
+static void read_column(size_t rows)
+{
+    assert_cl(clEnqueueReadBufferRect(opencl.queue, buffers[0], CL_TRUE, origin, origin,
+                                      SIZES(4, rows, 1), 256, 0, 0, 0, host, NO_EVENTS));
+}
+
+static void write_without_waiting(size_t size)
+{
+    assert_cl(clEnqueueWriteBuffer(opencl.queue, buffers[0], CL_FALSE, 0, size, host, NO_EVENTS));
+}
+
 static void map(size_t size)
 {
     void *mapped = clEnqueueMapBuffer(opencl.queue, buffers[0], CL_TRUE, CL_MAP_WRITE, 0, size,
@@ -154,6 +194,16 @@ static const struct call calls[] = {
     BYTES("write", write_bytes),
     BYTES("fill", fill),
     BYTES("copy", copy),
+    {"fill 1 MiB", fill, MIB},
+    {"copy 256 KiB", copy, 256 * KIB},
+    {"copy 1 MiB", copy, MIB},
+    {"copy a column of 64 Ki", copy_column, 64 * KIB},
+    {"read a column of 64 Ki", read_column, 64 * KIB},
+    BYTES("write without waiting", write_without_waiting),
+    BYTES("fill at an odd offset", fill_odd),
+    BYTES("fill with a 128 B pattern", fill_long_pattern),
+    BYTES("copy at odd offsets", copy_odd),
+    SQUARES("copy rectangle within a buffer", copy_beside),
     BYTES("map and unmap", map),
     SQUARES("read rectangle", read_rectangle),
     SQUARES("write rectangle", write_rectangle),
