@@ -184,8 +184,8 @@ static void writes_out_of_bounds_leave_the_driver_whole(void **state)
 static void writes_past_a_host_pointer_spare_the_rest_of_its_page(void **state)
 {
     enum {
-        WORDS = 16400,
-        ROOM = 32768
+        WORDS = 65600,
+        ROOM = 131072
     };
     cl_kernel kernel = build_kernel(SOURCE(kernel void k(global uint * a) {
                                         global uint *volatile hidden = a;

@@ -132,14 +132,14 @@ struct application {
     cl_command_queue queue;
     cl_program program;
     cl_kernel kernel;
-    cl_mem value, image;
+    cl_mem value, off_page, image;
     cl_event gate, done;
     void *shared;
 };
 
 static cl_int create_objects(struct application *a)
 {
-    static _Alignas(4096) cl_uint page[1024];
+    static _Alignas(4096) cl_uint page[1024], pages[70000];
     const char *source = APPEND_SOURCE;
     cl_int error;
     page[0] = page[1] = 1;
@@ -156,6 +156,9 @@ static cl_int create_objects(struct application *a)
         a->kernel = clCreateKernel(a->program, "append", &error);
     if (!error)
         a->value = clCreateBuffer(a->context, CL_MEM_USE_HOST_PTR, sizeof page, page, &error);
+    if (!error)
+        a->off_page =
+            clCreateBuffer(a->context, CL_MEM_USE_HOST_PTR, sizeof pages - 64, pages + 16, &error);
     if (!error)
         a->image = clCreateImage(
             a->context, 0, &(cl_image_format){CL_R, CL_FLOAT},
@@ -209,6 +212,7 @@ static cl_int run_with(cl_int (*work)(struct application *))
     assert_cl(
         (a.done ? clReleaseEvent(a.done) : 0) | (a.gate ? clReleaseEvent(a.gate) : 0) |
         (a.image ? clReleaseMemObject(a.image) : 0) | (a.value ? clReleaseMemObject(a.value) : 0) |
+        (a.off_page ? clReleaseMemObject(a.off_page) : 0) |
         (a.kernel ? clReleaseKernel(a.kernel) : 0) | (a.program ? clReleaseProgram(a.program) : 0) |
         (a.queue ? clReleaseCommandQueue(a.queue) : 0) |
         (a.context ? clReleaseContext(a.context) : 0));

@@ -12,6 +12,7 @@
 #include "ulib/core/svm.h"
 
 #define SMALLEST_PARTIAL_IMPORT (64u << 10)
+#define SMALLEST_STITCH (256u << 10)
 
 static cl_mem memory_create(cl_context context, cl_mem_object_type type, cl_mem_flags flags,
                             size_t size)
@@ -44,11 +45,16 @@ void memory_release(cl_mem memory)
 }
 
 /* Adds nothing to the word, by a system call that fails where the program itself would crash. */
-static bool is_writable(void *word)
+static bool is_writable_word(void *word)
 {
     uint32_t unused = 0;
     return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
                    FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
+}
+
+static bool is_writable(char *start, size_t size)
+{
+    return is_writable_word(start) && is_writable_word(start + (size - 1) / 4 * 4);
 }
 
 /*
@@ -60,8 +66,7 @@ static bool is_writable(void *word)
 static bool import(cl_mem memory, char *host, size_t size)
 {
     uintptr_t ends = (uintptr_t)host | size;
-    bool writable = ends % BACKEND_PAGE_SIZE == 0 && is_writable(host) &&
-                    is_writable(host + size - sizeof(uint32_t));
+    bool writable = ends % BACKEND_PAGE_SIZE == 0 && is_writable(host, size);
     size_t unit = size >= SMALLEST_PARTIAL_IMPORT ? SURFACE_L3_LINE : BACKEND_PAGE_SIZE;
     if (!writable && (!(memory->flags & CL_MEM_READ_ONLY) || ends % unit))
         return false;
@@ -69,6 +74,26 @@ static bool import(cl_mem memory, char *host, size_t size)
     memory->owns_storage =
         !heap_import(&memory->context->heap, host, size, !writable, &memory->storage);
     context_unlock(memory->context);
+    return memory->owns_storage;
+}
+
+/*
+ * Memory that kernels may write, and that starts or ends within a page, is shadowed only in those
+ * two pages. The simulator is slow on a surface in three pieces.
+ */
+static bool stitch(cl_mem memory, char *host, size_t size)
+{
+    cl_context context = memory->context;
+    if (size < SMALLEST_STITCH || (uintptr_t)host % SURFACE_L3_LINE ||
+        (context->device->gpu.found.capabilities & BACKEND_ON_HOST_CORES) ||
+        !is_writable(host, size))
+        return false;
+    context_lock(context);
+    memory->owns_storage = !heap_stitch(&context->heap, host, size, &memory->storage);
+    context_unlock(context);
+    if (memory->owns_storage)
+        transfer_copy(&(struct transfer){
+            {.start = memory->storage.cpu}, {.start = host}, {size, 1, 1}, {memory}});
     return memory->owns_storage;
 }
 
@@ -82,7 +107,7 @@ static bool use_in_place(cl_mem memory, char *host, size_t size)
         memory->shares_lines = svm_shares_lines(&shared, host, host + size);
         return true;
     }
-    return import(memory, host, size);
+    return import(memory, host, size) || stitch(memory, host, size);
 }
 
 static cl_int allocate_storage(cl_mem memory, size_t size)

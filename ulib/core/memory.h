@@ -1,7 +1,7 @@
 /*
  * Buffers and images. Both are linear, in memory that the CPU and the GPU share, so a map returns
  * the storage itself. The exception is a host pointer that the GPU cannot safely use in place: the
- * storage then shadows it, and maps and unmaps copy between the two.
+ * storage then shadows all of it or only its ends, and maps and unmaps copy between the two.
  */
 #pragma once
 
@@ -43,7 +43,7 @@ struct _cl_mem {
     struct allocation storage;
     bool owns_storage, is_shared; /* the latter: its host pointer is shared virtual memory */
     bool shares_lines;            /* as in svm_shares_lines */
-    struct view device;           /* the storage, as the CPU sees it */
+    struct view device;           /* the storage, as transfers name it */
     struct view host;             /* the application's memory, with CL_MEM_USE_HOST_PTR */
     struct surface_state surface;
     struct image image;

@@ -14,7 +14,7 @@
 struct fill {
     struct transfer transfer;
     size_t pattern_size;
-    char pattern[TRANSFER_LARGEST_PATTERN];
+    char pattern[2 * TRANSFER_LARGEST_PATTERN]; /* twice, so that it can start at any byte */
 };
 
 struct extent merge_rows(struct extent extent, struct view a, struct view b)
@@ -27,14 +27,33 @@ struct extent merge_rows(struct extent extent, struct view a, struct view b)
     return (struct extent){slice, 1, extent.slices};
 }
 
+static inline bool is_stitched(cl_mem memory)
+{
+    return memory && memory->storage.block->part;
+}
+
+/* Where a byte of either view is. Cuts `size` to the bytes that follow it there. */
+static inline char *locate(const struct transfer *transfer, char *at, size_t *size)
+{
+    for (int i = 0; i < 2; i++)
+        if (is_stitched(transfer->held[i]))
+            at = heap_locate(transfer->held[i]->storage.block, at, size);
+    return at;
+}
+
 static inline void copy_rows(const struct transfer *transfer,
                              void *(*copy)(void *to, const void *from, size_t size))
 {
     struct extent extent = merge_rows(transfer->extent, transfer->to, transfer->from);
     for (size_t slice = 0; slice < extent.slices; slice++)
         for (size_t row = 0; row < extent.rows; row++)
-            copy(view_at(transfer->to, 0, row, slice).start,
-                 view_at(transfer->from, 0, row, slice).start, extent.bytes);
+            for (size_t done = 0, size; (size = extent.bytes - done); done += size) {
+                char *to = locate(transfer, view_at(transfer->to, done, row, slice).start, &size);
+                char *from =
+                    locate(transfer, view_at(transfer->from, done, row, slice).start, &size);
+                if (to != from)
+                    copy(to, from, size);
+            }
 }
 
 void transfer_copy(const struct transfer *transfer)
@@ -53,7 +72,7 @@ static void fill_row(char *row, size_t size, const char *pattern, size_t pattern
         memset(row, pattern[0], size);
         return;
     }
-    memcpy(row, pattern, pattern_size);
+    memcpy(row, pattern, pattern_size < size ? pattern_size : size);
     for (size_t done = pattern_size, piece; done < size; done += piece) {
         piece = done < FILL_PIECE ? done : FILL_PIECE;
         memcpy(row + done, row, piece < size - done ? piece : size - done);
@@ -67,8 +86,11 @@ static void run_fill(void *command)
     struct extent extent = merge_rows(fill->transfer.extent, to, to);
     for (size_t slice = 0; slice < extent.slices; slice++)
         for (size_t row = 0; row < extent.rows; row++)
-            fill_row(view_at(to, 0, row, slice).start, extent.bytes, fill->pattern,
-                     fill->pattern_size);
+            for (size_t done = 0, size; (size = extent.bytes - done); done += size) {
+                char *start = locate(&fill->transfer, view_at(to, done, row, slice).start, &size);
+                fill_row(start, size, fill->pattern + done % fill->pattern_size,
+                         fill->pattern_size);
+            }
 }
 
 static void run_copy(void *command)
@@ -142,7 +164,7 @@ cl_int enqueue_fill(const struct enqueue *enqueue, const struct transfer *transf
     if (command) {
         struct fill *fill = (struct fill *)command->command;
         fill->pattern_size = pattern_size;
-        memcpy(fill->pattern, pattern, pattern_size);
+        memcpy(mempcpy(fill->pattern, pattern, pattern_size), pattern, pattern_size);
     }
     return command_submit(command, enqueue);
 }

@@ -41,12 +41,15 @@ static bool is_idle(const struct heap *heap, const struct block *block)
 static void destroy_block(struct heap *heap, struct block *block)
 {
     list_remove(block);
+    struct block *part = block->part;
     struct backend_memory memory = block->memory;
     if (heap->space)
         heap->gpu->backend->unmap(heap->space, &block->memory);
     if (block->pool == HEAP_IMPORTED)
         munmap((void *)(uintptr_t)memory.address, memory.size);
     free(block);
+    if (part)
+        destroy_block(heap, part);
 }
 
 static void discard_block(struct heap *heap, struct block *block)
@@ -202,29 +205,79 @@ int heap_allocate_block(struct heap *heap, enum heap_pool pool, uint64_t size,
 }
 
 /* Imports may overlap, so each takes its GPU addresses from a range reserved in the process. */
-int heap_import(struct heap *heap, void *host, uint64_t size, bool read_only,
-                struct allocation *allocation)
+static int import_parts(struct heap *heap, struct backend_memory *parts, int count,
+                        struct block **first)
 {
     int error = heap_open_space(heap);
     if (error)
         return error;
+    uint64_t left = 0;
+    for (int i = 0; i < count; i++)
+        left += parts[i].size;
+    char *reserved = mmap(NULL, left, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (reserved == MAP_FAILED)
+        return -errno;
+    for (*first = NULL; count--; left -= parts[count].size) {
+        struct block *block;
+        parts[count].address = (uintptr_t)reserved + left - parts[count].size;
+        error = create_block(heap, HEAP_IMPORTED, parts[count], 0, &block);
+        if (error) {
+            munmap(reserved, left);
+            if (*first)
+                destroy_block(heap, *first);
+            return error;
+        }
+        block->part = *first;
+        *first = block;
+    }
+    return 0;
+}
+
+int heap_import(struct heap *heap, void *host, uint64_t size, bool read_only,
+                struct allocation *allocation)
+{
     uint64_t offset = (uintptr_t)host % BACKEND_PAGE_SIZE;
     struct backend_memory memory = {
         .cpu = (char *)host - offset,
         .size = align_up(offset + size, BACKEND_PAGE_SIZE),
         .flags = BACKEND_MEMORY_HOST | (read_only ? BACKEND_MEMORY_READ_ONLY : 0),
     };
-    void *reserved = mmap(NULL, memory.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (reserved == MAP_FAILED)
-        return -errno;
-    memory.address = (uintptr_t)reserved;
     struct block *block;
-    error = create_block(heap, HEAP_IMPORTED, memory, 0, &block);
-    if (error)
-        munmap(reserved, memory.size);
-    else
+    int error = import_parts(heap, &memory, 1, &block);
+    if (!error)
         *allocation = allocation_at(block, offset);
     return error;
+}
+
+int heap_stitch(struct heap *heap, void *host, uint64_t size, struct allocation *allocation)
+{
+    uint64_t head = -(uintptr_t)host % BACKEND_PAGE_SIZE;
+    struct backend_memory parts[HEAP_MOST_PARTS] = {
+        {.size = BACKEND_PAGE_SIZE},
+        {.cpu = (char *)host + head,
+         .size = (size - head) & -BACKEND_PAGE_SIZE,
+         .flags = BACKEND_MEMORY_HOST},
+        {.size = BACKEND_PAGE_SIZE},
+    };
+    struct block *block;
+    int error = import_parts(heap, parts, HEAP_MOST_PARTS, &block);
+    uint64_t address = parts[1].address - head;
+    if (!error)
+        *allocation = (struct allocation){block, (char *)(uintptr_t)address, address};
+    return error;
+}
+
+char *heap_locate(const struct block *block, char *at, size_t *size)
+{
+    for (; block; block = block->part) {
+        uint64_t offset = (uintptr_t)at - block->memory.address;
+        if (offset >= block->memory.size)
+            continue;
+        if (*size > block->memory.size - offset)
+            *size = block->memory.size - offset;
+        return (char *)block->memory.cpu + offset;
+    }
+    return at;
 }
 
 void heap_free(struct heap *heap, struct allocation *allocation)

@@ -9,6 +9,7 @@
 
 #define HEAP_ALIGNMENT 128
 #define HEAP_SLOT_CLASSES 11 /* powers of two from HEAP_ALIGNMENT to 128 KiB */
+#define HEAP_MOST_PARTS 3
 
 enum heap_pool {
     HEAP_DATA,
@@ -24,6 +25,7 @@ struct block {
     /* For each channel, the last batch that lists it. It stays mapped until that has finished. */
     uint64_t listed[BACKEND_PRIORITY_COUNT];
     struct block *next, **link; /* in one of the heap's lists, if `link` is set */
+    struct block *part; /* the next of a stitched import, which lives and is listed with it */
     enum heap_pool pool;
     size_t shared_index;
     uint32_t slot_size, slot_count; /* 0 for a block of one allocation */
@@ -72,6 +74,13 @@ int heap_allocate_block(struct heap *heap, enum heap_pool pool, uint64_t size,
 /* Lets the GPU reach the pages that hold these bytes of the application's. */
 int heap_import(struct heap *heap, void *host, uint64_t size, bool read_only,
                 struct allocation *allocation);
+/*
+ * The same for the whole pages among them, with a page of the heap's own stitched to each end. The
+ * allocation's `cpu` is its GPU address, which only heap_locate turns into memory.
+ */
+int heap_stitch(struct heap *heap, void *host, uint64_t size, struct allocation *allocation);
+/* Where the CPU finds `at`, if that is in one of the block's parts; cuts `size` to that part. */
+char *heap_locate(const struct block *block, char *at, size_t *size);
 /* Does nothing for an allocation without a block. */
 void heap_free(struct heap *heap, struct allocation *allocation);
 /* Frees an allocation with a block of its own, which unfinished batches may still use. */

@@ -117,7 +117,7 @@ int stream_reserve(struct stream *stream, const uint32_t bytes[ARENA_PARTS], siz
         if (!error)
             error = change_arena(stream, bytes);
     }
-    blocks++; /* for the receipts */
+    blocks = blocks * HEAP_MOST_PARTS + 1; /* one for the receipts */
     if (!error && stream->memory_count + blocks > stream->memory_capacity) {
         size_t capacity = 2 * (stream->memory_count + blocks);
         void *grown = reallocarray(stream->memories, capacity, sizeof *stream->memories);

@@ -87,7 +87,7 @@ bool stream_lacks_receipt(const struct stream *stream, uint64_t batch);
 
 static inline void stream_use(struct stream *stream, struct block *block)
 {
-    if (block && block->listed[stream->priority] != stream->batch) {
+    for (; block && block->listed[stream->priority] != stream->batch; block = block->part) {
         block->listed[stream->priority] = stream->batch;
         stream->memories[stream->memory_count++] = &block->memory;
     }

@@ -47,6 +47,12 @@ static void host_buffer(size_t size)
         clReleaseMemObject(clCreateBuffer(opencl.context, CL_MEM_USE_HOST_PTR, size, host, NULL)));
 }
 
+static void host_buffer_off_a_page(size_t size)
+{
+    assert_cl(clReleaseMemObject(
+        clCreateBuffer(opencl.context, CL_MEM_USE_HOST_PTR, size - 128, host + 64, NULL)));
+}
+
 static void sub_buffer(size_t size)
 {
     assert_cl(clReleaseMemObject(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION,
@@ -129,6 +135,8 @@ static const struct call calls[] = {
     {"create buffer with contents 16 MiB", copied_buffer, 16 * MIB},
     {"create buffer on host memory 4 KiB", host_buffer, 4 * KIB},
     {"create buffer on host memory 16 MiB", host_buffer, 16 * MIB},
+    {"create buffer on host memory off a page 1 MiB", host_buffer_off_a_page, MIB},
+    {"create buffer on host memory off a page 16 MiB", host_buffer_off_a_page, 16 * MIB},
     {"create sub-buffer", sub_buffer, 4 * KIB},
     {"create image 1 KiB", image, 16},
     {"create image 4 MiB", image, 1024},

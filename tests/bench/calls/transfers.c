@@ -8,7 +8,7 @@
 #define SQUARE(side) ((size_t[]){side, side, 1})
 #define SQUARE_BYTES(side) ((size_t[]){4 * (side), side, 1})
 
-static cl_mem buffers[2], images[2];
+static cl_mem buffers[2], images[2], over_host;
 static void *shared[2], *unified[2];
 static clEnqueueMemcpyINTEL_fn copy_unified_memory;
 static const size_t origin[3];
@@ -20,6 +20,9 @@ static void prepare(void)
         clGetExtensionFunctionAddressForPlatform(opencl.platform, "clDeviceMemAllocINTEL");
     copy_unified_memory =
         clGetExtensionFunctionAddressForPlatform(opencl.platform, "clEnqueueMemcpyINTEL");
+    char *pages = memset(aligned_alloc(4096, LARGEST_TRANSFER), 0, LARGEST_TRANSFER);
+    over_host = clCreateBuffer(opencl.context, CL_MEM_USE_HOST_PTR, LARGEST_TRANSFER - 128,
+                               pages + 64, NULL);
     for (int i = 0; i < 2; i++) {
         buffers[i] = make_buffer(LARGEST_TRANSFER, host);
         images[i] = make_image(SIDE);
@@ -88,11 +91,21 @@ static void write_without_waiting(size_t size)
     assert_cl(clEnqueueWriteBuffer(opencl.queue, buffers[0], CL_FALSE, 0, size, host, NO_EVENTS));
 }
 
+static void map_buffer(cl_mem buffer, size_t size)
+{
+    void *mapped =
+        clEnqueueMapBuffer(opencl.queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, size, NO_EVENTS, NULL);
+    assert_cl(clEnqueueUnmapMemObject(opencl.queue, buffer, mapped, NO_EVENTS));
+}
+
 static void map(size_t size)
 {
-    void *mapped = clEnqueueMapBuffer(opencl.queue, buffers[0], CL_TRUE, CL_MAP_WRITE, 0, size,
-                                      NO_EVENTS, NULL);
-    assert_cl(clEnqueueUnmapMemObject(opencl.queue, buffers[0], mapped, NO_EVENTS));
+    map_buffer(buffers[0], size);
+}
+
+static void map_over_host(size_t size)
+{
+    map_buffer(over_host, size - 128);
 }
 
 static void read_rectangle(size_t side)
@@ -205,6 +218,7 @@ static const struct call calls[] = {
     BYTES("copy at odd offsets", copy_odd),
     SQUARES("copy rectangle within a buffer", copy_beside),
     BYTES("map and unmap", map),
+    BYTES("map and unmap host memory off a page", map_over_host),
     SQUARES("read rectangle", read_rectangle),
     SQUARES("write rectangle", write_rectangle),
     SQUARES("copy rectangle", copy_rectangle),
