@@ -149,6 +149,21 @@ static void *build_and_print(void *unused)
     return unused;
 }
 
+/* Releasing a queue has the driver's own thread look for the launch's end, and want to print. */
+static void the_application_holds_stdout(void)
+{
+    opencl_open(NULL);
+    cl_kernel kernel = build_kernel(SOURCE(kernel void k(void) { printf("said"); }), NULL);
+    capture_output();
+    flockfile(stdout);
+    assert_cl(clEnqueueTask(opencl.queue, kernel, NO_EVENTS));
+    assert_cl(clReleaseCommandQueue(make_queue(0, CL_QUEUE_PRIORITY_MED_KHR)));
+    usleep(100000);
+    assert_cl(clFinish(opencl.queue));
+    funlockfile(stdout);
+    assert_string_equal(captured_output(), "said");
+}
+
 static void a_thread_with_a_small_stack_builds(void)
 {
     opencl_open(NULL);
@@ -237,6 +252,7 @@ int main(void)
         SCENARIO(parent_and_child_both_build),       SCENARIO(a_thread_with_a_small_stack_builds),
         SCENARIO(a_killed_compiler_fails_one_build), SCENARIO(the_helper_dies_with_a_killed_parent),
         SCENARIO(exit_with_work_in_flight),          SCENARIO(dlclose_with_work_in_flight),
+        SCENARIO(the_application_holds_stdout),
     };
     snprintf(mark, sizeof mark, "PROCESS_TEST=%d", getpid());
     if (putenv(mark) || setenv("CRULLER_CACHE", "0", 1))

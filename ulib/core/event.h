@@ -19,8 +19,8 @@ struct command_class {
     void (*run)(void *command);
     /* Under the context's lock. Returns 0 or a negative errno. */
     int (*encode)(void *command, struct lane *lane);
-    /* Under the context's lock, when the GPU has done it and before anyone learns of that. */
-    void (*finish)(void *command);
+    /* Under stdout's lock and the context's, when the GPU has done it and before anyone knows. */
+    void (*print)(void *command);
     void (*describe)(const void *command, struct profile_details *details);
     /* Whatever the outcome, once. */
     void (*release)(void *command);

@@ -175,6 +175,16 @@ static void convert_times(struct lane *lane, cl_event command, struct clocks *no
     lane->last_time = earliest;
 }
 
+/* The application may hold stdout while it calls the driver, so that lock comes first. */
+static void lock_stdout(cl_context context)
+{
+    if (ftrylockfile(stdout) == 0)
+        return;
+    context_unlock(context);
+    flockfile(stdout);
+    context_lock(context);
+}
+
 static void retire(struct lane *lane, uint64_t batch, cl_int status)
 {
     struct heap *heap = &lane->context->heap;
@@ -182,17 +192,26 @@ static void retire(struct lane *lane, uint64_t batch, cl_int status)
         heap_note_finished(heap, lane->stream.priority, batch);
     struct clocks now = {0};
     int64_t ended_ns = monotonic_ns();
+    bool has_stdout = false;
     while (lane->encoded.first && lane->encoded.first->batch <= batch) {
+        bool prints = status == CL_COMPLETE && lane->encoded.first->class->print;
+        if (prints && !has_stdout) {
+            lock_stdout(lane->context);
+            has_stdout = true;
+            continue;
+        }
         cl_event command = event_list_take(&lane->encoded);
         if (status == CL_COMPLETE && command->profiled)
             convert_times(lane, command, &now);
-        if (status == CL_COMPLETE && command->class->finish)
-            command->class->finish(command->command);
+        if (prints)
+            command->class->print(command->command);
         heap_free(heap, &command->gpu_times);
         pace_note(&lane->context->pace, &command->demand, ended_ns);
         lane->load_ns -= command->demand.share_ns;
         event_end(command, status);
     }
+    if (has_stdout)
+        funlockfile(stdout);
     for (cl_event command; (command = event_list_take(&lane->held));)
         event_list_add(&lane->context->ready, command);
 }

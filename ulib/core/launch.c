@@ -148,7 +148,7 @@ static int encode(void *command, struct lane *lane)
     return error;
 }
 
-static void finish(void *command)
+static void print(void *command)
 {
     struct launch *launch = command;
     const struct executable *executable = launch->executable;
@@ -178,8 +178,10 @@ static void release(void *command)
 
 cl_int enqueue_launch(const struct enqueue *enqueue, cl_kernel kernel, const struct range *range)
 {
-    static const struct command_class class = {
-        .encode = encode, .finish = finish, .describe = describe, .release = release};
+    static const struct command_class silent = {
+        .encode = encode, .describe = describe, .release = release};
+    static const struct command_class printing = {
+        .encode = encode, .print = print, .describe = describe, .release = release};
     struct executable *executable = kernel->executable;
     const struct routine *routine;
     cl_int error =
@@ -195,7 +197,9 @@ cl_int enqueue_launch(const struct enqueue *enqueue, cl_kernel kernel, const str
         return FAIL(CL_OUT_OF_RESOURCES, "kernel needs %zu bytes of local memory, and there are %u",
                     (size_t)local, PROGRAM_MAX_LOCAL_SIZE);
 
-    cl_event command = command_create(enqueue, &class, launch_size(kernel, compiled));
+    cl_event command =
+        command_create(enqueue, compiled->flags & PROGRAM_KERNEL_PRINTF ? &printing : &silent,
+                       launch_size(kernel, compiled));
     if (!command)
         return OUT_OF_MEMORY();
     struct launch *launch = (struct launch *)command->command;
