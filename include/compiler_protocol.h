@@ -14,6 +14,7 @@
 #include <string.h>
 
 #define COMPILER_PROGRAM "cruller-compiler"
+#define BUILTINS_FILE "builtins.bin" /* the library, which lies beside that program */
 #define COMPILER_MAX_SOURCE_SIZE (64u << 20)
 #define COMPILER_SOURCE_TOO_LARGE "error: the source has %zu bytes; the limit is %u\n"
 #define COMPILER_MAX_MESSAGE_SIZE (2047u << 20)
@@ -28,10 +29,9 @@ enum compiler_tag {
     COMPILER_HEADER_NAME, /* of clCompileProgram; each is followed by a COMPILER_HEADER */
     COMPILER_HEADER,
     COMPILER_SPIRV,
-    COMPILER_SPECIALIZATION, /* struct compiler_specialization, one item each */
-    COMPILER_BINARY,         /* a program binary: one per input, and the result in a reply */
-    COMPILER_KERNEL,         /* the name of the kernel that a variant is wanted of */
-    COMPILER_KNOWN_FIELD,    /* struct compiler_known_field, one item each */
+    COMPILER_BINARY,      /* a program binary: one per input, and the result in a reply */
+    COMPILER_KERNEL,      /* the name of the kernel that a variant is wanted of */
+    COMPILER_KNOWN_FIELD, /* struct compiler_known_field, one item each */
     /* Replies. */
     COMPILER_REPLY,      /* struct compiler_reply; the first item */
     COMPILER_LOG,        /* always present */
@@ -71,11 +71,6 @@ struct compiler_request {
     uint32_t pci_id;
     uint32_t variant;  /* enum compiler_variant */
     uint32_t reserved; /* 0 */
-};
-
-struct compiler_specialization {
-    uint32_t id, size;
-    uint64_t value;
 };
 
 /*

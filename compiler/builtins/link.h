@@ -7,9 +7,6 @@
 #include <llvm-c/Types.h>
 #include <stdbool.h>
 
-/* The library's file, which lies beside the compiler's executable. */
-#define BUILTINS_FILE "builtins.bin"
-
 enum builtins_flag {
     BUILTINS_RELAXED_MATH = 1 << 0, /* -cl-fast-relaxed-math, -cl-unsafe-math-optimizations */
     BUILTINS_EXACT_SQRT = 1 << 1,   /* -cl-fp32-correctly-rounded-divide-sqrt */

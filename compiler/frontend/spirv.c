@@ -1,7 +1,6 @@
 /* The distribution's llvm-spirv does the work, as a subprocess since it aborts on bad input. */
 #include "compiler/frontend/spirv.h"
 
-#include "compiler/llvm/collections.h"
 #include "compiler/llvm/module.h"
 #include "compiler/program/bitcode.h"
 
@@ -19,63 +18,10 @@ enum stream {
     STREAMS
 };
 
-#define HEADER_WORDS 5
-#define OP_SPEC_CONSTANT_TRUE 48
-#define OP_SPEC_CONSTANT_FALSE 49
-#define OP_SPEC_CONSTANT 50
-#define OP_DECORATE 71
-#define DECORATION_SPEC_ID 1
-
-/* The first instruction at or after `word` with an opcode in this range and enough words, or null.
- */
-static uint32_t *find_instruction(uint32_t *word, const uint32_t *end, unsigned first,
-                                  unsigned last, unsigned least_words)
-{
-    for (; word < end && *word >> 16 > 0 && *word >> 16 <= end - word; word += *word >> 16)
-        if ((*word & 0xffff) >= first && (*word & 0xffff) <= last && *word >> 16 >= least_words)
-            return word;
-    return NULL;
-}
-
-static void set_default(uint32_t *start, const uint32_t *end, uint32_t result, uint64_t value)
-{
-    for (uint32_t *word = start;
-         (word = find_instruction(word, end, OP_SPEC_CONSTANT_TRUE, OP_SPEC_CONSTANT, 3));
-         word += *word >> 16) {
-        if (word[2] != result)
-            continue;
-        if ((*word & 0xffff) != OP_SPEC_CONSTANT)
-            *word = (*word & ~0xffffu) | (value ? OP_SPEC_CONSTANT_TRUE : OP_SPEC_CONSTANT_FALSE);
-        else if (*word >> 16 > 3)
-            memcpy(&word[3], &value, *word >> 16 > 4 ? 8 : 4);
-    }
-}
-
-/* Rewrites the defaults of specialisation constants; the translator's option cannot set doubles. */
-static void specialize(const struct request *request, uint32_t *start, const uint32_t *end)
-{
-    for (const struct compiler_item *item = NULL;
-         (item = request_find(request, COMPILER_SPECIALIZATION, item));) {
-        const struct compiler_specialization *constant = compiler_item_data(item);
-        for (uint32_t *word = start;
-             item->size == sizeof *constant &&
-             (word = find_instruction(word, end, OP_DECORATE, OP_DECORATE, 4));
-             word += *word >> 16)
-            if (word[2] == DECORATION_SPEC_ID && word[3] == constant->id)
-                set_default(start, end, word[1], constant->value);
-    }
-}
-
 static bool write_module(const struct request *request, int file)
 {
     const struct compiler_item *spirv = request_find(request, COMPILER_SPIRV, NULL);
-    size_t count = spirv->size / sizeof(uint32_t);
-    uint32_t *words = memcpy(resize(NULL, spirv->size, 1), compiler_item_data(spirv), spirv->size);
-    if (count > HEADER_WORDS)
-        specialize(request, words + HEADER_WORDS, words + count);
-    bool written = pwrite(file, words, spirv->size, 0) == (ssize_t)spirv->size;
-    free(words);
-    return written;
+    return pwrite(file, compiler_item_data(spirv), spirv->size, 0) == (ssize_t)spirv->size;
 }
 
 static bool run_translator(struct request *request, const int streams[STREAMS])

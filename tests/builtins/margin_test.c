@@ -4,6 +4,7 @@
  * (2.5 for division, and 2^-21 for the logarithm), upward in one run and downward in the other.
  */
 #include "compiler/builtins/link.h"
+#include "compiler_protocol.h"
 #include "tests/builtins/accuracy.h"
 #include "tests/builtins/numbers.h"
 

@@ -7,8 +7,6 @@
  */
 #include "ulib/core/compiler.h"
 
-#include <glob.h>
-
 #include "host/disk_cache.h"
 #include "host/helper_process.h"
 #include "ulib/core/debug.h"
@@ -46,14 +44,10 @@ static void locate_compiler(void)
     compiler.path = helper_sibling_path(COMPILER_PROGRAM);
     if (compiler.path)
         disk_cache_key_add_file(&compiler.identity, compiler.path);
-    char *pattern = helper_sibling_path("*.bin");
-    glob_t libraries;
-    if (pattern && glob(pattern, 0, NULL, &libraries) == 0) {
-        for (size_t i = 0; i < libraries.gl_pathc; i++)
-            disk_cache_key_add_file(&compiler.identity, libraries.gl_pathv[i]);
-        globfree(&libraries);
-    }
-    free(pattern);
+    char *library = helper_sibling_path(BUILTINS_FILE);
+    if (library)
+        disk_cache_key_add_file(&compiler.identity, library);
+    free(library);
 }
 
 unsigned compiler_build_number(void)
@@ -192,7 +186,8 @@ static cl_int explain(int error, struct compilation *result)
 {
     int length;
     if (error == -EPIPE)
-        length = asprintf(&result->log, "error: the compiler crashed or was killed\n");
+        length = asprintf(&result->log, "error: the compiler crashed, was killed or could not "
+                                        "start; CRULLER_DEBUG=compiler shows what it says\n");
     else if (error == -EPROTO)
         length = asprintf(&result->log, "error: the compiler's answer is malformed\n");
     else

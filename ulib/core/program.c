@@ -34,7 +34,7 @@ void program_release(cl_program program)
         return;
     drop_binary(program->executable, program->binary);
     free(program->input);
-    free(program->constants);
+    free(program->specialized);
     free(program->options);
     free(program->log);
     context_release(program->context);
@@ -46,10 +46,9 @@ static void add_own_input(struct compiler_message *request, cl_program program)
     if (program->origin == PROGRAM_FROM_SOURCE) {
         compiler_message_add(request, COMPILER_SOURCE, program->input, program->input_size);
     } else if (program->origin == PROGRAM_FROM_SPIRV) {
-        compiler_message_add(request, COMPILER_SPIRV, program->input, program->input_size);
-        for (size_t i = 0; i < program->constant_count; i++)
-            compiler_message_add(request, COMPILER_SPECIALIZATION, &program->constants[i],
-                                 sizeof *program->constants);
+        compiler_message_add(request, COMPILER_SPIRV,
+                             program->specialized ? (char *)program->specialized : program->input,
+                             program->input_size);
     } else if (program->binary) {
         compiler_message_add(request, COMPILER_BINARY, program->binary, program->binary->size);
     }
@@ -166,19 +165,15 @@ cl_int program_build(cl_program program, const struct build *build)
     return error;
 }
 
-static cl_int store_constant(cl_program program, struct compiler_specialization constant)
+static cl_int store_constant(cl_program program, cl_uint id, uint64_t value)
 {
-    size_t index = 0;
-    while (index < program->constant_count && program->constants[index].id != constant.id)
-        index++;
-    if (index == program->constant_count) {
-        void *grown = reallocarray(program->constants, index + 1, sizeof constant);
-        if (!grown)
+    if (!program->specialized) {
+        program->specialized = malloc(program->input_size);
+        if (!program->specialized)
             return OUT_OF_MEMORY();
-        program->constants = grown;
-        program->constant_count++;
+        memcpy(program->specialized, program->input, program->input_size);
     }
-    program->constants[index] = constant;
+    spirv_specialize(program->specialized, program->input_size / sizeof(uint32_t), id, value);
     return CL_SUCCESS;
 }
 
@@ -190,13 +185,13 @@ cl_int program_specialize(cl_program program, cl_uint id, size_t size, const voi
         return FAIL(CL_INVALID_SPEC_ID, "spec_id %u is not a constant of program", id);
     if (size != expected || !value)
         return FAIL(CL_INVALID_VALUE, "spec_value is null, or spec_size is not %zu", expected);
-    struct compiler_specialization constant = {.id = id, .size = (uint32_t)size};
-    memcpy(&constant.value, value, size);
+    uint64_t bits = 0;
+    memcpy(&bits, value, size);
 
     program_lock(program);
     cl_int error = program->status == CL_BUILD_IN_PROGRESS
                        ? FAIL(CL_INVALID_OPERATION, "program is being built")
-                       : store_constant(program, constant);
+                       : store_constant(program, id, bits);
     program_unlock(program);
     return error;
 }

@@ -18,8 +18,7 @@ struct _cl_program {
     size_t input_size;
 
     /* program_lock guards what follows, and is not held during a build. */
-    struct compiler_specialization *constants;
-    size_t constant_count;
+    uint32_t *specialized; /* a copy of the SPIR-V, once a constant has been set */
     cl_build_status status;
     char *options, *log;
     struct program_header *binary; /* the executable's, if there is one */

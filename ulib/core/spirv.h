@@ -1,4 +1,4 @@
-/* The little that the API must know of a SPIR-V module before the compiler sees it. */
+/* The little that the API reads and changes in a SPIR-V module before the compiler sees it. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,3 +10,5 @@ bool spirv_is_well_formed(const uint32_t *words, size_t count);
 
 /* The size in bytes of a well-formed module's specialization constant, or 0 if it has none such. */
 size_t spirv_constant_size(const uint32_t *words, size_t count, uint32_t id);
+/* Rewrites such a constant's default, since llvm-spirv's option for that cannot set doubles. */
+void spirv_specialize(uint32_t *words, size_t count, uint32_t id, uint64_t value);

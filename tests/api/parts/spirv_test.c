@@ -1,8 +1,9 @@
-/* What the API reads of a SPIR-V module. */
+/* What the API reads and changes in a SPIR-V module. */
 #include "ulib/core/spirv.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -29,6 +30,18 @@ static void sizes_of_specialization_constants(void **state)
     assert_int_equal(spirv_constant_size(module, WORDS, 9), 0);
 }
 
+static void specializing_changes_only_the_defaults(void **state)
+{
+    uint32_t changed[WORDS], expected[WORDS];
+    memcpy(changed, module, sizeof module);
+    memcpy(expected, module, sizeof module);
+    spirv_specialize(changed, WORDS, 7, 0x1234);
+    spirv_specialize(changed, WORDS, 8, 1);
+    expected[WORDS - 4] = 0x1234;
+    expected[WORDS - 3] = OP(48, 3);
+    assert_memory_equal(changed, expected, sizeof module);
+}
+
 static void a_module_cut_inside_an_instruction_is_refused(void **state)
 {
     assert_true(spirv_is_well_formed(module, WORDS));
@@ -41,6 +54,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_of_specialization_constants),
+        cmocka_unit_test(specializing_changes_only_the_defaults),
         cmocka_unit_test(a_module_cut_inside_an_instruction_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
