@@ -105,9 +105,36 @@ static void allocations_are_aligned_described_and_bounded(void **state)
     }
 }
 
+/* Each is large enough for a block of its own, which a batch has to list. */
+static void arguments_at_the_start_and_the_end_of_allocations(void **state)
+{
+    enum {
+        WORDS = 50000
+    };
+    cl_kernel kernel = build_kernel(
+        SOURCE(kernel void k(global int *start, global int *end) { *start = 3, end[-1] = 4; }),
+        NULL);
+    cl_int *first = clSVMAlloc(opencl.context, 0, 4 * WORDS, 0);
+    cl_int *second = clSVMAlloc(opencl.context, 0, 4 * WORDS, 0);
+    for (int past_the_end = 0; past_the_end < 2; past_the_end++) {
+        cl_int *end = second + WORDS - 1 + past_the_end, results[2];
+        assert_cl(clSetKernelArgSVMPointer(kernel, 0, first + past_the_end) ||
+                  clSetKernelArgSVMPointer(kernel, 1, end) ||
+                  clEnqueueTask(opencl.queue, kernel, NO_EVENTS) ||
+                  clEnqueueSVMMemcpy(opencl.queue, CL_TRUE, results, first + past_the_end, 4,
+                                     NO_EVENTS) ||
+                  clEnqueueSVMMemcpy(opencl.queue, CL_TRUE, results + 1, end - 1, 4, NO_EVENTS));
+        assert_int_equal(results[0] * 10 + results[1], 34);
+    }
+    clSVMFree(opencl.context, first);
+    clSVMFree(opencl.context, second);
+    assert_cl(clReleaseKernel(kernel));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(arguments_at_the_start_and_the_end_of_allocations),
         cmocka_unit_test(a_kernel_walks_a_list_across_allocations),
         cmocka_unit_test(an_interior_pointer_reaches_both_ways),
         cmocka_unit_test(a_buffer_over_shared_memory_is_that_memory),

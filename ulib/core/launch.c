@@ -11,6 +11,7 @@
 #include "ulib/core/profile.h"
 #include "ulib/core/scheduler.h"
 #include "ulib/core/specializer.h"
+#include "ulib/core/svm.h"
 #include "ulib/core/variant.h"
 #include "ulib/gpu/dispatch.h"
 
@@ -23,7 +24,8 @@ struct launch {
     struct block **blocks;
     char *payload;
     cl_mem *held;
-    uint32_t held_count;
+    const void **shared; /* the arguments that point into shared allocations */
+    uint32_t held_count, shared_count;
     /* The arrays that these members point to follow, the most aligned first. */
 };
 
@@ -58,7 +60,8 @@ static void capture_arguments(struct launch *launch, cl_kernel kernel)
     struct dispatch *dispatch = &launch->dispatch;
 
     launch->held = (cl_mem *)(launch + 1);
-    struct block **blocks = (struct block **)(launch->held + kernel->argument_count);
+    launch->shared = (const void **)(launch->held + kernel->argument_count);
+    struct block **blocks = (struct block **)(launch->shared + kernel->argument_count);
     struct surface_state *states = (struct surface_state *)(blocks + kernel->argument_count + 2);
     uint32_t *sampler_bits = (uint32_t *)(states + surface_count);
     dispatch->payload = launch->payload = (char *)(sampler_bits + sampler_count);
@@ -68,7 +71,8 @@ static void capture_arguments(struct launch *launch, cl_kernel kernel)
 
     for (uint32_t i = 0; i < kernel->argument_count; i++) {
         cl_mem memory = kernel->arguments[i].memory;
-        dispatch->uses_shared |= kernel->arguments[i].pointer || (memory && memory->is_shared);
+        if (memory ? memory->is_shared : kernel->arguments[i].pointer != NULL)
+            launch->shared[launch->shared_count++] = (void *)(uintptr_t)kernel_address(kernel, i);
         dispatch->bypasses_l3 |= memory ? memory->shares_lines : reach_of(kernel, i).shares_lines;
         if (!memory)
             continue;
@@ -90,7 +94,7 @@ static void capture_arguments(struct launch *launch, cl_kernel kernel)
 
 static size_t launch_size(cl_kernel kernel, const struct program_kernel *compiled)
 {
-    return sizeof(struct launch) + (2 * (size_t)kernel->argument_count + 2) * sizeof(void *) +
+    return sizeof(struct launch) + (3 * (size_t)kernel->argument_count + 2) * sizeof(void *) +
            PROGRAM_COUNT(compiled->surfaces, struct program_surface) *
                sizeof(struct surface_state) +
            PROGRAM_COUNT(compiled->samplers, struct program_sampler) * sizeof(uint32_t) +
@@ -131,6 +135,17 @@ static int provide_printf_buffer(struct launch *launch, struct heap *heap)
     return 0;
 }
 
+/* A launch does not hold its shared allocations, so only now is it sure which of them exist. */
+static void list_shared_blocks(struct launch *launch, cl_context context)
+{
+    struct dispatch *dispatch = &launch->dispatch;
+    for (uint32_t i = 0; i < launch->shared_count; i++) {
+        struct block *block = svm_block(context, launch->shared[i]);
+        launch->blocks[dispatch->block_count++] = block;
+        dispatch->uses_shared |= !block; /* it may point just past the end of one */
+    }
+}
+
 static int encode(void *command, struct lane *lane)
 {
     struct launch *launch = command;
@@ -138,6 +153,7 @@ static int encode(void *command, struct lane *lane)
     unsigned uneven = 0;
     for (int axis = 0; axis < 3; axis++)
         uneven |= (range->global[axis] % range->local[axis] != 0) << axis;
+    list_shared_blocks(launch, lane->context);
     int error = 0;
     if (launch->routine->kernel->flags & PROGRAM_KERNEL_PRINTF)
         error = provide_printf_buffer(launch, lane->stream.heap);

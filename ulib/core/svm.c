@@ -99,6 +99,12 @@ bool svm_find(cl_context context, const void *pointer, struct svm_allocation *fo
     return svm_find_range(context, pointer, 1, found);
 }
 
+struct block *svm_block(cl_context context, const void *pointer)
+{
+    const struct svm_allocation *allocation = find(context, pointer);
+    return allocation ? allocation->memory.block : NULL;
+}
+
 bool svm_shares_lines(const struct svm_allocation *allocation, const char *start, const char *end)
 {
     return allocation->fine_grained || (uintptr_t)start % SURFACE_L3_LINE ||

@@ -26,5 +26,8 @@ bool svm_find(cl_context context, const void *pointer, struct svm_allocation *fo
 bool svm_find_range(cl_context context, const void *pointer, size_t size,
                     struct svm_allocation *found);
 
+/* Under the context's lock. The block of the allocation that holds this byte, or null. */
+struct block *svm_block(cl_context context, const void *pointer);
+
 /* Whether the CPU may be writing to a cache line while a kernel writes these bytes of it. */
 bool svm_shares_lines(const struct svm_allocation *allocation, const char *start, const char *end);

@@ -8,7 +8,7 @@
 #define LARGEST_SLOT (HEAP_ALIGNMENT << (HEAP_SLOT_CLASSES - 1))
 #define FULL_SLOT_BLOCK (128u << 10)
 #define FULL_SLOT_COUNT 16
-#define MOST_SPARE_BLOCKS 16
+#define MOST_SPARE_BLOCKS 256
 #define MOST_SPARE_BYTES (256ull << 20)
 
 static void list_add(struct block **list, struct block *block)
