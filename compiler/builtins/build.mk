@@ -1,8 +1,7 @@
 # The built-in library: $(BUILTINS_OBJECTS) link it into programs, and builtins.bin stores it.
 
-PACKAGES.all += clang-$(LLVM_VERSION) llvm-$(LLVM_VERSION)-dev libclc-$(LLVM_VERSION)
+PACKAGES.all += clang-$(LLVM_VERSION) llvm-$(LLVM_VERSION)-dev
 
-LIBCLC ?= /usr/lib/clc/nvptx64--.bc
 LLVM_TOOLS = $(shell $(LLVM_CONFIG) --bindir)
 
 BUILTINS_OBJ := $(OBJ)/compiler/builtins
@@ -32,24 +31,10 @@ $(BUILTINS_OBJ)/%.32.bc: compiler/builtins/%.cl
 $(BUILTINS_OBJ)/%.64.bc: compiler/builtins/%.cl
 	$(call compile-library,-DREAL_BITS=64)
 
-# The scalar functions taken from libclc. They are weak, so a definition of ours replaces one.
-LIBCLC_FUNCTIONS := lgamma(_r)?
-
-# libclc has no SPIR build, but this one is free of target intrinsics. Retargeting it takes SPIR's
-# calling convention and constant address space; the link supplies the triple and the data layout.
-# It also relies on conversions to int saturating, as table indices.
-$(BUILTINS_OBJ)/libclc.ll: $(LIBCLC) compiler/builtins/build.mk
-	$(call say,LIBCLC)
-	$(LLVM_TOOLS)/llvm-extract -S -o $@ --rglob='_TBL' --rfunc='^_Z[0-9]+($(LIBCLC_FUNCTIONS))[fd]+P?[di]?$$' $<
-	sed -i -E -e '/^(target |!llvm\.)/d; s/addrspace\(4\)/addrspace(2)/g; s/, !(tbaa|fpmath) ![0-9]+//g' \
-	    -e 's/^define (linkonce_odr |weak_odr )?(dso_local )?/define weak_odr spir_func /' \
-	    -e 's/fptosi (float|double) (%[0-9]+) to (i32|i64)/call \3 @llvm.fptosi.sat(\1 \2)/' \
-	    -e '/^attributes/s/ "[^ ]*"//g; s/(#[0-9]+ = \{) \}/\1 nounwind }/; s/ (convergent|nobuiltin)\b//g' $@
-
 # Named metadata is dropped because it would be copied into every entry, and then every program.
-$(BUILTINS_OBJ)/library.ll: $(LIBRARY_MODULES) $(BUILTINS_OBJ)/libclc.ll
+$(BUILTINS_OBJ)/library.ll: $(LIBRARY_MODULES)
 	$(call say,OPT)
-	$(LLVM_TOOLS)/llvm-link --suppress-warnings -o $(@:.ll=.bc) $^
+	$(LLVM_TOOLS)/llvm-link -o $(@:.ll=.bc) $^
 	$(LLVM_TOOLS)/opt -S -mtriple=unknown -passes='default<O2>' --disable-loop-unrolling --vectorize-loops=false \
 	    --vectorize-slp=false -o $@ $(@:.ll=.bc)
 	sed -i -E '/^!(llvm|opencl)\./d; /^attributes/s/ "[^ ]*"//g' $@

@@ -256,6 +256,8 @@ static LLVMValueRef lower_operation(struct operations *pass, LLVMValueRef instru
         return LLVMTypeOf(instruction) == pass->ir->i64 ? divide_wide(pass, instruction, opcode)
                                                         : NULL;
     case LLVMFDiv:
+        if (is_double && LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReciprocal)
+            return call_routine(pass, "__soft_fdiv64_relaxed", instruction, 2);
         if (is_double)
             return call_routine(pass, "__soft_fdiv64", instruction, 2);
         return wants_exact(pass, instruction)

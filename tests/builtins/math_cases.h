@@ -1,7 +1,8 @@
 /*
  * X(name, expression, reference, half, float, double): a math built-in, its value in long double,
- * and the specification's limit in ulp for each type. Both sides may use the arguments x, y and n,
- * and the temporaries t and e; the reference also has `bits`, the size of the type under test.
+ * and the specification's limit in ulp for each type (it has none for lgamma). Both sides may use
+ * the arguments x, y and n, and the temporaries t and e; the reference also has `bits`, the size of
+ * the type under test.
  */
 #pragma once
 
@@ -41,6 +42,8 @@
     X(frexp_exponent, (x = frexp(x, &e), e), isfinite(x) && x ? logbl(x) + 1 : 0, 0, 0, 0)         \
     X(hypot, hypot(x, y), hypotl(x, y), 2, 4, 4)                                                   \
     X(ldexp, ldexp(x, n), ldexpl(x, n), 0, 0, 0)                                                   \
+    X(lgamma, lgamma(fabs(x)), lgammal(fabsl(x)), 2, 4, 4)                                         \
+    X(ilogb, x != 0 && isfinite(x) ? ilogb(x) : 0, x != 0 && isfinite(x) ? ilogbl(x) : 0, 0, 0, 0) \
     X(log, log(x), logl(x), 2, 3, 3)                                                               \
     X(log2, log2(x), log2l(x), 2, 3, 3)                                                            \
     X(log10, log10(x), log10l(x), 2, 3, 3)                                                         \

@@ -33,6 +33,8 @@ static void second_results_reach_every_address_space(void **state)
         int sign;
         CHECK(fabs(lgamma_r(zero - 0.5f, &sign) - 1.2655121f) < 1e-5f);
         CHECK(sign == -1);
+        CHECK(fabs(lgamma_r(zero - 7.25, &sign) + 7.541883443475751) < 1e-14 && sign == 1);
+        CHECK(lgamma_r(zero - 3.0f, &sign) == INFINITY && sign == 0);
     });
 }
 
@@ -129,6 +131,8 @@ static void exact_division_and_roots_settle_near_ties(void **state)
     CHECKS(1, "-cl-fp32-correctly-rounded-divide-sqrt", {
         CHECK(1 / (zero + 0x1.fffffep0f) == 0x1.000002p-1f);
         CHECK(sqrt(zero + 0x1.fffffep1f) == 0x1.fffffep0f);
+        CHECK((zero + 0x1.8p-100f) / 0x1.fffffep48f == 0x1p-148f);
+        CHECK(sqrt(zero + 0x1p-149f) == 0x1.6a09e6p-75f);
         CHECK(1 / (zero + 0x1.fffffffffffffp0) == 0x1.0000000000001p-1);
         CHECK(sqrt(zero + 0x1.fffffffffffffp1) == 0x1.fffffffffffffp0);
         CHECK((zero + 0x1.4p-1000) / 0x1.fffffffffffffp72 == 0x3p-1074);
@@ -144,6 +148,17 @@ static void relaxed_math_keeps_its_own_limits(void **state)
         CHECK(fabs(pow(-4 * x, 6 * x) + 8) < 8 * 0x1p-10f);
         CHECK(fabs(log(x) + M_LN2_F) < 0x1p-21f);
         CHECK(fabs(sin((double)x) - 0.479425538604203) < 1e-15);
+        float4 simple = (float4)(sinpi(x / 2), cospi(x / 2), tanpi(x / 2), expm1(x));
+        CHECK(fabs(simple - (float4)(M_SQRT1_2_F, M_SQRT1_2_F, 1, 0.64872127f)) < 0x1p-11f);
+        float4 logs = (float4)(log1p(x), asinh(-x), acosh(3 * x), atanh(-x));
+        CHECK(fabs(logs - (float4)(0.40546511f, -0.48121183f, 0.96242365f, -0.54930614f)) < 1e-6f);
+        float4 powers =
+            (float4)(pown(-x, zero + 3), pown(-x, zero - 2), rootn(-64 * x, 5), cbrt(-54 * x));
+        CHECK(fabs(powers - (float4)(-0.125f, 4, -2, -3)) < 1e-5f);
+        double2 wide = (double2)(3, 0x3p-800) + zero;
+        CHECK(fabs(sqrt(wide) * (double2)(1, 0x1p400) - 1.7320508075688772) < 0x1p-51);
+        CHECK(fabs(wide / (wide + wide.x * (double2)(2, 0)) - (double2)(1.0 / 3, 1)) < 0x1p-52);
+        CHECK(x / wide.y == 0x1p799 / 3 && x / (double)zero == INFINITY);
     });
 }
 

@@ -9,7 +9,7 @@ WITNESS := $(BUILD)/tests/witness
 RUSTICL_ROOT := $(abspath $(WITNESS)/rusticl)
 RUSTICL := $(RUSTICL_ROOT)/usr/lib/x86_64-linux-gnu/libRusticlOpenCL.so.1
 
-# Unpacked, not installed: its libclc conflicts with the one that we build with.
+# Unpacked, not installed: its libclc conflicts with those of other LLVM versions.
 $(RUSTICL):
 	$(call say,UNPACK)
 	cd $(RUSTICL_ROOT) && apt-get download -qq -o APT::Sandbox::User=root mesa-opencl-icd libclc-15 && \

@@ -1,6 +1,6 @@
 /*
- * Rusticl opens its libclc by a fixed path, but that package conflicts with the libclc that we
- * build with, so it is unpacked aside. Preloaded, this leads Rusticl to the copy under LIBCLC_ROOT.
+ * Rusticl opens its libclc by a fixed path, but that package conflicts with those of other LLVM
+ * versions, so it is unpacked aside. Preloaded, this leads Rusticl to the copy under LIBCLC_ROOT.
  */
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>

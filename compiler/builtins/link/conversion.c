@@ -174,6 +174,12 @@ static LLVMValueRef floating_to_floating(struct emitter *emitter,
         conversion->mode == ROUND_TO_EVEN)
         return nearest;
     LLVMValueRef back = LLVMBuildFPExt(builder, nearest, LLVMTypeOf(value), "");
+    if (conversion->mode == ROUND_TO_ZERO) {
+        back = emit_intrinsic(emitter, "llvm.fabs", VALUES(back));
+        value = emit_intrinsic(emitter, "llvm.fabs", VALUES(value));
+        LLVMValueRef grew = LLVMBuildFCmp(builder, LLVMRealOGT, back, value, "");
+        return round_directed(emitter, ROUND_TO_ZERO, nearest, grew, grew);
+    }
     LLVMValueRef is_above = LLVMBuildFCmp(builder, LLVMRealOGT, back, value, "");
     LLVMValueRef is_below = LLVMBuildFCmp(builder, LLVMRealOLT, back, value, "");
     return round_directed(emitter, conversion->mode, nearest, is_above, is_below);

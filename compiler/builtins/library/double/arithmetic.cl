@@ -1,4 +1,4 @@
-/* The IEEE operations on doubles that Gen9 has no instruction for, all correctly rounded. */
+/* The IEEE operations on doubles that Gen9 has no instruction for, correctly rounded. */
 #define REAL_BITS 64
 #include "../real/real.h"
 
@@ -73,6 +73,15 @@ HELPER double __soft_fdiv64(double x, double y)
     return quotient;
 }
 
+/* For relaxed math: within 2 ulp. */
+HELPER double __soft_fdiv64_relaxed(double x, double y)
+{
+    double quotient = x * reciprocal(y);
+    if (rarely(!has_magnitude(y, 0x1p-126, 0x1p126)))
+        quotient = __soft_fdiv64(x, y);
+    return quotient;
+}
+
 /*
  * Brings x into float's range and returns what then scales its root (`sign` 1) or the root's
  * inverse (-1). A special x becomes 1, and its scale is the answer.
@@ -127,20 +136,19 @@ BUILTIN double sqrt(double x)
     return __builtin_elementwise_sqrt(x);
 }
 
+/* For relaxed math: within 2 ulp. */
+BUILTIN double native_sqrt(double x)
+{
+    double seed = __gen_rsqrt((float)x), root = x * seed, error = fma(-root, seed, 1.0);
+    root = fma(fma(error, 0.375, 0.5) * error, root, root);
+    if (rarely(!is_within(x, 0x1p-126, 0x1p126)))
+        root = __soft_sqrt64(x);
+    return root;
+}
+
 BUILTIN double rsqrt(double x)
 {
     return square_root(x, -1);
-}
-
-/* A double has more than twice a float's digits, so rounding twice does no harm. */
-HELPER float __soft_fdiv32_exact(float x, float y)
-{
-    return __soft_fdiv64(x, y);
-}
-
-BUILTIN float __exact_sqrt(float x)
-{
-    return __soft_sqrt64(x);
 }
 
 /* An inexact result gets its last bit set, after which it rounds to half as x itself would. */

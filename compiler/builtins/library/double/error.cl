@@ -1,5 +1,5 @@
 /* Double erf and erfc. The method for erfc is that of float/exponential.cl. */
-#include "../library.h"
+#include "power_of_two.h"
 
 /* erfc(a) exp(a^2) / t is smooth in t = 1 / (1 + a / 4). */
 INTERNAL double tail(double x)
@@ -23,18 +23,19 @@ BUILTIN double erfc(double x)
     return x < 0 ? 2 - result : result;
 }
 
-/* The polynomial is -log(erfc(a)) / a, fitted for the error that shows in the result. */
+/* The polynomial is -log2(erfc(a)) / a, fitted for the error that shows in the result. */
 BUILTIN double erf(double x)
 {
     double a = fabs(x);
     double p =
-        POLYNOMIAL3(a, -0x1.ae3a6f83595ebp-34, 0x1.4abaa861f564bp-38, -0x1.d50045863341dp-44);
-    p = POLYNOMIAL10(a, -0x1.e497cefc4d799p-16, 0x1.28543289ef68ep-19, 0x1.1810e18847de5p-18,
-                     -0x1.882afa285b347p-19, 0x1.390f7a3ba6a4fp-20, -0x1.629f0de70486cp-22,
-                     0x1.2b09ceece2450p-24, -0x1.77e8421e7c8c2p-27, 0x1.57316e1ec378ep-30, p);
-    p = POLYNOMIAL10(a, 0x1.20dd750429b6cp0, 0x1.45f306dc9cbe5p-1, 0x1.a4f4e2a14fc5cp-4,
-                     -0x1.396685707ab26p-6, -0x1.b6b7608379b19p-13, 0x1.bca73d4605ce3p-10,
-                     -0x1.356c976d0cecep-11, 0x1.b53eed9a91928p-16, 0x1.0c99e0aebb249p-14, p);
-    double negated = expm1(-a * p);
-    return copysign(a > 5.9 ? 1 : negated, x);
+        POLYNOMIAL3(a, -0x1.359a6a897f1b2p-33, 0x1.db6432a8f4128p-38, -0x1.5077f8b098dbcp-43);
+    p = POLYNOMIAL10(a, -0x1.5d89c3d79a06dp-15, 0x1.ab3d18e30e619p-19, 0x1.941ed23e860e2p-18,
+                     -0x1.1ae85f66ab192p-18, 0x1.c3a2c1664dbb2p-20, -0x1.ff834d2afe97ep-22,
+                     0x1.af3a001ef10d1p-24, -0x1.0eed0732477b0p-26, 0x1.ee63699c431c7p-30, p);
+    p = POLYNOMIAL10(a, 0x1.a0be83d8d032bp0, 0x1.d63ed74995dc0p-1, 0x1.2fa7eecae0b5fp-3,
+                     -0x1.c4242cd429513p-6, -0x1.3c778b314d56ep-12, 0x1.40bfe38b8683fp-9,
+                     -0x1.be67b33ff1d14p-11, 0x1.3b6b22591d77fp-15, 0x1.837fed50c9eafp-14, p);
+    struct power tail = raise_two(-a * p);
+    double scale = power_of_two(tail.exponent), result = fma(-scale, tail.excess, 1 - scale);
+    return copysign(a > 5.9 ? 1 : result, x);
 }

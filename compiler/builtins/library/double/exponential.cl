@@ -1,23 +1,13 @@
 /* Double exponentials and logarithms by polynomials alone, which cost Gen9 less than tables do. */
-#define REAL_BITS 64
-#include "../real/real.h"
+#include "power_of_two.h"
 
-/* Adding this rounds to an integer and leaves that in the sum's low word. */
-#define ROUNDER 0x1.8p52
 #define LN2_LOW 0x1.abc9e3b39803fp-56
-
-/* A power as 2^exponent (1 + excess). */
-struct power {
-    int exponent;
-    double excess;
-};
 
 /* base^x, given log2(base), its inverse in two parts, and ln(base). */
 INTERNAL struct power raise(double x, double octaves, double step, double step_low, double scale)
 {
     double rounded = fma(x, octaves, ROUNDER), n = rounded - ROUNDER;
-    double r = fma(-n, step, x);
-    r = (step_low == 0 ? r : fma(-n, step_low, r)) * scale;
+    double r = fma(-n, step_low, fma(-n, step, x)) * scale;
     double p = POLYNOMIAL10(r, 0x1.0000000000001p-1, 0x1.5555555555556p-3, 0x1.5555555553d56p-5,
                             0x1.11111111109afp-7, 0x1.6c16c17890eb4p-10, 0x1.a01a01a7c73cp-13,
                             0x1.a019b8f9792eep-16, 0x1.71de0da24602dp-19, 0x1.28919ccaf9211p-22,
@@ -56,7 +46,7 @@ BUILTIN double exp(double x)
 
 BUILTIN double exp2(double x)
 {
-    return assemble(raise(x, 1, 1, 0, M_LN2), x, 1020);
+    return assemble(raise_two(x), x, 1020);
 }
 
 BUILTIN double exp10(double x)
@@ -216,7 +206,7 @@ BUILTIN double __finite_power(double x, double y, double y_low)
 
     double t = y * (high + low), rest = fma(y, low, fma(y, high, -t));
     rest = y_low == 0 ? rest : fma(y_low, high + low, rest);
-    struct power power = raise(t, 1, 1, 0, M_LN2);
+    struct power power = raise_two(t);
     power.excess = fma(fma(power.excess, M_LN2, M_LN2), rest, power.excess);
     return assemble(power, t, 1020);
 }

@@ -1,6 +1,6 @@
 /*
  * The geometric functions, and hypot. A sum of squares is first tried as it is, and again on a
- * rescaled vector only if it left the safe range. Half is computed in float.
+ * rescaled vector only if it left the safe range. Half's squares are summed in float.
  */
 #include "real.h"
 
@@ -24,20 +24,24 @@ typedef VECTOR(wide, 2) wide2;
 typedef VECTOR(wide, 3) wide3;
 typedef VECTOR(wide, 4) wide4;
 
-INTERNAL wide sum_products(wide2 a, wide2 b)
-{
-    return fma(a.y, b.y, a.x * b.x);
-}
+#define SUM_PRODUCTS(type)                                \
+    INTERNAL type sum_products(type##2 a, type##2 b)      \
+    {                                                     \
+        return fma(a.y, b.y, a.x * b.x);                  \
+    }                                                     \
+    INTERNAL type sum_products(type##3 a, type##3 b)      \
+    {                                                     \
+        return fma(a.z, b.z, sum_products(a.xy, b.xy));   \
+    }                                                     \
+    INTERNAL type sum_products(type##4 a, type##4 b)      \
+    {                                                     \
+        return fma(a.w, b.w, sum_products(a.xyz, b.xyz)); \
+    }
 
-INTERNAL wide sum_products(wide3 a, wide3 b)
-{
-    return fma(a.z, b.z, sum_products(a.xy, b.xy));
-}
-
-INTERNAL wide sum_products(wide4 a, wide4 b)
-{
-    return fma(a.w, b.w, sum_products(a.xyz, b.xyz));
-}
+SUM_PRODUCTS(wide)
+#if REAL_BITS == 16
+SUM_PRODUCTS(real)
+#endif
 
 INTERNAL bool is_safe(wide sum)
 {
@@ -55,7 +59,7 @@ INTERNAL wide scale_for(wide sum)
 #define GEOMETRY(n)                                              \
     BUILTIN real dot(real##n a, real##n b)                       \
     {                                                            \
-        return sum_products(widen(a, n), widen(b, n));           \
+        return sum_products(a, b);                               \
     }                                                            \
     INTERNAL wide norm(wide##n p)                                \
     {                                                            \
@@ -73,7 +77,7 @@ INTERNAL wide scale_for(wide sum)
     }                                                            \
     BUILTIN real distance(real##n a, real##n b)                  \
     {                                                            \
-        return norm(widen(a, n) - widen(b, n));                  \
+        return length(a - b);                                    \
     }                                                            \
     BUILTIN real##n normalize(real##n vector)                    \
     {                                                            \
@@ -113,15 +117,14 @@ BUILTIN real normalize(real p)
     return p == 0 || isnan(p) ? p : copysign((real)1, p);
 }
 
-BUILTIN real3 cross(real3 left, real3 right)
+BUILTIN real3 cross(real3 a, real3 b)
 {
-    wide3 a = widen(left, 3), b = widen(right, 3);
-    return __builtin_convertvector(fma(a.yzx, b.zxy, -a.zxy * b.yzx), real3);
+    return fma(a.yzx, b.zxy, -a.zxy * b.yzx);
 }
 
-BUILTIN real4 cross(real4 left, real4 right)
+BUILTIN real4 cross(real4 a, real4 b)
 {
-    return (real4)(cross(left.xyz, right.xyz), 0);
+    return (real4)(cross(a.xyz, b.xyz), 0);
 }
 
 BUILTIN real hypot(real x, real y)

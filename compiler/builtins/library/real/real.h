@@ -32,12 +32,17 @@ INTERNAL real power_of_two(int exponent)
     return as_real((real_bits)(exponent + BIAS) << MANTISSA_BITS);
 }
 
+/* The biased exponent. */
+INTERNAL int field_of(real x)
+{
+    return bits_of(x) >> MANTISSA_BITS & (2 * BIAS + 1);
+}
+
 /* frexp for a finite number other than zero. */
 INTERNAL real split(real x, private int *exponent)
 {
     bool is_subnormal = fabs(x) < power_of_two(1 - BIAS);
     x *= is_subnormal ? power_of_two(MANTISSA_BITS) : (real)1;
-    int field = bits_of(x) >> MANTISSA_BITS & (2 * BIAS + 1);
-    *exponent = field - (is_subnormal ? BIAS - 1 + MANTISSA_BITS : BIAS - 1);
+    *exponent = field_of(x) - (is_subnormal ? BIAS - 1 + MANTISSA_BITS : BIAS - 1);
     return as_real((bits_of(x) & ~bits_of((real)INFINITY)) | bits_of((real)0.5));
 }

@@ -14,16 +14,35 @@ BUILTIN real frexp(real x, private int *exponent)
     return has_exponent(x) ? mantissa : x;
 }
 
-BUILTIN int ilogb(real x)
+INTERNAL bool is_normal(real x)
+{
+    return field_of(x) - 1u < 2 * BIAS;
+}
+
+INTERNAL int split_exponent(real x)
 {
     int exponent;
     split(x, &exponent);
-    return has_exponent(x) ? exponent - 1 : x == 0 ? FP_ILOGB0 : isnan(x) ? FP_ILOGBNAN : INT_MAX;
+    return exponent - 1;
+}
+
+BUILTIN int ilogb(real x)
+{
+    int exponent = field_of(x) - BIAS;
+    if (rarely(!is_normal(x)))
+        exponent = has_exponent(x) ? split_exponent(x)
+                   : x == 0        ? FP_ILOGB0
+                   : isnan(x)      ? FP_ILOGBNAN
+                                   : INT_MAX;
+    return exponent;
 }
 
 BUILTIN real logb(real x)
 {
-    return has_exponent(x) ? (real)ilogb(x) : x == 0 ? (real)-INFINITY : fabs(x);
+    real exponent = field_of(x) - BIAS;
+    if (rarely(!is_normal(x)))
+        exponent = has_exponent(x) ? (real)split_exponent(x) : x == 0 ? (real)-INFINITY : fabs(x);
+    return exponent;
 }
 
 /* Half's range is too narrow for the first of the two products to be exact; it goes by float. */
