@@ -1,6 +1,7 @@
 /* Every action gathers one LLVM module from its inputs, then stores it or makes code of it. */
 #include "compiler/actions.h"
 
+#include "compiler/backend/context.h"
 #include "compiler/frontend/source.h"
 #include "compiler/frontend/spirv.h"
 #include "compiler/program/bitcode.h"
@@ -67,12 +68,6 @@ static void store_module(struct request *request, LLVMModuleRef module, enum pro
     LLVMDisposeMemoryBuffer(bitcode);
 }
 
-static bool has_debug_topic(const char *topic)
-{
-    const char *topics = getenv("CRULLER_DEBUG");
-    return topics && strstr(topics, topic);
-}
-
 static bool make_variant(struct request *request, struct kernel_settings *settings)
 {
     const struct program_header *binary =
@@ -108,9 +103,9 @@ static bool perform(struct request *request, struct options *options)
     struct kernel_settings settings = {
         .builtins = request->builtins,
         .low_power = device->low_power,
-        .dump = has_debug_topic("llvm"),
-        .time = has_debug_topic("passes"),
-        .validate = has_debug_topic("validate"),
+        .dump = context_debugs("", "llvm"),
+        .time = context_debugs("", "passes"),
+        .validate = context_debugs("", "validate"),
     };
     if (request->header.action == COMPILER_VARIANT)
         return make_variant(request, &settings);

@@ -42,6 +42,7 @@ static const char *const fixed_arguments[] = {
     "-disable-llvm-passes",
     "-disable-llvm-verifier",
     "-disable-lifetime-markers",
+    "-disable-pragma-debug-crash",
     "-discard-value-names",
     "-relaxed-aliasing",
     "-nostdsysteminc",

@@ -68,7 +68,10 @@ bool check_symbols(const struct ir *ir, FILE *log)
             defined = false;
         }
     }
-    return defined;
+    LLVMValueRef alias = LLVMGetFirstGlobalAlias(ir->module);
+    if (alias)
+        fprintf(log, "error: '%s' is an alias, which is not supported\n", ir_name(alias));
+    return defined && !alias;
 }
 
 /* The function's instructions with all calls inlined, or 0 after an error. */

@@ -88,6 +88,8 @@ ERRORS = {
              "-cl-std=CL2.0", "pipes are not supported"),
     "enqueue": ("kernel void k(global int *a) { enqueue_kernel(get_default_queue(), 0,"
                 "ndrange_1D(1), ^{ *a = 1; }); }", "-cl-std=CL2.0", "enqueue is not supported"),
+    "alias": ('void f() {} void g() __attribute__((alias("f"))); kernel void k() { g(); }', "",
+              "'g' is an alias"),
     "assembly": ('kernel void k() { __asm__ volatile("nop"); }', "", "inline assembly"),
     "width": ("__attribute__((intel_reqd_sub_group_size(4))) kernel void k() {}", "",
               "must be 8, 16 or 32"),
