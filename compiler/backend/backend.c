@@ -78,7 +78,8 @@ static struct machine_function *generate(struct ir_function *function, bool may_
     return machine ? machine : select_and_allocate(function, true, may_spill);
 }
 
-/* Null if private memory does not fit beside the values, or a narrower thread is better. */
+/* Null if private memory does not fit beside the values, or scratch or a narrower thread is better.
+ */
 static struct machine_function *generate_without_scratch(struct context *context,
                                                          LLVMValueRef source, unsigned width)
 {
@@ -87,7 +88,9 @@ static struct machine_function *generate_without_scratch(struct context *context
         context_debugs("no-", "private-registers"))
         return NULL;
     struct ir_function *function = optimize(context, source, width, IMPORT_PRIVATE_IN_REGISTERS);
-    return ir_choose_width(function) >= width ? generate(function, false) : NULL;
+    return ir_choose_width(function) >= width && !ir_keeps_tallies(function)
+               ? generate(function, false)
+               : NULL;
 }
 
 /* Keeping private memory in registers is worth going down to SIMD16, but no further. */
@@ -105,7 +108,7 @@ static struct machine_function *generate_widest(struct context *context, LLVMVal
         optimize(context, source, required ? required : 16, IMPORT_PRIVATE_IN_SCRATCH);
     for (unsigned width = ir_choose_width(function); !machine; width /= 2) {
         bool is_last = required || width == 8;
-        if (!is_last && (uint64_t)options->private_bytes * width + MACHINE_SPILL_REACH >
+        if (!is_last && (uint64_t)options->private_bytes * width + BACKEND_SPILL_REACH >
                             BACKEND_MAX_SCRATCH_BYTES)
             continue;
         if (!required && width == 8)
@@ -135,7 +138,7 @@ static void compile(struct context *context, LLVMValueRef source)
         context_fail(context,
                      "%u bytes of private memory per work-item is more than the %u possible",
                      options->private_bytes,
-                     (BACKEND_MAX_SCRATCH_BYTES - MACHINE_SPILL_REACH) / result->simd_width);
+                     (BACKEND_MAX_SCRATCH_BYTES - BACKEND_SPILL_REACH) / result->simd_width);
     machine_encode(machine, result);
 }
 

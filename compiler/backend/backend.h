@@ -10,11 +10,14 @@
 #define BACKEND_MAX_PAYLOAD_BYTES 3072
 #define BACKEND_MAX_WORK_GROUP_SIZE 256
 #define BACKEND_MAX_SCRATCH_BYTES (2u << 20) /* per hardware thread */
+#define BACKEND_SPILL_REACH (128u << 10)     /* of a scratch block message */
+#define BACKEND_MAX_PRIVATE_BYTES ((BACKEND_MAX_SCRATCH_BYTES - BACKEND_SPILL_REACH) / 8)
 
 struct backend_options {
     bool low_power;         /* Gen9LP: no dword multiply, stricter 64-bit regions */
     bool flush_denormals;   /* -cl-denorms-are-zero: single precision may flush */
     bool rewrites_images;   /* an image that is read may also be written */
+    bool uses_sub_groups;   /* the program does, and not only the built-ins */
     bool validate;          /* check the IR after each pass; CRULLER_DEBUG=validate does too */
     bool want_origins;      /* fill backend_result.origins */
     unsigned simd_width;    /* 8, 16 or 32 to require one; 0 lets the back end choose */

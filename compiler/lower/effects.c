@@ -65,7 +65,9 @@ static void declare(struct kernel *kernel, LLVMValueRef function)
 
 void lower_effects(struct kernel *kernel)
 {
-    FOR_EACH_FUNCTION (function, kernel->ir.module)
+    FOR_EACH_FUNCTION (function, kernel->ir.module) {
+        kernel->names_sub_groups |= strstr(ir_name(function), "sub_group") != NULL;
         if (LLVMIsDeclaration(function) && !LLVMGetIntrinsicID(function))
             declare(kernel, function);
+    }
 }

@@ -47,7 +47,8 @@ struct kernel {
 
     unsigned group_size[3]; /* required or known, else zeros */
 
-    bool sees_sub_groups;
+    bool sees_sub_groups;  /* its results may depend on their size */
+    bool names_sub_groups; /* it calls their built-ins itself */
 
     struct program_kernel stored; /* but for its spans */
     char *attributes;

@@ -1,12 +1,10 @@
 /* Variables go in order of falling alignment, so that little is lost to padding. */
 #include "compiler/lower/layout.h"
 
+#include "compiler/backend/backend.h"
 #include "compiler/llvm/types.h"
 #include "compiler/llvm/values.h"
 #include "compiler/lower/data.h"
-
-#define NARROWEST_SIMD_WIDTH 8
-#define MAX_PRIVATE_SIZE (PROGRAM_MAX_SCRATCH_SIZE / NARROWEST_SIMD_WIDTH)
 
 static LLVMTypeRef type_of(LLVMValueRef variable)
 {
@@ -68,9 +66,9 @@ struct layout layout_kernel(struct kernel *kernel)
         if (LLVMIsAAllocaInst(instruction))
             value_list_add(&variables, instruction);
     size = place(kernel, &layout, &variables);
-    if (size > MAX_PRIVATE_SIZE)
+    if (size > BACKEND_MAX_PRIVATE_BYTES)
         kernel_fail(kernel, "it needs %llu bytes of private memory; the limit is %u", size,
-                    MAX_PRIVATE_SIZE);
+                    BACKEND_MAX_PRIVATE_BYTES);
     kernel->stored.private_size = ir_align(size, 4);
     free(variables.at);
     return layout;

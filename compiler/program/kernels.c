@@ -63,6 +63,7 @@ static void generate_code(struct kernel *kernel)
         .low_power = kernel->settings->low_power,
         .flush_denormals = stored->flags & PROGRAM_KERNEL_FLUSH_DENORMALS,
         .rewrites_images = has_read_write_image(kernel),
+        .uses_sub_groups = kernel->names_sub_groups,
         .validate = kernel->settings->validate,
         .want_origins = kernel->settings->flags & BUILD_LINE_TABLES,
         .simd_width = required_width(kernel),

@@ -41,6 +41,7 @@ static LLVMValueRef parse(const char *body)
     assert_true(asprintf(&text,
                          "declare i32 @__gen_local_id(i32)\n"
                          "declare i32 @__gen_payload(i32)\n"
+                         "declare float @__gen_sqrt(float)\n"
                          "define void @k() {\n"
                          "entry:\n"
                          "%%id = call i32 @__gen_local_id(i32 0)\n"
@@ -106,6 +107,28 @@ static void small_sums_are_made_in_words(void **state)
                      "    %2:u16 = multiply %0, 3\n"
                      "    %3:s16 = add %2, 0xff38\n"
                      "    %4:u32 = xor $1, %3:s16\n");
+}
+
+static void a_clamp_to_a_narrow_type_is_one_move(void **state)
+{
+    (void)state;
+    assert_optimized("%a = xor i32 %id, %n\n"
+                     "%b = call i32 @llvm.smax.i32(i32 %a, i32 -128)\n"
+                     "%c = call i32 @llvm.smin.i32(i32 %b, i32 127)\n"
+                     "%out = add i32 %c, %n",
+                     "    %3:s8 = move.sat %2:s32\n"
+                     "    %4:u32 = add $1, %3:s8\n");
+}
+
+static void one_over_a_root_is_one_operation(void **state)
+{
+    (void)state;
+    assert_optimized("%a = bitcast i32 %n to float\n"
+                     "%b = call float @__gen_sqrt(float %a)\n"
+                     "%c = fdiv arcp float 1.0, %b\n"
+                     "%out = bitcast float %c to i32",
+                     "    $1:f32 = rsqrt $0\n"
+                     "    store.local");
 }
 
 static void uniform_terms_are_added_once(void **state)
@@ -257,6 +280,18 @@ static void private_memory_stays_in_registers_while_it_fits(void **state)
     }
 }
 
+static void tallies_go_to_scratch(void **state)
+{
+    (void)state;
+    options.private_bytes = 64;
+    assert_true(backend_compile(parse("%place = inttoptr i32 %id to ptr\n"
+                                      "%old = load i32, ptr %place\n"
+                                      "%out = add i32 %old, 1\n"
+                                      "store i32 %out, ptr %place"),
+                                &options, &result));
+    assert_int_equal(result.scratch_bytes, 64 * 32);
+}
+
 static void a_small_work_group_gets_a_narrow_thread(void **state)
 {
     (void)state;
@@ -284,6 +319,8 @@ int main(void)
         TEST(a_rotation_takes_two_instructions),
         TEST(an_unused_high_half_is_not_computed),
         TEST(small_sums_are_made_in_words),
+        TEST(a_clamp_to_a_narrow_type_is_one_move),
+        TEST(one_over_a_root_is_one_operation),
         TEST(uniform_terms_are_added_once),
         TEST(a_counter_is_copied_out_of_a_divergent_loop),
         TEST(an_address_becomes_a_variable_of_its_loop),
@@ -293,6 +330,7 @@ int main(void)
         TEST(the_width_narrows_before_anything_spills),
         TEST(a_required_width_spills),
         TEST(private_memory_stays_in_registers_while_it_fits),
+        TEST(tallies_go_to_scratch),
         TEST(a_small_work_group_gets_a_narrow_thread),
         TEST(what_the_contract_excludes_is_quoted),
     };

@@ -18,12 +18,23 @@ ON_HOST_AND_DEVICE(only_active_lanes_write, {
     for (uint i = 0; i < n + (x & 3); i++) {
         uint place = y >> 4 * i & 15;
         if (place < 9)
-            counts[place] += i + 1;
+            counts[place] = counts[8 - place] + i + 1;
     }
     ulong sum = 0;
     for (uint i = 0; i < 9; i++)
         sum = sum * 101 + counts[i];
     return sum;
+})
+
+/* These go to scratch. */
+ON_HOST_AND_DEVICE(tallies_of_bytes_and_words, {
+    uchar bytes[13] = {0};
+    short words[7] = {0};
+    for (uint i = 0; i < 30 + n; i++) {
+        bytes[(x >> i) % 13] += 37;
+        words[(y >> i) % 7] -= 999;
+    }
+    return bytes[y % 13] + bytes[n] * 256 + words[x % 7] * 65536l;
 })
 
 ON_HOST_AND_DEVICE(elements_of_every_size, {
@@ -36,9 +47,9 @@ ON_HOST_AND_DEVICE(elements_of_every_size, {
         longs[i % 5] = x * i + y;
     }
     for (uint i = 0; i < n; i++) {
-        bytes[(y >> i) % 11] += bytes[i];
-        words[(x >> i) % 6] ^= bytes[i + 1];
-        longs[bytes[i] % 5] += words[i % 6];
+        bytes[(y >> i) % 11] = bytes[i] + bytes[(x >> i) % 11];
+        words[(x >> i) % 6] = words[(y >> i) % 6] ^ bytes[i + 1];
+        longs[bytes[i] % 5] = longs[(x >> i) % 5] + words[i % 6];
     }
     return longs[x % 5] + bytes[y % 11] + words[n % 6] + longs[n % 5];
 })
@@ -79,6 +90,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(uniform_indices_under_a_divergent_branch),
         cmocka_unit_test(only_active_lanes_write),
+        cmocka_unit_test(tallies_of_bytes_and_words),
         cmocka_unit_test(elements_of_every_size),
         cmocka_unit_test(strided_values_at_a_uniform_index),
         cmocka_unit_test(an_array_outlives_an_iteration),

@@ -161,6 +161,16 @@ static void an_address_is_also_the_data(void **state)
     assert_cl(clReleaseKernel(kernel));
 }
 
+#define CLAMP(value, low, high) ((value) < (low) ? (low) : (value) > (high) ? (high) : (value))
+
+ON_HOST_AND_DEVICE(clamps_to_narrow_types, {
+    int small = (int)(x & 1023) - 400, large = (int)y >> 14;
+    uint bytes = CLAMP(small, 0, 255) | (uint)(uchar)CLAMP(small + (int)n, -128, 127) << 8 |
+                 (uint)CLAMP(large >> 8, 0, 255) << 16 | (uint)CLAMP(large >> 9, -128, 127) << 24;
+    int words = CLAMP(large, -32768, 32767) * 3 + CLAMP(large + 1, 0, 65535);
+    return (ulong)bytes << 32 | (uint)(words + CLAMP(large >> 7, -128, 255));
+})
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +183,7 @@ int main(void)
         cmocka_unit_test(choices_by_sign),
         cmocka_unit_test(loaded_vectors_are_stored_again),
         cmocka_unit_test(an_address_is_also_the_data),
+        cmocka_unit_test(clamps_to_narrow_types),
     };
     return RUN_OPENCL_TESTS(tests);
 }

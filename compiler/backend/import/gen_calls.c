@@ -118,7 +118,7 @@ static struct imported sub_group_call(struct importer *importer, enum intrinsic 
                                       enum ir_type type)
 {
     struct ir_builder *builder = &importer->builder;
-    importer->function->depends_on_width = importer->function->uses_sub_groups = true;
+    importer->function->depends_on_width = true;
     switch (intrinsic) {
     case GEN_LANE_ID:
         return import_scalar(ir_convert(builder, IR_U32, ir_leaf(builder, IR_LANE_ID, IR_U16, 0)));

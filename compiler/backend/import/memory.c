@@ -48,17 +48,19 @@ static struct ir_operand private_address(struct importer *importer, const struct
     struct ir_builder *builder = &importer->builder;
     unsigned width = importer->function->simd_width;
     importer->function->depends_on_width = true;
-    struct ir_operand base = ir_u32(0), dword = place->address.low;
+    struct ir_operand base = ir_u32(0), start = place->address.low;
     if (!importer->function->private_register_bytes) {
         base = lane_offset(builder, IR_U32);
         base = ir_binary(builder, IR_ADD, base, ir_leaf(builder, IR_PRIVATE_BASE, IR_U32, 0));
     }
-    if (place->alignment < 4) {
-        base = ir_binary(builder, IR_ADD, base, ir_binary(builder, IR_AND, dword, ir_u32(3)));
-        dword = ir_binary(builder, IR_AND, dword, ir_u32(~3u));
+    if (place->alignment >= 4) {
+        start = ir_shift(builder, IR_SHIFT_LEFT, start, log2_of(width));
+    } else { /* each whole dword before it is followed by the other lanes' */
+        struct ir_operand dwords = ir_shift(builder, IR_SHIFT_RIGHT, start, 2);
+        start = ir_binary(builder, IR_ADD, start,
+                          ir_binary(builder, IR_MULTIPLY, dwords, ir_u32(4 * (width - 1))));
     }
-    base =
-        ir_binary(builder, IR_ADD, base, ir_shift(builder, IR_SHIFT_LEFT, dword, log2_of(width)));
+    base = ir_binary(builder, IR_ADD, base, start);
     return offset ? ir_binary(builder, IR_ADD, base, ir_u32(offset * width)) : base;
 }
 

@@ -44,9 +44,6 @@ enum machine_memory {
 
 #define MACHINE_NEXT UINT32_MAX /* as a jump's target: the following instruction */
 #define MACHINE_THREAD_HEADER 0 /* the virtual register that is r0, from start to end */
-#define MACHINE_SPILL_REACH                                               \
-    (128u << 10) /* of a scratch block message, from the start of scratch \
-                  */
 
 struct machine_operand {
     union {

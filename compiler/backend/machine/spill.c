@@ -148,7 +148,7 @@ static void assign_slots(struct spiller *spiller)
             owners[slot] = i;
         }
     }
-    if (function->spill_end > MACHINE_SPILL_REACH)
+    if (function->spill_end > BACKEND_SPILL_REACH)
         context_fail(function->context, "the kernel keeps too many values alive at once");
 }
 

@@ -328,6 +328,11 @@ static bool float_rules(const struct site *site)
     struct ir_instruction *instruction = site->instruction;
     if (instruction->opcode == IR_DIVIDE && ir_same(site->a, ir_one(site->type)))
         return become_unary(site, IR_INVERSE, site->b);
+    if (instruction->opcode == IR_MULTIPLY && ir_same(site->b, ir_one(site->type)))
+        return become(site, site->a);
+    const struct ir_instruction *root = ir_match(instruction, site->a, IR_SQRT);
+    if (instruction->opcode == IR_INVERSE && root && !ir_is_modified(site->a))
+        return become_unary(site, IR_RSQRT, root->sources[0]);
     if (instruction->opcode != IR_MINIMUM || !ir_same(site->b, ir_one(site->type)))
         return false;
     const struct ir_instruction *floor = ir_match_constant(instruction, site->a, IR_MAXIMUM);

@@ -137,6 +137,8 @@ static void constrain_message(const struct site *site)
         return;
     struct ir_operand *data = &message->sources[1];
     unsigned bytes = MAX(ir_size(data->type), 4);
+    if (ir_size(data->type) < 4 && ir_can_write_apart(message, *data, 0))
+        data->value->lane_bytes = MAX(data->value->lane_bytes, 4);
     if (!has_layout(*data, bytes))
         copy_source(site, data, ir_integer_type(bytes, false), bytes);
 }

@@ -228,8 +228,7 @@ struct ir_function {
     unsigned simd_width;
     bool depends_on_width;           /* false if simd_width may still be changed */
     unsigned private_register_bytes; /* if private memory is kept in registers, their size */
-    bool uses_sub_groups;
-    bool knows_uniformity; /* until ir_find_uniform has run, `uniform` is only a guess */
+    bool knows_uniformity;           /* until ir_find_uniform has run, `uniform` is only a guess */
 };
 
 struct ir_opcode_info {

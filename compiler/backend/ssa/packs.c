@@ -98,23 +98,28 @@ void ir_find_packs(struct ir_function *function)
 /* A destination must be aligned to the type that its instruction executes in, or to the byte after
  * that. A half that is converted from a float may be either word (Broxton PRM vol. 6, Special
  * Requirements for Handling Mixed Mode Float Operations). */
-bool ir_can_write_part(const struct ir_instruction *pack, unsigned index)
+bool ir_can_write_apart(const struct ir_instruction *user, struct ir_operand part, unsigned offset)
 {
-    struct ir_operand part = pack->sources[index];
     const struct ir_instruction *value = part.is_value && !part.offset ? part.value : NULL;
-    if (!value || pack->uniform || value->uniform || value->use_count != 1 ||
-        value->block != pack->block || ir_size(value->type) != ir_size(part.type) ||
-        pack->lane_bytes != (ir_size(part.type) == 4 ? 8 : 4) ||
+    if (!value || user->uniform || value->uniform || value->use_count != 1 ||
+        value->block != user->block || ir_size(value->type) != ir_size(part.type) ||
         (value->previous && ir_is_low_half(value, value->previous)))
         return false;
-    if (value->opcode == IR_MOVE && value->type == IR_F16)
-        return value->sources[0].type == IR_F32;
+    if (value->opcode == IR_MOVE && value->sources[0].type == IR_F32)
+        return value->type == IR_F16 || (ir_size(value->type) < 4 && offset <= 1);
     bool is_simple = value->opcode == IR_MOVE || value->opcode == IR_ADD ||
                      value->opcode == IR_SELECT ||
                      (value->opcode >= IR_MINIMUM && value->opcode <= IR_SHIFT_RIGHT);
-    unsigned widest = index ? MAX(ir_size(part.type), 2) : 4;
+    unsigned widest = offset > 1 ? MAX(ir_size(part.type), 2) : 4;
     IR_FOR_SOURCES (source, value)
         is_simple &= source->type == IR_BOOL ||
                      (ir_is_integer(source->type) && ir_size(source->type) <= widest);
     return is_simple && ir_is_integer(value->type);
+}
+
+bool ir_can_write_part(const struct ir_instruction *pack, unsigned index)
+{
+    struct ir_operand part = pack->sources[index];
+    return pack->lane_bytes == (ir_size(part.type) == 4 ? 8 : 4) &&
+           ir_can_write_apart(pack, part, index * ir_size(part.type));
 }

@@ -21,6 +21,7 @@ void ir_sink(struct ir_function *function);
 void ir_hoist(struct ir_function *function);
 void ir_fuse(struct ir_function *function);
 void ir_narrow(struct ir_function *function);
+void ir_saturate_clamps(struct ir_function *function);
 void ir_absorb_extensions(struct ir_function *function);
 void ir_constrain(struct ir_function *function);
 void ir_delay(struct ir_function *function);
@@ -31,7 +32,12 @@ void ir_delay(struct ir_function *function);
 unsigned ir_pressure(const struct ir_function *function, unsigned width);
 unsigned ir_choose_width(struct ir_function *function);
 
-/* packs.c: whether the instruction behind a pack's source could write that part of it itself. */
+/* tallies.c: whether private memory would be better in scratch than in the registers. */
+bool ir_keeps_tallies(const struct ir_function *function);
+
+/* packs.c: whether the instruction behind `part` could write it `offset` bytes into wider lanes;
+ * and so whether a pack's source could write its part of the pack itself. */
+bool ir_can_write_apart(const struct ir_instruction *user, struct ir_operand part, unsigned offset);
 bool ir_can_write_part(const struct ir_instruction *pack, unsigned index);
 
 /* extensions.c: whether source `index` could be `narrow` in place of its extension. */

@@ -23,6 +23,7 @@ static const struct {
     {"fuse", ir_fuse, true},
     {"dead", ir_remove_dead, false},
     {"narrow", ir_narrow, true},
+    {"clamps", ir_saturate_clamps, true},
     {"extensions", ir_absorb_extensions, true},
     {"share", ir_share, false},
     {"dead", ir_remove_dead, false},

@@ -53,7 +53,7 @@ unsigned ir_choose_width(struct ir_function *function)
         return options->simd_width;
     unsigned items = options->local_size[0] * options->local_size[1] * options->local_size[2];
     /* Code that uses sub-groups is mostly written for 8 or 16, and shuffles are slower at 32. */
-    unsigned width = function->uses_sub_groups ? 16 : 32;
+    unsigned width = options->uses_sub_groups ? 16 : 32;
     while (width > 8 && (ir_pressure(function, width) > IR_REGISTER_BYTES ||
                          (items && 4 * roundup(items, width / 2) <= 3 * roundup(items, width))))
         width /= 2;
