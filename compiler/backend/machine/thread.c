@@ -24,7 +24,7 @@ static unsigned private_bytes(const struct selector *selector)
 /* Spills must be within reach of their messages. Private memory goes before them if it is small. */
 static unsigned private_start(const struct selector *selector)
 {
-    return private_bytes(selector) <= BACKEND_SPILL_REACH / 2 ? 0 : MACHINE_SPILL_REACH;
+    return private_bytes(selector) <= BACKEND_SPILL_REACH / 2 ? 0 : BACKEND_SPILL_REACH;
 }
 
 static bool is_one_thread(const struct selector *selector)
