@@ -2,8 +2,6 @@
  * `cruller bind` and `cruller unbind` move a Gen9 GPU between i915 and cruller.ko, through sysfs.
  * Neither takes a GPU that a process is using, and a failed move gives the GPU back.
  */
-#include "tools/bind.h"
-
 #include <errno.h>
 #include <error.h>
 #include <fcntl.h>
@@ -67,11 +65,9 @@ static char *find_user(const struct stat *file)
 
 static void refuse(const char *user, const char *node)
 {
-    char path[PATH_MAX], name[32] = "";
+    char path[PATH_MAX], name[PATH_MAX];
     snprintf(path, sizeof path, "%s/comm", user);
-    FILE *file = fopen(path, "re");
-    if (file && fgets(name, sizeof name, file))
-        name[strcspn(name, "\n")] = '\0';
+    launch_read_line(path, name);
     error(EXIT_FAILURE, 0, "the GPU %s: process %s (%s) has %s open; end it first",
           strstr(node, "render") ? "is in use" : "drives a display", basename(user), name, node);
 }

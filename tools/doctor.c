@@ -60,17 +60,6 @@ static const char *rooted(const char *path)
     return whole;
 }
 
-/* Empty if the file cannot be read. */
-static void read_line(const char *path, char line[PATH_MAX])
-{
-    FILE *file = fopen(path, "re");
-    if (!file || !fgets(line, PATH_MAX, file))
-        *line = '\0';
-    line[strcspn(line, "\r\n")] = '\0';
-    if (file)
-        fclose(file);
-}
-
 static bool exists(const char *path)
 {
     return access(rooted(path), F_OK) == 0;
@@ -144,7 +133,7 @@ static void explain_open_error(const struct probe_gpu *gpu)
 static void explain_driver(const struct probe_gpu *gpu)
 {
     char options[PATH_MAX];
-    read_line(rooted("/proc/cmdline"), options);
+    launch_read_line(rooted("/proc/cmdline"), options);
     if (*gpu->driver) {
         problem("The GPU is bound to %s, and Cruller needs i915 or its own module.", gpu->driver);
         advise("If nothing needs it there, release it:");
@@ -250,7 +239,7 @@ static bool check_entry(const char *path, const char *ours)
     if (!strcmp(basename(path), LIBRARY))
         snprintf(library, sizeof library, "%s", path);
     else
-        read_line(path, library);
+        launch_read_line(path, library);
     if (strcmp(basename(library), LIBRARY) != 0)
         return false;
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <error.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -36,10 +37,34 @@ static bool gpu_is_usable(void)
     return false;
 }
 
+void launch_read_line(const char *path, char line[PATH_MAX])
+{
+    FILE *file = fopen(path, "re");
+    if (!file || !fgets(line, PATH_MAX, file))
+        *line = '\0';
+    line[strcspn(line, "\r\n")] = '\0';
+    if (file)
+        fclose(file);
+}
+
+/*
+ * ocl-icd takes a file in OCL_ICD_VENDORS. Khronos's loader, which CUDA and oneAPI bring along,
+ * finds no folder there, and so loads only the library in OCL_ICD_FILENAMES.
+ */
+void launch_select_driver(const char *path)
+{
+    char library[PATH_MAX];
+    bool names_library = fnmatch("*.icd", path, 0) == 0;
+    if (names_library)
+        launch_read_line(path, library);
+    setenv("OCL_ICD_VENDORS", path, true);
+    setenv("OCL_ICD_FILENAMES", names_library ? library : path, true);
+}
+
 void launch_select_cruller(void)
 {
     char *library = launch_library_path("libcruller.so");
-    setenv("OCL_ICD_VENDORS", library, true);
+    launch_select_driver(library);
     free(library);
     const char *choice = getenv("CRULLER_DEVICE");
     if (!(choice && *choice) && !gpu_is_usable())

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/bind.h"
 #include "tools/commands.h"
 
 static const struct command {

@@ -22,14 +22,13 @@ static const char usage[] =
     "  --no-execute   complete batches without running their kernels\n"
     "  --stats FILE   write one line of JSON for each launch\n";
 
-/* The program may change directory before it reads the variable. */
-static void set_path(const char *variable, const char *path)
+/* The program may change directory before it uses a path. Good until the next call. */
+static const char *absolute(const char *path)
 {
-    char *absolute = realpath(path, NULL);
-    if (!absolute)
+    static char resolved[PATH_MAX];
+    if (!realpath(path, resolved))
         error(EXIT_FAILURE, errno, "%s", path);
-    setenv(variable, absolute, true);
-    free(absolute);
+    return resolved;
 }
 
 static void collect_statistics(const char *path)
@@ -38,7 +37,7 @@ static void collect_statistics(const char *path)
     if (file < 0)
         error(EXIT_FAILURE, errno, "%s", path);
     close(file);
-    set_path("CRULLER_SIM_STATS", path);
+    setenv("CRULLER_SIM_STATS", absolute(path), true);
 }
 
 static void preload_fake_node(void)
@@ -107,7 +106,7 @@ int run_main(int argc, char **argv)
         error(EXIT_USAGE, 0, "no program to run; see 'cruller run --help'");
 
     if (icd)
-        set_path("OCL_ICD_VENDORS", icd);
+        launch_select_driver(absolute(icd));
     else
         launch_select_cruller();
     return strict ? launch_strictly(argv + optind) : launch_and_wait(argv + optind);

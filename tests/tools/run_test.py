@@ -43,6 +43,12 @@ def test_missing_driver_is_named():
     assert result.returncode == 1 and "/no/such.icd" in result.stderr
 
 
+@pytest.mark.parametrize("options", [[], ["--icd", f"{BUILD}/cruller.icd"]])
+def test_the_library_is_named_to_khronos_loader_too(options):
+    result = cruller("run", *options, "printenv", "OCL_ICD_FILENAMES", OCL_ICD_FILENAMES="other.so")
+    assert os.path.samefile(result.stdout.strip(), f"{BUILD}/lib/cruller/libcruller.so")
+
+
 def test_statistics_and_picture(tmp_path):
     result = cruller("run", "--stats", tmp_path / "stats", EXAMPLE, tmp_path / "picture",
                      CRULLER_DEVICE="sim")
