@@ -80,8 +80,9 @@ struct cruller_context *cruller_context_find(struct cruller_client *client, u32 
 
 int cruller_context_create(struct cruller_client *client, u32 priority, u32 *id)
 {
-	struct cruller_context *context = kzalloc(sizeof(*context), GFP_KERNEL_ACCOUNT);
-	int error = -ENOMEM;
+	struct cruller_context *context __free(context) =
+		kzalloc(sizeof(*context), GFP_KERNEL_ACCOUNT);
+	int error;
 
 	if (!context)
 		return -ENOMEM;
@@ -92,39 +93,32 @@ int cruller_context_create(struct cruller_client *client, u32 priority, u32 *id)
 	context->priority = priority;
 	context->share = get_share(client->device);
 	if (!context->share)
-		goto fail;
+		return -ENOMEM;
 	error = cruller_ring_init(client->device, &context->ring, client->ppgtt.root) ?:
 		xa_alloc(&client->contexts, id, NULL, XA_LIMIT(1, DRM_CRULLER_MAX_CONTEXTS - 1),
 			 GFP_KERNEL);
 	if (error)
-		goto fail;
+		return error == -EBUSY ? -ENOSPC : error;
 
 	context->id = *id;
 	context->status = memset(&client->status[*id], 0, sizeof(*context->status));
-	xa_store(&client->contexts, *id, context, GFP_KERNEL);
+	xa_store(&client->contexts, *id, no_free_ptr(context), GFP_KERNEL);
 	return 0;
-
-fail:
-	cruller_context_put(context);
-	return error == -EBUSY ? -ENOSPC : error;
 }
 
 int cruller_context_destroy(struct cruller_client *client, u32 id)
 {
-	struct cruller_context *context = cruller_context_find(client, id);
-	int error = -ENOENT;
+	struct cruller_context *context __free(context) = cruller_context_find(client, id);
 
 	if (!context)
 		return -ENOENT;
 	/* The status goes back before the id does, since the next context takes both. */
 	cruller_scheduler_fail(context, -ECANCELED, 0);
-	if (xa_cmpxchg(&client->contexts, id, context, NULL, 0) == context) {
-		wait_event_timeout(client->progress, READ_ONCE(context->dead), DESTROY_WAIT);
-		cruller_context_put(context);
-		error = 0;
-	}
-	cruller_context_put(context);
-	return error;
+	if (xa_cmpxchg(&client->contexts, id, context, NULL, 0) != context)
+		return -ENOENT;
+	wait_event_timeout(client->progress, READ_ONCE(context->dead), DESTROY_WAIT);
+	cruller_context_put(context);	/* the id's reference */
+	return 0;
 }
 
 void cruller_context_destroy_all(struct cruller_client *client)

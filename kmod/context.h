@@ -44,6 +44,7 @@ void cruller_context_destroy_all(struct cruller_client *client);
 
 struct cruller_context *cruller_context_find(struct cruller_client *client, u32 id);
 void cruller_context_put(struct cruller_context *context);
+DEFINE_FREE(context, struct cruller_context *, cruller_context_put(_T))
 
 static inline struct cruller_context *cruller_context_get(struct cruller_context *context)
 {

@@ -60,10 +60,9 @@ static void update_entries(struct cruller_device *device, const struct cruller_g
 void cruller_global_fini(struct cruller_device *device, struct cruller_global *global)
 {
 	if (drm_mm_node_allocated(&global->node)) {
-		mutex_lock(&device->ggtt.lock);
+		guard(mutex)(&device->ggtt.lock);
 		update_entries(device, global, 0);
 		drm_mm_remove_node(&global->node);
-		mutex_unlock(&device->ggtt.lock);
 	}
 	vunmap(global->cpu);
 	while (global->count)
@@ -72,10 +71,11 @@ void cruller_global_fini(struct cruller_device *device, struct cruller_global *g
 	memset(global, 0, sizeof(*global));
 }
 
+/* Needs cruller_global_fini() even if it fails. */
 int cruller_global_init(struct cruller_device *device, struct cruller_global *global,
 			unsigned int pages)
 {
-	int error = -ENOMEM;
+	int error;
 
 	global->pages = kcalloc(pages, sizeof(*global->pages), GFP_KERNEL);
 	if (!global->pages)
@@ -83,22 +83,17 @@ int cruller_global_init(struct cruller_device *device, struct cruller_global *gl
 	for (; global->count < pages; global->count++) {
 		global->pages[global->count] = cruller_page_create(device);
 		if (!global->pages[global->count])
-			goto fail;
+			return -ENOMEM;
 	}
 	global->cpu = vmap(global->pages, pages, VM_MAP, PAGE_KERNEL);
 	if (!global->cpu)
-		goto fail;
+		return -ENOMEM;
 
-	mutex_lock(&device->ggtt.lock);
+	guard(mutex)(&device->ggtt.lock);
 	error = drm_mm_insert_node(&device->ggtt.ranges, &global->node,
 				   (pages + GUARD_PAGES) * PAGE_SIZE);
 	if (!error)
 		update_entries(device, global, pages);
-	mutex_unlock(&device->ggtt.lock);
-	if (!error)
-		return 0;
-fail:
-	cruller_global_fini(device, global);
 	return error;
 }
 

@@ -16,7 +16,6 @@
 
 #define RECORD_TIMEOUT_US 5000000
 #define SAVED_REGISTER_OFFSET 0x800	/* in the restore batch's page */
-#define MEDIA_POOL_STATE GEN9_PIPE(2, 0, 5, 6)
 
 static void emit_transfer(u32 **next, u32 header, u32 reg, u64 address)
 {
@@ -49,7 +48,7 @@ static void write_restore_batch(struct cruller_device *device)
 
 	/* A Gen9LP with three subslices pools its 18 EUs in two halves. */
 	if (device->model->low_power && device->topology.subslices == 3) {
-		u32 *pool = gen9_emit(&next, MEDIA_POOL_STATE);
+		u32 *pool = gen9_emit(&next, GEN9_MEDIA_POOL_STATE);
 
 		pool[1] = BIT(31);
 		pool[2] = 0x777000;

@@ -235,52 +235,38 @@ static int submit_job(struct cruller_context *context, struct drm_cruller_submit
 static int submit_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct drm_cruller_submit *submit = data;
-	struct cruller_context *context;
+	struct cruller_client *client = file->driver_priv;
+	struct cruller_context *context __free(context) =
+		cruller_context_find(client, submit->context);
 	int error;
 
 	if ((submit->flags & ~DRM_CRULLER_SUBMIT_PAGING) || submit->batch % 8 ||
 	    submit->batch >= DRM_CRULLER_ADDRESS_LIMIT)
 		return -EINVAL;
-	context = cruller_context_find(file->driver_priv, submit->context);
-	if (!context)
-		return -ENOENT;
-	error = submit_job(context, submit);
+	error = context ? submit_job(context, submit) : -ENOENT;
 	/* A dead context's status says why before the caller hears of it. */
-	if (error == -ECANCELED &&
-	    wait_event_interruptible(context->client->progress, READ_ONCE(context->dead)))
-		error = -ERESTARTSYS;
-	cruller_context_put(context);
+	if (error == -ECANCELED)
+		return wait_event_interruptible(client->progress, READ_ONCE(context->dead)) ?: error;
 	return error;
-}
-
-static int wait_for_job(struct cruller_context *context, struct drm_cruller_wait *wait)
-{
-	long left = wait->deadline_ns < 0 ? MAX_SCHEDULE_TIMEOUT :
-					    drm_timeout_abs_to_jiffies(wait->deadline_ns);
-
-	if (wait->job > READ_ONCE(context->submitted))
-		return -EINVAL;
-	left = wait_event_interruptible_timeout(context->client->progress,
-						cruller_job_over(context, wait->job), left);
-	if (left <= 0)
-		return left ?: -ETIME;
-	return READ_ONCE(context->completed) >= wait->job ? 0 : -ECANCELED;
 }
 
 static int wait_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct drm_cruller_wait *wait = data;
-	struct cruller_context *context;
-	int error;
+	struct cruller_context *context __free(context) =
+		cruller_context_find(file->driver_priv, wait->context);
+	long left = wait->deadline_ns < 0 ? MAX_SCHEDULE_TIMEOUT :
+		    drm_timeout_abs_to_jiffies(wait->deadline_ns);
 
-	if (wait->flags)
+	if (wait->flags || (context && wait->job > READ_ONCE(context->submitted)))
 		return -EINVAL;
-	context = cruller_context_find(file->driver_priv, wait->context);
 	if (!context)
 		return -ENOENT;
-	error = wait_for_job(context, wait);
-	cruller_context_put(context);
-	return error;
+	left = wait_event_interruptible_timeout(context->client->progress,
+						cruller_job_over(context, wait->job), left);
+	if (left <= 0)
+		return left ?: -ETIME;
+	return READ_ONCE(context->completed) >= wait->job ? 0 : -ECANCELED;
 }
 
 const struct drm_ioctl_desc cruller_ioctls[CRULLER_IOCTL_COUNT] = {

@@ -105,13 +105,13 @@ struct invalidation {
 	bool diverged;	/* the process and the GPU now write to different pages */
 };
 
-static u32 access_left(const struct mmu_notifier_range *range)
+static u32 access_left(const struct mmu_notifier_range *range, unsigned long address)
 {
 	if (range->event == MMU_NOTIFY_UNMAP || range->event == MMU_NOTIFY_RELEASE)
 		return 0;
-	/* This event lies in one mapping, and comes with mmap_lock held. */
+	/* This comes with mmap_lock held. hugetlb may start the range before the mapping. */
 	if (range->event == MMU_NOTIFY_PROTECTION_VMA)
-		return cruller_vma_access(vma_lookup(range->mm, range->start));
+		return cruller_vma_access(vma_lookup(range->mm, address));
 	return MIRROR_READABLE | MIRROR_WRITABLE;
 }
 
@@ -145,17 +145,17 @@ static void invalidate_pages(struct cruller_mirror *mirror, unsigned long first,
 			     const struct mmu_notifier_range *range)
 {
 	bool unmapped = range->event == MMU_NOTIFY_UNMAP || range->event == MMU_NOTIFY_RELEASE;
-	struct invalidation change = { .event = range->event, .allowed = access_left(range) };
+	unsigned long start = mirror->source + first * PAGE_SIZE, i;
+	struct invalidation change = { range->event, access_left(range, start) };
 	struct cruller_client *client = mirror->client;
-	unsigned long i;
 
 	if (cruller_mirror_count(mirror, first, end, MIRROR_MAPPED | MIRROR_PINNED, MIRROR_MAPPED)) {
 		cruller_mirror_mark_stale(mirror, first, end);
 		change.evicted = evict(client);
 		client->counters.invalidations++;
-		trace_cruller_invalidate(client, mirror->source + first * PAGE_SIZE, end - first);
+		trace_cruller_invalidate(client, start, end - first);
 		if (!change.evicted && change.allowed)
-			trace_cruller_hold(client, mirror->source + first * PAGE_SIZE, end - first);
+			trace_cruller_hold(client, start, end - first);
 	}
 	for (i = first; i < end; i++) {
 		struct cruller_mirror_page *entry = &mirror->pages[i];

@@ -153,6 +153,7 @@ static unsigned int serve(struct cruller_client *client, unsigned int count)
 	unsigned int i, served = 0;
 	int error = 0;
 
+	guard(mutex)(&client->lock);
 	for (i = 0; i < count && !error; i++) {
 		u8 *known = map_entry(client, misses[i].address);
 
@@ -212,11 +213,8 @@ static void poll_mailbox(struct work_struct *work)
 
 	while (!cruller_job_over(context, paging->job) && !READ_ONCE(client->closed)) {
 		count = READ_ONCE(context->error) ? 0 : collect(paging);
-		if (count) {
-			mutex_lock(&client->lock);
+		if (count)
 			count = serve(client, count);
-			mutex_unlock(&client->lock);
-		}
 		if (READ_ONCE(context->error))
 			WRITE_ONCE(*mailbox(paging, CRULLER_PAGING_GIVE_UP), 1);
 

@@ -21,12 +21,10 @@ static bool borrow(struct cruller_device *device)
 
 static void give_back(struct cruller_device *device)
 {
-	struct cruller_scheduler *scheduler = &device->scheduler;
-
-	spin_lock_irq(&scheduler->lock);
-	scheduler->borrowed = false;
+	spin_lock_irq(&device->scheduler.lock);
+	device->scheduler.borrowed = false;
 	cruller_scheduler_advance(device);
-	spin_unlock_irq(&scheduler->lock);
+	spin_unlock_irq(&device->scheduler.lock);
 }
 
 static int reset_hardware(struct cruller_device *device, bool frozen)
@@ -34,6 +32,7 @@ static int reset_hardware(struct cruller_device *device, bool frozen)
 	if (frozen && !cruller_engine_reset(device, false))
 		return 0;
 	drm_notice(&device->drm, "resetting the whole GPU\n");
+	cruller_engine_freeze(device);	/* a failed reset has thawed it */
 	return cruller_engine_reset(device, true);
 }
 
@@ -97,16 +96,13 @@ static void reset(struct cruller_device *device, bool forced)
 	if (reset_hardware(device, frozen) || hopeless) {
 		drm_err(&device->drm, "the GPU does not recover; unbind and bind it again\n");
 		pci_clear_master(to_pci_dev(device->drm.dev));
-		hopeless = true;
+		scoped_guard(spinlock_irq, &scheduler->lock)
+			cruller_scheduler_lose(device, -EIO);
+		return;
 	}
-	spin_lock_irq(&scheduler->lock);
-	if (hopeless)
-		cruller_scheduler_lose(device, -EIO);
-	else
+	scoped_guard(spinlock_irq, &scheduler->lock)
 		cruller_scheduler_abandon(device, forced ? -EIO : -ETIMEDOUT);
-	spin_unlock_irq(&scheduler->lock);
-	if (!hopeless)
-		restart(device);
+	restart(device);
 }
 
 void cruller_recovery_work(struct work_struct *work)
@@ -175,9 +171,8 @@ void cruller_scheduler_stop(struct cruller_device *device, int error)
 	bool usable;
 
 	if (!error) {
-		spin_lock_irq(&scheduler->lock);
-		scheduler->paused = true;
-		spin_unlock_irq(&scheduler->lock);
+		scoped_guard(spinlock_irq, &scheduler->lock)
+			scheduler->paused = true;
 		/* The tick preempts, resets what will not yield, and ends in sleep. */
 		while (READ_ONCE(scheduler->awake) && !READ_ONCE(scheduler->error))
 			msleep(20);

@@ -318,7 +318,7 @@ static int restore_mirror(struct walk *walk, struct cruller_mirror *mirror)
 static int restore(struct cruller_client *client, bool pin)
 {
 	u64 walked = client->counters.walked_pages;
-	struct walk *walk = begin_walk(client, pin);
+	struct walk *walk __free(kfree) = begin_walk(client, pin);
 	struct cruller_mirror *mirror;
 	LIST_HEAD(mirrors);
 	int error = 0;
@@ -348,7 +348,6 @@ static int restore(struct cruller_client *client, bool pin)
 	}
 	mutex_unlock(&client->page_lock);
 	client->failed_restores = error == -EAGAIN ? client->failed_restores + 1 : 0;
-	kfree(walk);
 	return error;
 }
 
@@ -366,9 +365,8 @@ static void mark_all_stale(struct cruller_client *client, u32 kinds)
 			continue;
 		if (kinds)
 			cruller_mirror_release(mirror, 0, mirror->count, kinds);
-		mutex_lock(&client->page_lock);
-		cruller_mirror_mark_stale(mirror, 0, mirror->count);
-		mutex_unlock(&client->page_lock);
+		scoped_guard(mutex, &client->page_lock)
+			cruller_mirror_mark_stale(mirror, 0, mirror->count);
 	}
 }
 
@@ -388,19 +386,17 @@ static void unpin_if_idle(struct cruller_client *client)
  */
 int cruller_mirrors_prepare(struct cruller_client *client, bool pin)
 {
-	bool resident;
 	int error;
 
 	unpin_if_idle(client);
 	if (pin)
 		mark_all_stale(client, 0);
 
-	mutex_lock(&client->page_lock);
-	list_splice_init(&client->holed_mirrors, &client->stale_mirrors);
-	resident = list_empty(&client->stale_mirrors) && !client->blocked;
-	mutex_unlock(&client->page_lock);
-	if (resident)
-		return 0;
+	scoped_guard(mutex, &client->page_lock) {
+		list_splice_init(&client->holed_mirrors, &client->stale_mirrors);
+		if (list_empty(&client->stale_mirrors) && !client->blocked)
+			return 0;
+	}
 
 	error = restore(client, pin);
 	if (error != -EAGAIN && error != -EBUSY)
@@ -413,15 +409,12 @@ int cruller_mirrors_prepare(struct cruller_client *client, bool pin)
 int cruller_mirror_pin(struct cruller_mirror *mirror, u64 address, u64 size)
 {
 	unsigned long first = PFN_DOWN(address - mirror->address);
-	struct walk *walk = begin_walk(mirror->client, true);
-	int error;
+	struct walk *walk __free(kfree) = begin_walk(mirror->client, true);
 
 	if (!walk)
 		return -ENOMEM;
 	walk->patient = false;
-	error = fill(walk, mirror, first, first + PFN_DOWN(size));
-	kfree(walk);
-	return error;
+	return fill(walk, mirror, first, first + PFN_DOWN(size));
 }
 
 static bool is_thrashing(struct cruller_client *client)

@@ -397,19 +397,17 @@ static void tick(struct timer_list *timer)
 {
 	struct cruller_device *device = container_of(timer, struct cruller_device, scheduler.tick);
 	struct cruller_scheduler *scheduler = &device->scheduler;
-	unsigned long flags;
 
-	spin_lock_irqsave(&scheduler->lock, flags);
-	if (!scheduler->awake || scheduler->off)
-		goto unlock;
-	cruller_scheduler_observe(device);
-	cruller_scheduler_advance(device);
-	watch(scheduler);
-	consider_sleep(device);
-	if (scheduler->awake)
-		arm_tick(scheduler);
-unlock:
-	spin_unlock_irqrestore(&scheduler->lock, flags);
+	scoped_guard(spinlock_irqsave, &scheduler->lock) {
+		if (!scheduler->awake || scheduler->off)
+			return;
+		cruller_scheduler_observe(device);
+		cruller_scheduler_advance(device);
+		watch(scheduler);
+		consider_sleep(device);
+		if (scheduler->awake)
+			arm_tick(scheduler);
+	}
 }
 
 irqreturn_t cruller_scheduler_interrupt(int irq, void *data)
@@ -417,15 +415,14 @@ irqreturn_t cruller_scheduler_interrupt(int irq, void *data)
 	struct cruller_device *device = data;
 	struct cruller_scheduler *scheduler = &device->scheduler;
 	u32 causes = cruller_engine_take_interrupts(device);
-	unsigned long flags;
 
-	spin_lock_irqsave(&scheduler->lock, flags);
-	cruller_scheduler_observe(device);
-	if ((causes & GEN9_INTERRUPT_ERROR) && is_user(scheduler->active) && !scheduler->off &&
-	    cruller_engine_take_error(device))
-		on_stopped(scheduler, -EIO, 0);
-	cruller_scheduler_advance(device);
-	spin_unlock_irqrestore(&scheduler->lock, flags);
+	scoped_guard(spinlock_irqsave, &scheduler->lock) {
+		cruller_scheduler_observe(device);
+		if ((causes & GEN9_INTERRUPT_ERROR) && is_user(scheduler->active) &&
+		    !scheduler->off && cruller_engine_take_error(device))
+			on_stopped(scheduler, -EIO, 0);
+		cruller_scheduler_advance(device);
+	}
 	return causes ? IRQ_HANDLED : IRQ_NONE;
 }
 
@@ -457,15 +454,14 @@ int cruller_scheduler_queue(struct cruller_context *context, u64 batch)
 	struct cruller_device *device = context->client->device;
 	struct cruller_scheduler *scheduler = &device->scheduler;
 	u64 job = context->submitted + 1;
-	int error;
 
 	cruller_ring_emit(device, &context->ring, job, CRULLER_BATCH_USER, batch);
 
-	spin_lock_irq(&scheduler->lock);
-	if (scheduler->error)
-		fail(context, scheduler->error, 0);
-	error = context->error ? -ECANCELED : 0;
-	if (!error) {
+	scoped_guard(spinlock_irq, &scheduler->lock) {
+		if (scheduler->error)
+			fail(context, scheduler->error, 0);
+		if (context->error)
+			return -ECANCELED;
 		WRITE_ONCE(context->submitted, job);
 		trace_cruller_job_queued(context, job);
 		if (list_empty(&context->link))
@@ -474,8 +470,7 @@ int cruller_scheduler_queue(struct cruller_context *context, u64 batch)
 			cruller_client_tend(context->client);
 		cruller_scheduler_advance(device);
 	}
-	spin_unlock_irq(&scheduler->lock);
-	return error;
+	return 0;
 }
 
 /* ECANCELED is for a context that is being destroyed, and takes its status away. */

@@ -18,7 +18,8 @@ struct launcher *launcher_create(void)
     struct launcher *launcher = aligned_alloc(_Alignof(struct launcher), sizeof *launcher);
     if (!launcher)
         return NULL;
-    const char *execute = getenv("CRULLER_SIM_EXECUTE"), *file = secure_getenv("CRULLER_SIM_STATS");
+    const char *execute = secure_getenv("CRULLER_SIM_EXECUTE");
+    const char *file = secure_getenv("CRULLER_SIM_STATS");
     launcher->launch = (struct launch){.bindings.lock = PTHREAD_MUTEX_INITIALIZER};
     launcher->execute = !execute || strcmp(execute, "0") != 0;
     launcher->statistics_file = file && *file ? file : NULL;

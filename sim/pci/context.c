@@ -143,7 +143,7 @@ static void load_ring(struct engine *engine)
     ring->status_page = ENGINE_STORED(engine, STATUS_PAGE);
     ring->context_status_page = engine->image;
     const uint32_t *root = &ENGINE_STORED(engine, PAGE_DIRECTORY(0));
-    translator_load(&engine->memory, (uint64_t)root[1] << 32 | root[0]);
+    mmu_load(&engine->memory, (uint64_t)root[1] << 32 | root[0]);
 }
 
 static enum streamer_result restore_engine_context(struct engine *engine, const struct state *state)
@@ -201,7 +201,7 @@ void context_restore_lightly(struct engine *engine, bool page_tables)
     uint32_t *root = &ENGINE_STORED(engine, PAGE_DIRECTORY(0));
     root[0] = context_peek(engine, image, GEN9_IMAGE_PAGE_DIRECTORY(0));
     root[1] = context_peek(engine, image, GEN9_IMAGE_PAGE_DIRECTORY_HIGH(0));
-    translator_load(&engine->memory, (uint64_t)root[1] << 32 | root[0]);
+    mmu_load(&engine->memory, (uint64_t)root[1] << 32 | root[0]);
 }
 
 /* Writes one command that loads the registers with their present values. */

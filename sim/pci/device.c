@@ -129,7 +129,7 @@ static void access_ggtt(struct gpu *gpu, uint32_t offset, struct access *access)
     display_check_ggtt_write(gpu, index, entry);
     gpu->ggtt.entries[index] = entry;
     for (unsigned i = 0; i < gpu->engine_count; i++)
-        translator_notice_ggtt_write(&gpu->engines[i].memory);
+        mmu_notice_ggtt_write(&gpu->engines[i].memory);
 }
 
 static void access_aperture(struct gpu *gpu, uint32_t offset, struct access *access)

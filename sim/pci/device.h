@@ -17,6 +17,7 @@ struct gpu_options {
     /* Called on any thread, one call at a time. It must not call back. */
     void (*send_interrupt)(void *owner, uint64_t address, uint32_t data);
     void *owner;
+    bool stuck_reset; /* a fault: only a reset of the whole GPU stops a busy engine */
 };
 
 /* Null if memory or threads run out. */

@@ -105,7 +105,7 @@ void engine_before_read(struct engine *engine, uint32_t offset)
     uint32_t *stored = &STORED(engine->gpu, offset);
     /* An invalidation takes its time: all that is certain is that it is done once it says so. */
     if (offset == engine->kind->tlb_invalidate && *stored) {
-        translator_invalidate(&engine->memory);
+        mmu_invalidate(&engine->memory);
         *stored = 0;
     }
 
@@ -209,12 +209,12 @@ static void hear_event(void *owner, enum streamer_event event)
         interrupts_raise(engine, GEN9_INTERRUPT_PIPE_CONTROL);
         break;
     case STREAMER_INVALIDATE_TLB:
-        translator_restart_l3(&engine->memory, false);
-        translator_invalidate(&engine->memory);
+        mmu_restart_l3(&engine->memory, false);
+        mmu_invalidate(&engine->memory);
         break;
     case STREAMER_LAUNCH:
         workarounds_check_launch(engine);
-        translator_restart_l3(&engine->memory, stateless_uses_l3(engine));
+        mmu_restart_l3(&engine->memory, stateless_uses_l3(engine));
         break;
     case STREAMER_CLEAR_STATE:
         engine->state_cleared = true;
@@ -328,7 +328,7 @@ static bool start(struct gpu *gpu, struct engine *engine, const struct engine_ki
                                          .signal = hear_event};
     engine->gpu = gpu;
     engine->kind = kind;
-    translator_init(&engine->memory, &gpu->ggtt);
+    mmu_init(&engine->memory, &gpu->ggtt);
     engine->ring.ggtt = &engine->memory.global;
     engine->ring.ppgtt = &engine->memory.per_process;
     pthread_cond_init(&engine->changed, NULL);

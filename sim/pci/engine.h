@@ -17,7 +17,7 @@ struct engine {
     struct gpu *gpu;
     const struct engine_kind *kind;
     struct streamer *streamer;
-    struct translator memory;
+    struct mmu memory;
     struct execlists lists;
 
     /* The loaded context. */

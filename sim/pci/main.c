@@ -9,7 +9,7 @@
 
 static _Noreturn void usage(void)
 {
-    errx(2, "usage: cruller-pci [--console] PROXY_SOCKET QTEST_SOCKET (two open descriptors)");
+    errx(2, "usage: cruller-pci [--console] [--stuck-reset] PROXY_DESCRIPTOR QTEST_DESCRIPTOR");
 }
 
 /* The translator's process must not inherit it, or QEMU would not see this one end. */
@@ -24,13 +24,15 @@ static int take_descriptor(const char *text)
 
 int main(int argc, char **argv)
 {
-    static const struct option known[] = {{"console", no_argument, NULL, 'c'}, {0}};
+    static const struct option known[] = {
+        {"console", no_argument, NULL, 'c'}, {"stuck-reset", no_argument, NULL, 's'}, {0}};
     struct qemu qemu = {.qtest_lock = PTHREAD_MUTEX_INITIALIZER};
     struct gpu_options options = {.send_interrupt = qemu_send_interrupt, .owner = &qemu};
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
-        if (option != 'c')
+        if (option == '?')
             usage();
-        options.console = true;
+        options.console |= option == 'c';
+        options.stuck_reset |= option == 's';
     }
     if (argc - optind != 2)
         usage();

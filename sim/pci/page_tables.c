@@ -8,8 +8,7 @@
 #include "gen9/registers.h"
 #include "sim/report/report.h"
 
-#define OWNER(space, member) \
-    ((struct translator *)((char *)(space) - offsetof(struct translator, member)))
+#define OWNER(space, member) ((struct mmu *)((char *)(space) - offsetof(struct mmu, member)))
 #define PAGE_OF(address) ((address) & ~(uint64_t)(GEN9_PAGE_SIZE - 1))
 #define LINE_SPAN (TLB_LINE_ENTRIES * GEN9_PAGE_SIZE)
 #define PAGES_IN_64K 16u
@@ -27,10 +26,10 @@ uint8_t *ggtt_page(struct ggtt *ggtt, uint64_t address)
 static struct span resolve_global(struct address_space *space, uint64_t address, uint64_t wanted)
 {
     (void)wanted;
-    struct translator *translator = OWNER(space, global);
-    uint8_t *page = ggtt_page(translator->ggtt, address);
+    struct mmu *mmu = OWNER(space, global);
+    uint8_t *page = ggtt_page(mmu->ggtt, address);
     if (!page)
-        translator->fault = PAGE_OF(address) | FAULT_IN_GGTT;
+        mmu->fault = PAGE_OF(address) | FAULT_IN_GGTT;
     return (struct span){PAGE_OF(address), GEN9_PAGE_SIZE, page, true};
 }
 
@@ -39,9 +38,9 @@ static unsigned index_at(uint64_t address, unsigned level)
     return (address >> (GEN9_PAGE_SHIFT + level * GEN9_PPGTT_LEVEL_BITS)) % GEN9_PPGTT_ENTRIES;
 }
 
-static const _Atomic uint64_t *table_of(struct translator *translator, uint64_t entry)
+static const _Atomic uint64_t *table_of(struct mmu *mmu, uint64_t entry)
 {
-    return (void *)ram_page(translator->ggtt->ram, entry & GEN9_PTE_ADDRESS).host;
+    return (void *)ram_page(mmu->ggtt->ram, entry & GEN9_PTE_ADDRESS).host;
 }
 
 /* The entry that a small page would have as part of a large one. */
@@ -51,17 +50,17 @@ static uint64_t part_of_large_page(uint64_t entry, unsigned index, uint64_t page
 }
 
 /* Fills the line that starts at this address. Returns the lowest level that the walk reached. */
-static unsigned walk(struct translator *translator, uint64_t start, uint64_t *line)
+static unsigned walk(struct mmu *mmu, uint64_t start, uint64_t *line)
 {
-    uint64_t entry = translator->root;
+    uint64_t entry = mmu->root;
     for (unsigned level = GEN9_PPGTT_LEVELS - 1; level > 0; level--) {
-        const _Atomic uint64_t *directory = table_of(translator, entry);
+        const _Atomic uint64_t *directory = table_of(mmu, entry);
         entry = directory ? directory[index_at(start, level)] : 0;
         if (!(entry & GEN9_PTE_PRESENT))
             return level;
     }
 
-    const _Atomic uint64_t *table = entry & GEN9_PDE_2M_PAGE ? NULL : table_of(translator, entry);
+    const _Atomic uint64_t *table = entry & GEN9_PDE_2M_PAGE ? NULL : table_of(mmu, entry);
     for (unsigned i = 0, index = index_at(start, 0); i < TLB_LINE_ENTRIES; i++, index++) {
         if (entry & GEN9_PDE_2M_PAGE)
             line[i] = part_of_large_page(entry, index, GEN9_PPGTT_ENTRIES);
@@ -73,18 +72,18 @@ static unsigned walk(struct translator *translator, uint64_t start, uint64_t *li
     return 0;
 }
 
-static uint64_t look_up(struct translator *translator, uint64_t address, unsigned *level)
+static uint64_t look_up(struct mmu *mmu, uint64_t address, unsigned *level)
 {
     uint64_t tag = address / LINE_SPAN;
-    uint32_t generation = translator->per_process.generation;
-    struct tlb_line *line = &translator->tlb[(tag ^ tag >> 12 ^ tag >> 24) % TLB_LINES];
+    uint32_t generation = mmu->per_process.generation;
+    struct tlb_line *line = &mmu->tlb[(tag ^ tag >> 12 ^ tag >> 24) % TLB_LINES];
     if (line->tag != tag || line->generation != generation)
         *line = (struct tlb_line){.tag = tag, .generation = generation};
 
     const uint64_t *entry = &line->entries[index_at(address, 0) % TLB_LINE_ENTRIES];
     if (!(*entry & GEN9_PTE_PRESENT)) {
         uint64_t fresh[TLB_LINE_ENTRIES] = {0};
-        *level = walk(translator, tag * LINE_SPAN, fresh);
+        *level = walk(mmu, tag * LINE_SPAN, fresh);
         for (unsigned i = 0; i < TLB_LINE_ENTRIES; i++) {
             if (!(line->entries[i] & GEN9_PTE_PRESENT))
                 line->entries[i] = fresh[i];
@@ -94,10 +93,10 @@ static uint64_t look_up(struct translator *translator, uint64_t address, unsigne
 }
 
 /* L3 is not coherent, so no TLB invalidation takes back the lines that it has read. */
-static void pass_through_l3(struct translator *translator, uint64_t address, uint64_t entry)
+static void pass_through_l3(struct mmu *mmu, uint64_t address, uint64_t entry)
 {
-    struct l3_page now = {PAGE_OF(address), entry & GEN9_PTE_ADDRESS, translator->launch};
-    struct l3_page *before = &translator->l3_pages[(address >> GEN9_PAGE_SHIFT) % L3_PAGES];
+    struct l3_page now = {PAGE_OF(address), entry & GEN9_PTE_ADDRESS, mmu->launch};
+    struct l3_page *before = &mmu->l3_pages[(address >> GEN9_PAGE_SHIFT) % L3_PAGES];
     if (before->launch == now.launch && before->address == now.address &&
         before->frame != now.frame)
         strict_report(&stale_l3, "page %#jx", (uintmax_t)now.address);
@@ -108,30 +107,29 @@ static struct span resolve_per_process(struct address_space *space, uint64_t add
                                        uint64_t wanted)
 {
     (void)wanted;
-    struct translator *translator = OWNER(space, per_process);
+    struct mmu *mmu = OWNER(space, per_process);
     unsigned level = 0;
-    pthread_mutex_lock(&translator->lock);
-    uint64_t entry = look_up(translator, address, &level);
-    if (translator->uses_l3 && (entry & GEN9_PTE_PRESENT))
-        pass_through_l3(translator, address, entry);
-    pthread_mutex_unlock(&translator->lock);
+    pthread_mutex_lock(&mmu->lock);
+    uint64_t entry = look_up(mmu, address, &level);
+    if (mmu->uses_l3 && (entry & GEN9_PTE_PRESENT))
+        pass_through_l3(mmu, address, entry);
+    pthread_mutex_unlock(&mmu->lock);
 
     struct dma_page page = {0};
     if (entry & GEN9_PTE_PRESENT)
-        page = ram_page(translator->ggtt->ram, entry & GEN9_PTE_ADDRESS);
+        page = ram_page(mmu->ggtt->ram, entry & GEN9_PTE_ADDRESS);
     if (!page.host)
-        translator->fault = PAGE_OF(address) | level;
+        mmu->fault = PAGE_OF(address) | level;
     return (struct span){PAGE_OF(address), GEN9_PAGE_SIZE, page.host,
                          page.writable && (entry & GEN9_PTE_WRITABLE)};
 }
 
-void translator_init(struct translator *translator, struct ggtt *ggtt)
+void mmu_init(struct mmu *mmu, struct ggtt *ggtt)
 {
-    translator->global = (struct address_space){.resolve = resolve_global, .generation = 1};
-    translator->per_process =
-        (struct address_space){.resolve = resolve_per_process, .generation = 1};
-    translator->ggtt = ggtt;
-    pthread_mutex_init(&translator->lock, NULL);
+    mmu->global = (struct address_space){.resolve = resolve_global, .generation = 1};
+    mmu->per_process = (struct address_space){.resolve = resolve_per_process, .generation = 1};
+    mmu->ggtt = ggtt;
+    pthread_mutex_init(&mmu->lock, NULL);
 }
 
 /* Generations stay odd, since zero would mean that spans never go stale. */
@@ -140,29 +138,29 @@ static void next_generation(struct address_space *space)
     space->generation += 2;
 }
 
-void translator_load(struct translator *translator, uint64_t root)
+void mmu_load(struct mmu *mmu, uint64_t root)
 {
-    pthread_mutex_lock(&translator->lock);
-    translator->root = root;
-    translator->uses_l3 = false;
-    next_generation(&translator->per_process);
-    pthread_mutex_unlock(&translator->lock);
+    pthread_mutex_lock(&mmu->lock);
+    mmu->root = root;
+    mmu->uses_l3 = false;
+    next_generation(&mmu->per_process);
+    pthread_mutex_unlock(&mmu->lock);
 }
 
-void translator_restart_l3(struct translator *translator, bool used)
+void mmu_restart_l3(struct mmu *mmu, bool used)
 {
-    pthread_mutex_lock(&translator->lock);
-    translator->uses_l3 = used;
-    translator->launch++;
-    pthread_mutex_unlock(&translator->lock);
+    pthread_mutex_lock(&mmu->lock);
+    mmu->uses_l3 = used;
+    mmu->launch++;
+    pthread_mutex_unlock(&mmu->lock);
 }
 
-void translator_invalidate(struct translator *translator)
+void mmu_invalidate(struct mmu *mmu)
 {
-    next_generation(&translator->per_process);
+    next_generation(&mmu->per_process);
 }
 
-void translator_notice_ggtt_write(struct translator *translator)
+void mmu_notice_ggtt_write(struct mmu *mmu)
 {
-    next_generation(&translator->global);
+    next_generation(&mmu->global);
 }

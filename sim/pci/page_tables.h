@@ -32,7 +32,7 @@ struct l3_page {
 };
 
 /* One engine's view of memory. */
-struct translator {
+struct mmu {
     struct address_space global;
     struct address_space per_process;
     struct ggtt *ggtt;
@@ -48,10 +48,10 @@ struct translator {
 /* Null if the entry is missing. */
 uint8_t *ggtt_page(struct ggtt *ggtt, uint64_t address);
 
-void translator_init(struct translator *translator, struct ggtt *ggtt);
+void mmu_init(struct mmu *mmu, struct ggtt *ggtt);
 /* Switches to another PPGTT, which invalidates the TLB. */
-void translator_load(struct translator *translator, uint64_t root);
+void mmu_load(struct mmu *mmu, uint64_t root);
 /* Empties L3, and says whether the accesses that follow go through it. */
-void translator_restart_l3(struct translator *translator, bool used);
-void translator_invalidate(struct translator *translator);
-void translator_notice_ggtt_write(struct translator *translator);
+void mmu_restart_l3(struct mmu *mmu, bool used);
+void mmu_invalidate(struct mmu *mmu);
+void mmu_notice_ggtt_write(struct mmu *mmu);

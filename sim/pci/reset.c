@@ -36,11 +36,17 @@ static void reset_engine(struct engine *engine)
 
 void reset_domains(struct gpu *gpu, uint32_t domains)
 {
-    for (unsigned i = 0; i < gpu->engine_count; i++) {
-        if (domains & (GEN9_RESET_FULL | gpu->engines[i].kind->reset_domain))
-            reset_engine(&gpu->engines[i]);
+    uint32_t unfinished = 0;
+    for (struct engine *engine = gpu->engines; engine < gpu->engines + gpu->engine_count;
+         engine++) {
+        uint32_t own = domains & engine->kind->reset_domain;
+        bool stuck = gpu->options.stuck_reset && engine_is_busy(engine);
+        if ((domains & GEN9_RESET_FULL) || (own && !stuck))
+            reset_engine(engine);
+        else
+            unfinished |= own;
     }
     if (domains & GEN9_RESET_FULL)
         workarounds_undo(gpu, WORKAROUNDS_OF_GT);
-    STORED(gpu, GEN9_RESET) = 0;
+    STORED(gpu, GEN9_RESET) = unfinished;
 }

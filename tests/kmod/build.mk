@@ -20,6 +20,13 @@ check-vm: check-dkms
 check-dkms: all kernels $(BUILD)/tests/kmod/ioctl_test
 	$(RUN_TESTS) tests/kmod/install_test.py
 
+# The recovery of kernels and their neighbours again, on a GPU whose engine does not reset.
+.PHONY: vm-stuck-reset
+vm-stuck-reset: all $(BUILD)/tests/kmod/opencl_test
+	echo '== $@'
+	env $(VM_SETTINGS) BUILD=$(BUILD) timeout -v $(VM_SECONDS) scripts/vm --stuck-reset -- sh -ec \
+	    "$(BUILD)/tests/kmod/opencl_test 'a_hang_*'; dmesg | grep 'resetting the whole GPU'"
+
 PACKAGES.bench += $(PACKAGES.check-vm)
 bench: $(if $(BENCH),,bench-svm)
 bench-svm: all $(KMOD_MEASURE)

@@ -75,4 +75,4 @@ vm-script: all kernels
 # Some tests measure shares of time, so the VMs run one after another.
 check-vm: $(VM_WARMERS) $(KERNEL_SERIES:%=$(BUILD)/kmod/%/cruller.ko) $(I915_TEST) $$(KMOD_TESTS)
 	$(MAKE) --no-print-directory --jobs=1 --keep-going vm-script \
-	    $(KERNEL_SERIES:%=vm-i915-%) $(KERNEL_SERIES:%=vm-cruller-%)
+	    $(KERNEL_SERIES:%=vm-i915-%) $(KERNEL_SERIES:%=vm-cruller-%) vm-stuck-reset

@@ -119,8 +119,8 @@ static int start(bool console)
     allocated = PAST_THE_CONSOLE;
     ram = mmap(NULL, RAM_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     machine.interrupts = 0;
-    machine.gpu =
-        gpu_create(&(struct gpu_options){sim_chosen_device(), console, count_interrupt, NULL});
+    machine.gpu = gpu_create(
+        &(struct gpu_options){sim_chosen_device(), console, .send_interrupt = count_interrupt});
     if (!reports || ram == MAP_FAILED || !machine.gpu)
         return -1;
 
