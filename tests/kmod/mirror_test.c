@@ -305,6 +305,39 @@ static void follows_madvise(void **state)
 }
 
 /* What is mapped in its place is not written either. */
+#define THRASHED_SIZE (32 * MIB)
+
+static _Atomic bool thrashing;
+
+static void *discard_again_and_again(void *pages)
+{
+    for (; thrashing; usleep(200))
+        madvise(pages, THRASHED_SIZE, MADV_DONTNEED);
+    return NULL;
+}
+
+/* The thread outranks the module's worker, so it breaks into each restore. */
+static void a_process_that_keeps_losing_pages_is_pinned(void **state)
+{
+    struct job job;
+    start_job(&job, true);
+    void *pages = map_anonymous(THRASHED_SIZE);
+    madvise(pages, THRASHED_SIZE, MADV_NOHUGEPAGE);
+    mirror(&job.client, pages, THRASHED_SIZE, 0);
+    submit(&job.client, job.client.context, end_batch(&job.client));
+
+    pthread_t thread;
+    thrashing = true;
+    assert_int_equal(pthread_create(&thread, NULL, discard_again_and_again, pages), 0);
+    assert_int_equal(pthread_setschedparam(thread, SCHED_FIFO, &(struct sched_param){1}), 0);
+    AWAIT(usage(&job.client, "cruller-pinned") == (SIZE + THRASHED_SIZE) / 1024);
+    await_rounds(&job.loop);
+    thrashing = false;
+    pthread_join(thread, NULL);
+    check_job(&job);
+    munmap(pages, THRASHED_SIZE);
+}
+
 static void munmap_fails_that_context_alone(void **state)
 {
     for (int yields = 0; yields < 2; yields++) {
@@ -456,6 +489,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(survives_mprotect),
         cmocka_unit_test(survives_mremap),
         cmocka_unit_test(follows_madvise),
+        cmocka_unit_test(a_process_that_keeps_losing_pages_is_pinned),
         cmocka_unit_test(munmap_fails_that_context_alone),
         cmocka_unit_test(munmap_of_what_a_job_leaves_alone_is_harmless),
         cmocka_unit_test(read_only_memory_is_never_written),

@@ -6,13 +6,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "gen9/registers.h"
 #include "tests/kmod/client.h"
 
 #define MOST_LOOPS 8
 
 struct race {
     volatile int started, phase;
-    volatile uint64_t rounds[2];
+    volatile uint64_t ticks[2];
 };
 
 static uint64_t total_rounds(const struct loop *loops, int count)
@@ -23,7 +24,19 @@ static uint64_t total_rounds(const struct loop *loops, int count)
     return rounds;
 }
 
-/* Spreads its loops over two files, and counts the rounds that they make between two phases. */
+/* Each loop keeps storing the hardware's count of the ticks that its context has had. */
+static uint32_t total_ticks(const struct loop *loops, int count)
+{
+    uint32_t ticks = 0;
+    while (count--)
+        ticks += loops[count].client->results[count];
+    return ticks;
+}
+
+/*
+ * Spreads its loops over two files, and measures their time on the GPU. Rounds would not do, since
+ * the simulator makes fewer of them in a slice during which the host is busy.
+ */
 static pid_t start_racer(struct race *race, int lane, int count)
 {
     pid_t child = start_child();
@@ -33,16 +46,18 @@ static pid_t start_racer(struct race *race, int lane, int count)
     struct loop loops[MOST_LOOPS];
     for (int i = 0; i < count; i++) {
         struct client *client = &clients[i % 2];
+        emit_register_access(client, GEN9_MI_STORE_REGISTER_MEM,
+                             GEN9_RENDER_BASE + GEN9_ENGINE_CONTEXT_TIMESTAMP, &client->results[i]);
         loops[i] = start_loop(client, create_context(client, DRM_CRULLER_PRIORITY_NORMAL), true);
     }
     for (int i = 0; i < count; i++)
         await_rounds(&loops[i]);
     __atomic_add_fetch(&race->started, 1, __ATOMIC_SEQ_CST);
     AWAIT(race->phase == 1);
-    uint64_t before = total_rounds(loops, count);
+    uint32_t before = total_ticks(loops, count);
     sleep_ms(3000);
-    race->rounds[lane] = total_rounds(loops, count) - before;
-    AWAIT(race->rounds[!lane]);
+    race->ticks[lane] = total_ticks(loops, count) - before;
+    AWAIT(race->ticks[!lane]);
     _exit(0);
 }
 
@@ -57,8 +72,8 @@ static void expect_equal_shares(int first_loops, int second_loops)
     race->phase = 1;
     expect_success(first);
     expect_success(second);
-    uint64_t permille = 1000 * race->rounds[0] / (race->rounds[0] + race->rounds[1]);
-    print_message("the first process did %.1f%% of the work\n", (double)permille / 10);
+    uint64_t permille = 1000 * race->ticks[0] / (race->ticks[0] + race->ticks[1]);
+    print_message("the first process had %.1f%% of the time\n", (double)permille / 10);
     assert_in_range(permille, 450, 550);
     munmap(race, PAGE);
 }
