@@ -10,10 +10,11 @@
 #include "tests/kmod/client.h"
 
 #define MOST_LOOPS 8
+#define SAMPLES 150
 
 struct race {
-    volatile int started, phase;
-    volatile uint64_t ticks[2];
+    volatile int started, over;
+    volatile uint32_t ticks[2][MOST_LOOPS]; /* for which each context has had the engine */
 };
 
 static uint64_t total_rounds(const struct loop *loops, int count)
@@ -24,19 +25,7 @@ static uint64_t total_rounds(const struct loop *loops, int count)
     return rounds;
 }
 
-/* Each loop keeps storing the hardware's count of the ticks that its context has had. */
-static uint32_t total_ticks(const struct loop *loops, int count)
-{
-    uint32_t ticks = 0;
-    while (count--)
-        ticks += loops[count].client->results[count];
-    return ticks;
-}
-
-/*
- * Spreads its loops over two files, and measures their time on the GPU. Rounds would not do, since
- * the simulator makes fewer of them in a slice during which the host is busy.
- */
+/* Spreads its loops over two files. Each keeps storing the hardware's own count of its time. */
 static pid_t start_racer(struct race *race, int lane, int count)
 {
     pid_t child = start_child();
@@ -44,23 +33,27 @@ static pid_t start_racer(struct race *race, int lane, int count)
         return child;
     struct client clients[2] = {open_client(), open_client()};
     struct loop loops[MOST_LOOPS];
+    mirror(&clients[0], race, PAGE, 0);
+    mirror(&clients[1], race, PAGE, 0);
     for (int i = 0; i < count; i++) {
         struct client *client = &clients[i % 2];
         emit_register_access(client, GEN9_MI_STORE_REGISTER_MEM,
-                             GEN9_RENDER_BASE + GEN9_ENGINE_CONTEXT_TIMESTAMP, &client->results[i]);
+                             GEN9_RENDER_BASE + GEN9_ENGINE_CONTEXT_TIMESTAMP,
+                             &race->ticks[lane][i]);
         loops[i] = start_loop(client, create_context(client, DRM_CRULLER_PRIORITY_NORMAL), true);
     }
     for (int i = 0; i < count; i++)
         await_rounds(&loops[i]);
     __atomic_add_fetch(&race->started, 1, __ATOMIC_SEQ_CST);
-    AWAIT(race->phase == 1);
-    uint32_t before = total_ticks(loops, count);
-    sleep_ms(3000);
-    race->ticks[lane] = total_ticks(loops, count) - before;
-    AWAIT(race->ticks[!lane]);
+    AWAIT(race->over);
     _exit(0);
 }
 
+/*
+ * Shares are of time, since the simulator does less work in a slice while its host is busy. A busy
+ * host also stretches single slices, which the scheduler then makes up for. So a process's gain is
+ * taken between the means of the two halves of a race, and not between its two ends.
+ */
 static void expect_equal_shares(int first_loops, int second_loops)
 {
     struct race *race = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -69,10 +62,15 @@ static void expect_equal_shares(int first_loops, int second_loops)
     sleep_ms(300); /* having had the GPU to itself must not count against it */
     pid_t second = start_racer(race, 1, second_loops);
     AWAIT(race->started == 2);
-    race->phase = 1;
+    int64_t gains[2] = {0};
+    for (int sample = 0; sample < SAMPLES; sample++, sleep_ms(20))
+        for (int lane = 0; lane < 2; lane++)
+            for (int i = 0; i < MOST_LOOPS; i++)
+                gains[lane] += (sample < SAMPLES / 2 ? -1ll : 1ll) * race->ticks[lane][i];
+    race->over = true;
     expect_success(first);
     expect_success(second);
-    uint64_t permille = 1000 * race->ticks[0] / (race->ticks[0] + race->ticks[1]);
+    int64_t permille = 1000 * gains[0] / (gains[0] + gains[1]);
     print_message("the first process had %.1f%% of the time\n", (double)permille / 10);
     assert_in_range(permille, 450, 550);
     munmap(race, PAGE);

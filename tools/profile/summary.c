@@ -1,3 +1,4 @@
+/* The tables of time for each kernel and for each kind of transfer. */
 #include "tools/profile/profile.h"
 #include "tools/profile/tally.h"
 
