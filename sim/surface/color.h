@@ -22,6 +22,9 @@ static inline uint32_t channel_bit(unsigned channel, bool set)
 /* Copied as this, channels make one store, from which a load can take them without a stall. */
 typedef uint32_t channel_vector __attribute__((vector_size(4 * CHANNELS), aligned(4), may_alias));
 
+/* All ones in each channel whose bit is set. */
+#define CHANNEL_MASKS(bits) (-((bits) >> (channel_vector){0, 1, 2, 3, 4, 5, 6, 7} & 1))
+
 union channels {
     uint32_t bits[CHANNELS];
     int32_t integers[CHANNELS];

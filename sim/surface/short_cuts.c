@@ -1,10 +1,11 @@
 /*
- * The messages that nearly every image kernel sends: all channels read or write all components of
- * one texel each, inside a plain 2D image. Modes of addressing and borders then make no difference.
+ * The messages that nearly every image kernel sends: each enabled channel reads or writes all of
+ * one texel, inside a plain 2D image. Modes of addressing and borders then make no difference.
  */
 #include "gen9/messages.h"
 #include "sim/surface/layout.h"
 #include "sim/surface/payloads.h"
+#include "sim/surface/texel.h"
 
 #include <xmmintrin.h>
 
@@ -21,9 +22,12 @@ INLINE const struct surface *plain_surface(struct bindings *bindings,
     return bindings->surfaces[index].is_plain ? &bindings->surfaces[index] : NULL;
 }
 
-INLINE bool are_inside(const struct surface *surface, const union channels *x,
-                       const union channels *y)
+/* Disabled channels are moved to the first texel. */
+INLINE bool are_inside(const struct surface *surface, uint32_t channels, union channels *x,
+                       union channels *y)
 {
+    x->all &= CHANNEL_MASKS(channels);
+    y->all &= CHANNEL_MASKS(channels);
     union {
         integer_vector all;
         __m128 halves[2];
@@ -39,9 +43,8 @@ INLINE void find_offsets(const struct surface *surface, const union channels *x,
 }
 
 /* The response has `stride` registers for each component. The largest texels need no conversion. */
-INLINE void read_texels(const struct surface *surface, const union channels *x,
-                        const union channels *y, unsigned size, channel_vector *response,
-                        size_t stride)
+INLINE void read_texels(const struct surface *surface, uint32_t channels, const union channels *x,
+                        const union channels *y, unsigned size, uint32_t *response, size_t stride)
 {
     uint32_t offsets[CHANNELS];
     struct quad stored, decoded;
@@ -51,16 +54,17 @@ INLINE void read_texels(const struct surface *surface, const union channels *x,
         color_decode(surface->format, &stored, 0, NULL, &decoded);
 #pragma GCC unroll 4
     for (unsigned n = 0; n < 4; n++)
-        response[n * stride] = size == LARGEST_TEXEL ? stored.parts[n].all : decoded.parts[n].all;
+        message_respond(response + n * stride * CHANNELS, channels,
+                        size == LARGEST_TEXEL ? &stored.parts[n] : &decoded.parts[n]);
 }
 
-INLINE void write_texels(const struct surface *surface, const union channels *parameters,
-                         unsigned size, const struct quad *colors)
+INLINE void write_texels(const struct surface *surface, uint32_t channels, const union channels *x,
+                         const union channels *y, unsigned size, const struct quad *colors)
 {
     uint8_t *host = surface->host;
     uint32_t offsets[CHANNELS];
     struct quad stored;
-    find_offsets(surface, &parameters[0], &parameters[1], size, offsets);
+    find_offsets(surface, x, y, size, offsets);
 #pragma GCC unroll 4
     for (unsigned n = 0; n < 4; n++)
         stored.parts[n].all = colors->parts[n].all;
@@ -69,7 +73,8 @@ INLINE void write_texels(const struct surface *surface, const union channels *pa
     arrange(&stored, size);
 #pragma GCC unroll 8
     for (unsigned i = 0; i < CHANNELS; i++)
-        memcpy(host + offsets[i], arranged_texel(&stored, size, i), size);
+        if (channels >> i & 1)
+            memcpy(host + offsets[i], arranged_texel(&stored, size, i), size);
 }
 
 /* A place that is negative, far or no number gives a texel that is outside. */
@@ -118,7 +123,6 @@ INLINE bool sample(struct bindings *bindings, const struct eu_message *message)
         (simd != GEN_SAMPLER_SIMD8 && simd != GEN_SAMPLER_SIMD16) ||
         gen_desc_get(descriptor, GEN_DESC_SAMPLER_HALF_INPUT) ||
         gen_desc_get(descriptor, GEN_DESC_SAMPLER_HALF_RETURN) ||
-        message->channels != (1u << CHANNELS * halves) - 1 ||
         message->response_registers != 4 * halves ||
         message->payload_registers < has_header + (layout->parameters[1] + 1) * halves ||
         (has_header && (gen9_get(message->payload, SAMPLER_HEADER_OFFSETS) ||
@@ -131,16 +135,19 @@ INLINE bool sample(struct bindings *bindings, const struct eu_message *message)
         !are_zero(parameters[level].bits, CHANNELS * halves))
         return false;
     for (size_t half = 0; half < halves; half++) {
+        uint32_t channels = message->channels >> CHANNELS * half & ALL_CHANNELS;
+        if (!channels)
+            continue;
         union channels x = {.all = parameters[layout->parameters[0] * halves + half].all};
         union channels y = {.all = parameters[layout->parameters[1] * halves + half].all};
         if (sampler) {
             find_nearest(&x, sampler->normalized ? (float)surface->width : 1, &x);
             find_nearest(&y, sampler->normalized ? (float)surface->height : 1, &y);
         }
-        if (!are_inside(surface, &x, &y))
+        if (!are_inside(surface, channels, &x, &y))
             return false;
 #define READ(size) \
-    read_texels(surface, &x, &y, size, (channel_vector *)message->response + half, halves)
+    read_texels(surface, channels, &x, &y, size, message->response + half * CHANNELS, halves)
         WITH_CONSTANT_SIZE(surface->format, READ);
     }
     return true;
@@ -157,13 +164,17 @@ INLINE bool write_typed(struct bindings *bindings, const struct eu_message *mess
     if (!surface || !surface->span.writable || surface->format->access < GEN9_ACCESS_WRITE ||
         gen_desc_get(descriptor, GEN_DESC_DISABLED_COMPONENTS) ||
         (group != GEN_TYPED_LOW_SLOTS && group != GEN_TYPED_HIGH_SLOTS) || coordinates < 2 ||
-        coordinates > 4 || (~message->channels & ALL_CHANNELS) ||
+        coordinates > 4 ||
         (has_header && gen9_get(message->payload, TYPED_HEADER_SLOT_MASK) != UINT16_MAX) ||
-        (coordinates == 4 && !are_zero(parameters[3].bits, CHANNELS)) ||
-        !are_inside(surface, &parameters[0], &parameters[1]))
+        (coordinates == 4 && !are_zero(parameters[3].bits, CHANNELS)))
         return false;
+
+    const uint32_t channels = message->channels & ALL_CHANNELS;
+    union channels x = {.all = parameters[0].all}, y = {.all = parameters[1].all};
+    if (!channels || !are_inside(surface, channels, &x, &y))
+        return !channels;
 #define WRITE(size) \
-    write_texels(surface, parameters, size, (const struct quad *)(parameters + coordinates))
+    write_texels(surface, channels, &x, &y, size, (const struct quad *)(parameters + coordinates))
     WITH_CONSTANT_SIZE(surface->format, WRITE);
     return true;
 }

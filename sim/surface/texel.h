@@ -52,11 +52,11 @@ void texel_store(struct texel_access *access, const struct places *places,
 static inline void message_respond(uint32_t *response, uint32_t channels,
                                    const union channels *values)
 {
+    channel_vector *whole = (channel_vector *)response;
     if (channels == ALL_CHANNELS)
-        *(channel_vector *)response = values->all;
+        *whole = values->all;
     else
-        for (; channels; channels &= channels - 1)
-            response[__builtin_ctz(channels)] = values->bits[__builtin_ctz(channels)];
+        *whole ^= (*whole ^ values->all) & CHANNEL_MASKS(channels);
 }
 
 /* Reports an error. Returns false, as the handler then must. */

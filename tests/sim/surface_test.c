@@ -250,13 +250,15 @@ static bool compare_ways(struct bindings *bindings, const struct eu_message *giv
     bool samples = message.response_registers;
     message.sfid = samples ? GEN_SFID_SAMPLER : GEN_SFID_DATA1;
     message.channels = message.response_registers > 4 ? 0xffff : 0xff;
+    message.channels &= (uint32_t[]){0xffff, 0xffff, lrand48(), 0x100}[lrand48() % 4];
 
+    memset(&response, 0x7b, sizeof response);
     memcpy(before, at(DATA), sizeof before);
     assert_true((samples ? sampler_message : typed_message)(bindings, &message));
     union registers expected = response;
     memcpy(after, at(DATA), sizeof after);
     memcpy(at(DATA), before, sizeof before);
-    memset(&response, 0, (size_t)32 * message.response_registers);
+    memset(&response, 0x7b, sizeof response);
     if (image_short_cut(bindings, &message)) {
         assert_memory_equal(&response, &expected, sizeof response);
         assert_memory_equal(at(DATA), after, sizeof after);
