@@ -199,7 +199,8 @@ static void atomics_go_in_channel_order(void **state)
 /* Pairs of channels share an address, and three groups follow each other. */
 static void every_atomic_operation_acts_channel_by_channel(void **state)
 {
-    for (unsigned operation = GEN_ATOMIC_AND; operation <= GEN_ATOMIC_PREDECREMENT; operation++) {
+    for (unsigned round = 2 * GEN_ATOMIC_AND; round / 2 <= GEN_ATOMIC_PREDECREMENT; round++) {
+        unsigned operation = round / 2, responds = round % 2;
         bool counts = operation == GEN_ATOMIC_INCREMENT || operation == GEN_ATOMIC_DECREMENT ||
                       operation == GEN_ATOMIC_PREDECREMENT;
         unsigned operands = counts ? 0 : operation == GEN_ATOMIC_COMPARE_EXCHANGE ? 2 : 1;
@@ -208,13 +209,13 @@ static void every_atomic_operation_acts_channel_by_channel(void **state)
             program, sizeof program,
             "shl (16) r12:d r1:uw 1:w; and (16) r12:d r12:d 12:w; mul (16) r14:d r1:uw -500:w; "
             "add (16) r14:d r14:d 2001:w; mov (16) r16:d r1:uw; send (16) r20 r12 0xc %#x",
-            (2 + 2 * operands) << 25 | 0x20a000 | operation << 8);
+            (2 + 2 * operands) << 25 | (responds ? 0x20a000 : 0x8000) | operation << 8);
         struct rig *rig = run("interpret", program, 0, 0, 16);
         uint32_t memory[4] = {1000, 1001, 1002, 1003};
         for (unsigned i = 0; i < 3 * 16; i++) {
             uint32_t *place = &memory[i / 2 % 4], old = *place;
             *place = eu_atomic_result(operation, 4, old, (uint32_t)(2001 - i % 16 * 500), i % 16);
-            if (i >= 2 * 16)
+            if (responds && i >= 2 * 16)
                 assert_int_equal(output(rig, i % 16),
                                  operation == GEN_ATOMIC_PREDECREMENT ? *place : old);
         }

@@ -136,17 +136,6 @@ INLINE void replace_all(const struct access *access, unsigned size, struct updat
     }
 }
 
-INLINE void compare_all(unsigned size, struct updates *updates)
-{
-    for (unsigned i = 0; i < updates->count; i++) {
-        uint64_t found = ATOMIC(size, updates->hosts[i], load_n, __ATOMIC_SEQ_CST);
-        updates->olds[i] =
-            found == updates->firsts[i]
-                ? compare_and_swap(size, updates->hosts[i], found, updates->seconds[i])
-                : found;
-    }
-}
-
 static bool is_addition(const struct access *access)
 {
     return !access->is_float && (access->operation == GEN_ATOMIC_PREDECREMENT ||
@@ -161,34 +150,71 @@ static uint8_t *locate_outside_window(struct port_message *message, uint64_t add
     return available >= size ? host : NULL;
 }
 
-INLINE void update(struct port_message *message, unsigned size)
+INLINE uint8_t *locate(struct port_message *message, uint64_t address, unsigned size)
+{
+    uint8_t *host = port_within_window(message->window, address, size);
+    return host ? host : locate_outside_window(message, address, size);
+}
+
+/* Histograms and counters need no list of updates. */
+INLINE void add_without_response(struct port_message *message, unsigned size, uint32_t channels,
+                                 const uint64_t *addresses)
+{
+    const unsigned operation = message->access.operation;
+    const uint8_t *operands = port_data(message);
+    for (uint64_t sum = 0; channels;) {
+        unsigned channel = __builtin_ctz(channels);
+        sum = integer_result(operation, size, sum, port_slot(operands, size, channel), 0);
+        channels &= channels - 1;
+        if (channels && addresses[__builtin_ctz(channels)] == addresses[channel])
+            continue;
+        uint8_t *host = locate(message, addresses[channel], size);
+        if (host)
+            ATOMIC(size, host, fetch_add, sum, __ATOMIC_SEQ_CST);
+        sum = 0;
+    }
+}
+
+/* Nor do these, since channels that compare one address cannot share an instruction. */
+INLINE void compare_each(struct port_message *message, unsigned size, uint32_t channels,
+                         const uint64_t *addresses)
+{
+    const uint8_t *operands = port_data(message);
+    for (; channels; channels &= channels - 1) {
+        size_t channel = __builtin_ctz(channels);
+        uint8_t *host = locate(message, addresses[channel], size);
+        uint64_t found = host ? ATOMIC(size, host, load_n, __ATOMIC_SEQ_CST) : 0;
+        if (host && found == port_slot(operands, size, channel))
+            found = compare_and_swap(size, host, found,
+                                     port_slot(operands, size, message->access.channels + channel));
+        if (message->access.response_registers)
+            memcpy(message->response + channel * size, &found, size);
+    }
+}
+
+INLINE void update_all(struct port_message *message, unsigned size, uint32_t channels,
+                       const uint64_t *addresses)
 {
     const struct access access = message->access;
     const uint8_t *operands = port_data(message);
-    uint64_t addresses[16];
-    uint32_t channels = port_channels(message, addresses), inside = 0;
+    uint32_t inside = 0;
     struct updates updates;
     unsigned count = 0;
 
     for (uint32_t left = channels; left; left &= left - 1) {
         unsigned channel = __builtin_ctz(left);
-        uint8_t *host = port_within_window(message->window, addresses[channel], size);
-        port_count_lines(message, addresses[channel], size);
-        if (!host)
-            host = locate_outside_window(message, addresses[channel], size);
+        uint8_t *host = locate(message, addresses[channel], size);
         if (!host)
             continue;
+        __builtin_prefetch(host); /* or each miss would wait for the locked instruction before it */
         inside |= left & -left;
         updates.hosts[count] = host;
         updates.firsts[count] = port_slot(operands, size, channel);
         updates.seconds[count++] = port_slot(operands, size, access.channels + channel);
     }
     updates.count = count;
-    bool is_shared = access.surface != GEN_SURFACE_LOCAL;
-    if (is_shared && is_addition(&access))
+    if (access.surface != GEN_SURFACE_LOCAL && is_addition(&access))
         add_all(&access, size, &updates);
-    else if (is_shared && !access.is_float && access.operation == GEN_ATOMIC_COMPARE_EXCHANGE)
-        compare_all(size, &updates);
     else
         replace_all(&access, size, &updates);
 
@@ -198,6 +224,22 @@ INLINE void update(struct port_message *message, unsigned size)
         uint64_t result = inside & left & -left ? updates.olds[count++] - returns_new : 0;
         memcpy(message->response + (size_t)__builtin_ctz(left) * size, &result, size);
     }
+}
+
+INLINE void update(struct port_message *message, unsigned size)
+{
+    const struct access *access = &message->access;
+    uint64_t addresses[16];
+    uint32_t channels = port_channels(message, addresses);
+    bool is_shared = access->surface != GEN_SURFACE_LOCAL;
+    if (is_shared && is_addition(access) && !access->response_registers)
+        add_without_response(message, size, channels, addresses);
+    else if (is_shared && !access->is_float && access->operation == GEN_ATOMIC_COMPARE_EXCHANGE)
+        compare_each(message, size, channels, addresses);
+    else
+        update_all(message, size, channels, addresses);
+    for (; message->thread->worker->statistics && channels; channels &= channels - 1)
+        port_count_lines(message, addresses[__builtin_ctz(channels)], size);
 }
 
 void port_update(struct port_message *message)
