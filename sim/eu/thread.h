@@ -92,6 +92,7 @@ struct eu_worker {
     struct eu_kept_mapping mappings[EU_KEPT_MAPPINGS];
     struct eu_buffer buffers[GEN_REGISTER_COUNT * 2];
     bool buffer_known[GEN_REGISTER_COUNT * 2];
+    uint64_t prefetched[GEN_REGISTER_COUNT * 2]; /* the host address reached, by surface */
 
     /* A phase ends with each group and at each barrier. */
     uint64_t phase, first_phase; /* the latter of the group in hand */

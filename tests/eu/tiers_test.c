@@ -62,7 +62,13 @@ static void arithmetic(struct generator *generator)
  */
 static void addresses(struct generator *generator, const char *predicate)
 {
-    if (below(generator, 2))
+    unsigned kind = below(generator, 5);
+    if (kind == 4) /* patterns that can only be guessed, and not always rightly */
+        fprintf(generator->text, "mul (16) r13:w r1:uw %u:w; %s; ", 1 + below(generator, 20),
+                PICK(generator, "mov (16) r14:d r13:uw", "shr (16) r14:d r13:uw 2:w",
+                     "xor (16) r14:d r13:uw 12:w", "sel (16) (lt)f1.1 r14:d r13:uw 200:w",
+                     "or (16) r14:d r13:uw r0.1<0;1,0>:d"));
+    else if (kind < 2)
         fprintf(generator->text, "%s mul (16) r14:d r1:uw %s:w; %s add (16) r14:d r14:d %u:w; ",
                 predicate,
                 PICK(generator, "-4", "-1", "0", "1", "2", "3", "4", "8", "12", "16", "20", "68"),

@@ -23,8 +23,7 @@ static bool constant_offsets(LLVMValueRef vector, struct affine *affine)
 bool affine_of(LLVMValueRef value, struct affine *affine)
 {
     *affine = (struct affine){.lanes = lanes_of(value)};
-    if (affine->lanes < 2 || affine->lanes > 32 ||
-        LLVMGetTypeKind(LLVMGetElementType(LLVMTypeOf(value))) != LLVMIntegerTypeKind)
+    if (affine->lanes < 2 || affine->lanes > 32 || !holds_integers(value))
         return false;
     affine->scalar = splat_source(value);
     if (affine->scalar)
@@ -95,7 +94,7 @@ static bool offsets_within(const struct affine *affine, uint64_t bits)
     return true;
 }
 
-static uint64_t combine(LLVMOpcode opcode, uint64_t a, uint64_t b)
+uint64_t affine_combine(LLVMOpcode opcode, uint64_t a, uint64_t b)
 {
     switch (opcode) {
     case LLVMAdd:
@@ -139,7 +138,7 @@ LLVMValueRef affine_binary(struct emitter *emitter, LLVMOpcode opcode, LLVMValue
     }
     a.scalar = LLVMBuildBinOp(emitter->builder, opcode, a.scalar, b.scalar, "");
     for (unsigned i = 0; i < a.lanes; i++)
-        a.offsets[i] = combine(opcode, a.offsets[i], b.offsets[i]);
+        a.offsets[i] = affine_combine(opcode, a.offsets[i], b.offsets[i]);
     return affine_value(emitter, &a);
 }
 

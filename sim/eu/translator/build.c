@@ -28,6 +28,11 @@ unsigned lanes_of(LLVMValueRef value)
     return is_vector(value) ? LLVMGetVectorSize(LLVMTypeOf(value)) : 1;
 }
 
+bool holds_integers(LLVMValueRef value)
+{
+    return LLVMGetTypeKind(element_type(value)) == LLVMIntegerTypeKind;
+}
+
 unsigned element_bits(LLVMValueRef value)
 {
     return LLVMGetIntTypeWidth(element_type(value));

@@ -36,6 +36,7 @@ LLVMModuleRef emit_module(LLVMContextRef context, struct graph *graph);
 /* build.c: small steps. */
 LLVMTypeRef lanes_type(struct emitter *emitter, unsigned bits, unsigned lanes);
 unsigned lanes_of(LLVMValueRef value);
+bool holds_integers(LLVMValueRef value);
 unsigned element_bits(LLVMValueRef value);
 LLVMValueRef constant32(struct emitter *emitter, uint32_t value);
 LLVMValueRef constant_like(LLVMValueRef model, uint64_t bits);
@@ -97,12 +98,17 @@ bool affine_of(LLVMValueRef value, struct affine *affine);
 LLVMValueRef affine_value(struct emitter *emitter, const struct affine *affine);
 /* The low bits that are visibly zero in a scalar. */
 uint64_t affine_spare_bits(LLVMValueRef scalar);
+/* An integer operation on two numbers; any shift to the right is unsigned. */
+uint64_t affine_combine(LLVMOpcode opcode, uint64_t a, uint64_t b);
 LLVMValueRef affine_binary(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef first,
                            LLVMValueRef second);
 LLVMValueRef affine_resize(struct emitter *emitter, LLVMValueRef value, unsigned bits,
                            bool is_signed);
 LLVMValueRef affine_pick(struct emitter *emitter, LLVMValueRef value, const int *indices,
                          unsigned count);
+
+/* guess.c: how far each lane is likely to be from the first. False if unknown, or all are equal. */
+bool guess_offsets(struct emitter *emitter, LLVMValueRef vector, uint64_t *offsets);
 
 /* registers.c: the registers as SSA values. Nothing is read or written on a side path of a node. */
 LLVMValueRef registers_read(struct emitter *emitter, const struct ir_region *region, unsigned lanes,
@@ -113,6 +119,8 @@ void registers_write(struct emitter *emitter, const struct ir_region *region, LL
 LLVMValueRef registers_enabled(struct emitter *emitter, unsigned first_channel, unsigned lanes);
 /* Comes before each instruction's reads and writes. */
 void registers_note_predicate(struct emitter *emitter, const struct isa_instruction *isa);
+/* What a phi of registers gets on the first way into its node; NULL for any other phi. */
+LLVMValueRef registers_first_choice(struct emitter *emitter, LLVMValueRef phi);
 void registers_begin(struct emitter *emitter);
 void registers_finish(struct emitter *emitter);
 

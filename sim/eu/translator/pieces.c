@@ -44,6 +44,21 @@ static LLVMValueRef part_of_lanes(struct emitter *emitter, const struct source *
                   8 * size, false);
 }
 
+/* One integer, as the halves of a flag register make. Vector registers would be a long way round.
+ */
+static LLVMValueRef join_scalars(struct emitter *emitter, const struct source *sources,
+                                 unsigned size, unsigned piece)
+{
+    LLVMValueRef whole = LLVMConstNull(lanes_type(emitter, 8 * size, 1));
+    for (unsigned byte = 0; byte < size; byte += piece) {
+        LLVMValueRef part = lane(emitter, in_pieces(emitter, sources[byte].value, piece),
+                                 sources[byte].byte / piece);
+        part = with_constant(emitter, LLVMShl, resize(emitter, part, 8 * size, false), 8 * byte);
+        whole = LLVMBuildOr(emitter->builder, whole, part, "");
+    }
+    return whole;
+}
+
 /* Lanes of `size` bytes, from a source for each byte. */
 LLVMValueRef compose(struct emitter *emitter, struct source *sources, unsigned size, unsigned lanes)
 {
@@ -64,6 +79,9 @@ LLVMValueRef compose(struct emitter *emitter, struct source *sources, unsigned s
     unsigned count = size * lanes / piece;
     if (count == 1)
         return lane(emitter, in_pieces(emitter, sources[0].value, piece), sources[0].byte / piece);
+
+    if (lanes == 1)
+        return join_scalars(emitter, sources, size, piece);
 
     LLVMValueRef result = NULL;
     int picks[MAX_BYTES], blend[MAX_BYTES];

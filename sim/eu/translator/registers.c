@@ -440,6 +440,18 @@ void registers_begin(struct emitter *emitter)
                   register_address(emitter, offset));
 }
 
+LLVMValueRef registers_first_choice(struct emitter *emitter, LLVMValueRef phi)
+{
+    for (unsigned i = emitter->tasks.count; i--;) {
+        struct task task = emitter->tasks.items[i];
+        if (task.phi != phi)
+            continue;
+        LLVMValueRef value = value_at_end(emitter, task.node->edges.items[0].from, task.range);
+        return cast(emitter, value, LLVMTypeOf(phi));
+    }
+    return NULL;
+}
+
 static void fill_phi(struct emitter *emitter, struct task task)
 {
     FOR_EACH (edge, task.node->edges) {

@@ -1,7 +1,7 @@
 /*
  * Finds the pattern of a send's addresses, so that its loads and stores can be in line.
- * A pattern that the code shows needs no test; otherwise adjacent addresses are tried, then equal
- * ones. The last resort is an address for each lane.
+ * A pattern that the code shows needs no test, and one that it suggests needs one. Otherwise
+ * adjacent addresses are tried, then equal ones. The last resort is an address for each lane.
  */
 #include "sim/eu/translator/send.h"
 
@@ -58,6 +58,16 @@ static unsigned lanes_in_a_row(const struct send *send)
     return send->lanes;
 }
 
+static void go_on_if_equal(struct send *send, LLVMValueRef addresses, LLVMValueRef expected,
+                           LLVMBasicBlockRef otherwise)
+{
+    struct emitter *emitter = send->emitter;
+    LLVMValueRef same = LLVMBuildICmp(emitter->builder, LLVMIntEQ, addresses, expected, "");
+    LLVMBasicBlockRef next = new_block(emitter);
+    LLVMBuildCondBr(emitter->builder, all_enabled_lanes(send, same), next, otherwise);
+    go_on_in(emitter, next);
+}
+
 /* Goes on if the enabled lanes of each run are `step` bytes apart, with each run's place. */
 static void locate_runs(struct send *send, struct sum sum, unsigned run, unsigned step,
                         LLVMValueRef *places, LLVMBasicBlockRef otherwise)
@@ -73,10 +83,7 @@ static void locate_runs(struct send *send, struct sum sum, unsigned run, unsigne
         LLVMValueRef expected =
             LLVMBuildAdd(emitter->builder, shuffle(emitter, sum.vector, NULL, firsts, send->lanes),
                          shuffle(emitter, steps, NULL, within, send->lanes), "");
-        LLVMValueRef same = LLVMBuildICmp(emitter->builder, LLVMIntEQ, sum.vector, expected, "");
-        LLVMBasicBlockRef next = new_block(emitter);
-        LLVMBuildCondBr(emitter->builder, all_enabled_lanes(send, same), next, otherwise);
-        go_on_in(emitter, next);
+        go_on_if_equal(send, sum.vector, expected, otherwise);
     }
     for (unsigned i = 0; i < send->lanes / run; i++) {
         LLVMValueRef first = sum.vector ? lane(emitter, sum.vector, i * run) : NULL;
@@ -103,7 +110,7 @@ static void try_equal(struct send *send, struct sum sum, unsigned run)
     go_on_in(send->emitter, otherwise);
 }
 
-/* ---- Patterns that the code shows ---- */
+/* ---- Patterns that the code shows or suggests ---- */
 
 /* Makes the offsets count from the lowest. Gives the bytes that the lanes span; 0 if too many. */
 static unsigned rebase(struct send *send, struct affine *addresses)
@@ -173,6 +180,8 @@ static enum coverage try_known(struct send *send, struct affine addresses)
             places[i] =
                 choose(emitter, lane(emitter, send->enabled, i), places[i], spare_bytes(emitter));
     }
+    if (!compact && run == 1)
+        prefetch_beyond(send, host, offset_by(emitter, host, constant32(emitter, extent)));
     if (compact)
         move_stretch(send, host, offsets, bytes);
     else
@@ -181,12 +190,50 @@ static enum coverage try_known(struct send *send, struct affine addresses)
     return reach == extent && is_all_ones(send->enabled) ? EXACT : TRIED;
 }
 
+static enum coverage try_guess(struct send *send, struct sum sum)
+{
+    struct emitter *emitter = send->emitter;
+    struct affine guess = {.lanes = send->lanes};
+    if (!guess_offsets(emitter, sum.vector, guess.offsets))
+        return UNTRIED;
+
+    LLVMBasicBlockRef otherwise = new_block(emitter);
+    guess.scalar = lane(emitter, sum.vector, 0);
+    go_on_if_equal(send, sum.vector, affine_value(emitter, &guess), otherwise);
+    guess.scalar = add_parts(send, guess.scalar, sum.scalar);
+    enum coverage coverage = try_known(send, guess);
+    LLVMBuildBr(emitter->builder, otherwise);
+    go_on_in(emitter, otherwise);
+    return coverage == UNTRIED ? UNTRIED : TRIED;
+}
+
 /* ---- The choice ---- */
 
 static LLVMValueRef byte_addresses(struct send *send)
 {
     unsigned shift = send->access.address_shift;
     return shift ? with_constant(send->emitter, LLVMShl, send->addresses, shift) : send->addresses;
+}
+
+static LLVMValueRef host_of_lane(struct send *send, LLVMValueRef offsets, unsigned index)
+{
+    struct emitter *emitter = send->emitter;
+    return offset_by(emitter, send->host,
+                     resize(emitter, lane(emitter, offsets, index), 64, false));
+}
+
+static void emit_each_lane(struct send *send, LLVMBasicBlockRef outside)
+{
+    unsigned last = send->lanes - 1;
+    if (send->access.long_addresses) {
+        LLVMValueRef hosts = locate_in_views(send, send->addresses, outside);
+        prefetch_beyond(send, lane(send->emitter, hosts, 0), lane(send->emitter, hosts, last));
+        move_at_pointers(send, hosts);
+    } else {
+        LLVMValueRef offsets = locate_each(send, byte_addresses(send), outside);
+        prefetch_beyond(send, host_of_lane(send, offsets, 0), host_of_lane(send, offsets, last));
+        move_scattered(send, offsets);
+    }
 }
 
 static void emit_scattered(struct send *send, LLVMBasicBlockRef outside)
@@ -200,6 +247,8 @@ static void emit_scattered(struct send *send, LLVMBasicBlockRef outside)
         coverage = EXACT;
     } else if (send->lanes == 1 || affine_of(known.scalar, &known)) {
         coverage = try_known(send, known);
+    } else if (sum.vector) {
+        coverage = try_guess(send, sum);
     }
     bool may_have_pattern = coverage == UNTRIED && sum.vector;
     if (may_have_pattern && is_dense(send))
@@ -210,12 +259,10 @@ static void emit_scattered(struct send *send, LLVMBasicBlockRef outside)
     /* Made anew, the vector is computed only on the paths that need it. */
     if (affine_of(send->addresses, &known))
         send->addresses = affine_value(send->emitter, &known);
-    if (send->access.long_addresses && send->lanes > 1)
-        move_at_pointers(send, locate_in_views(send, send->addresses, outside));
-    else if (coverage == EXACT || send->lanes == 1)
+    if (send->lanes == 1 || (coverage == EXACT && !send->access.long_addresses))
         LLVMBuildBr(send->emitter->builder, outside);
     else
-        move_scattered(send, locate_each(send, byte_addresses(send), outside));
+        emit_each_lane(send, outside);
 }
 
 static LLVMValueRef block_address(struct send *send)
