@@ -155,6 +155,10 @@ bool launch_begin(struct launch *launch)
     launch->dispatch.stop = &launch->abandoned;
     launch->dispatch.generation = &launch->bindings.space->generation;
     launch->dispatch.whole_surfaces = !launch->bindings.space->generation;
+    launch->dispatch.scratch_start = launch->scratch_offset;
+    launch->dispatch.scratch_end =
+        launch->scratch_offset +
+        (uint64_t)launch_scratch_slots(launch->device) * launch->dispatch.scratch_bytes;
     bindings_begin(&launch->bindings);
     struct port_context context = {.launch = launch};
     launch->code = eu_launch_create(kernels, &launch->dispatch, &context);

@@ -19,8 +19,8 @@ static enum surface_use use_of(const struct eu_map_request *request)
 
 static bool is_scratch(const struct launch *launch, uint64_t address)
 {
-    return address - launch->dispatch.general_state_base - launch->scratch_offset <
-           (uint64_t)launch_scratch_slots(launch->device) * launch->dispatch.scratch_bytes;
+    uint64_t offset = address - launch->dispatch.general_state_base;
+    return offset >= launch->dispatch.scratch_start && offset < launch->dispatch.scratch_end;
 }
 
 /*

@@ -95,14 +95,15 @@ struct eu_dispatch {
     const atomic_uint *generation; /* workers forget their mappings soon after it changes */
 
     uint64_t kernel_address;
-    uint64_t general_state_base; /* scratch and 32-bit stateless addresses start here */
-    unsigned simd;               /* 8, 16 or 32 */
-    unsigned threads;            /* in a work-group, at most EU_MAX_GROUP_THREADS */
-    uint32_t right_mask;         /* the channels of a group's last thread */
-    uint32_t local_bytes;        /* at most EU_MAX_LOCAL_BYTES */
-    uint32_t scratch_bytes;      /* of one thread */
-    bool barrier;                /* the interface descriptor enables one */
-    bool denormals;              /* its denormal mode leaves the choice to the kernel */
+    uint64_t general_state_base;         /* scratch and 32-bit stateless addresses start here */
+    unsigned simd;                       /* 8, 16 or 32 */
+    unsigned threads;                    /* in a work-group, at most EU_MAX_GROUP_THREADS */
+    uint32_t right_mask;                 /* the channels of a group's last thread */
+    uint32_t local_bytes;                /* at most EU_MAX_LOCAL_BYTES */
+    uint32_t scratch_bytes;              /* of one thread */
+    uint64_t scratch_start, scratch_end; /* the scratch of every seat lies between these */
+    bool barrier;                        /* the interface descriptor enables one */
+    bool denormals;                      /* its denormal mode leaves the choice to the kernel */
     bool alternate_float;
 
     /* A thread starts with r0, then `leading`, then `trailing`; lengths count registers. */

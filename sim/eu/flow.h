@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sim/isa/decode.h"
+#include "sim/isa/access.h"
 
 enum {
     FLOW_NONE = -1,
@@ -57,6 +57,13 @@ void flow_study_loops(struct flow *flow);
 
 /* The block that starts at `offset`, or FLOW_NONE. */
 int32_t flow_block_at(const struct flow *flow, int64_t offset);
+
+/* A scratch block message with r0 as its header, in a kernel that names all that it writes. */
+static inline bool flow_is_spill(const struct flow *flow, const struct isa_instruction *isa)
+{
+    return access_of(isa).kind == ACCESS_SCRATCH && !isa->sources[0].number &&
+           !flow->addresses_indirectly;
+}
 
 static inline const struct flow_instruction *flow_last(const struct flow *flow,
                                                        const struct flow_block *block)

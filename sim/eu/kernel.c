@@ -103,6 +103,8 @@ static struct eu_kernel *create_kernel(struct eu_kernels *kernels, struct code_r
     kernel->address = reader->dispatch->kernel_address;
     kernel->mode = mode;
     kernel->uses_scratch = uses_scratch(&kernel->flow);
+    for (uint32_t i = 0; i < kernel->flow.instruction_count; i++)
+        kernel->spills += flow_is_spill(&kernel->flow, &kernel->flow.instructions[i].isa);
     record_forms(&kernel->flow);
     return kernel;
 }
@@ -173,6 +175,21 @@ static const char *dispatch_error(const struct eu_dispatch *dispatch)
     return NULL;
 }
 
+static uint8_t *map_whole_scratch(const struct eu_dispatch *dispatch, void *context)
+{
+    struct eu_map_request request = {(dispatch->general_state_base + dispatch->scratch_start) &
+                                         EU_ADDRESS_MASK,
+                                     EU_PATH_DATA, GEN_SURFACE_STATELESS, .write = true};
+    struct eu_mapping mapping;
+    if (!dispatch->whole_surfaces || dispatch->scratch_end > UINT32_MAX ||
+        !dispatch->ports->map(context, &request, &mapping) || !mapping.host || mapping.transient)
+        return NULL;
+    uint64_t into = request.address - mapping.address;
+    return dispatch->scratch_end - dispatch->scratch_start <= mapping.size - into
+               ? mapping.host + into
+               : NULL;
+}
+
 struct eu_launch *eu_launch_create(struct eu_kernels *kernels, const struct eu_dispatch *dispatch,
                                    void *context)
 {
@@ -194,6 +211,7 @@ struct eu_launch *eu_launch_create(struct eu_kernels *kernels, const struct eu_d
         free(launch);
         return NULL;
     }
+    launch->scratch = launch->kernel->spills ? map_whole_scratch(dispatch, context) : NULL;
     record_begin_profile(launch, &launch->kernel->flow);
     if (translations_begin(launch))
         return launch;

@@ -15,6 +15,7 @@ struct eu_kernel {
     struct flow flow;
     struct interpreter plain, counting;
     bool uses_scratch;
+    uint32_t spills; /* sends that flow_is_spill */
 
     _Atomic uint64_t heat; /* instructions interpreted since it was last translated */
     struct eu_variant *_Atomic variants;

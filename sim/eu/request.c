@@ -48,6 +48,7 @@ struct translation_request request_for(const struct eu_launch *launch)
     struct translation_request request = {
         .dispatch_mask = usual ? last : 0,
         .payload_registers = eu_payload_registers(dispatch),
+        .scratch_bytes = launch->scratch ? dispatch->scratch_bytes : 0,
         .first_own = 1 + (dispatch->leading.thread_stride ? 0 : dispatch->leading.registers),
         .mode = launch->kernel->mode,
         .whole_surfaces = dispatch->whole_surfaces,

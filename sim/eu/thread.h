@@ -55,6 +55,7 @@ struct eu_thread {
     struct eu_worker *worker;
     struct eu_window *windows; /* the worker's, one per send */
     uint8_t *local;            /* the worker's */
+    uint8_t *scratch;          /* its own part of the launch's, if there is that */
     uint32_t local_bytes, dispatch_mask, seat_state;
     uint32_t resume; /* 0 at the start, else one more than the block at which to go on */
     uint32_t fences; /* sent so far */
@@ -115,7 +116,8 @@ struct eu_launch {
     struct eu_kernels *kernels;
     struct eu_kernel *kernel;
     uint64_t groups;
-    bool runs_groups;          /* its translation does */
+    uint8_t *scratch; /* from the dispatch's `scratch_start`, if it is of a piece and has spills */
+    bool runs_groups; /* its translation does */
     _Atomic uint64_t *profile; /* issue cycles by instruction, if CRULLER_SIM_PROFILE is set */
     struct eu_variant *_Atomic variant; /* its translation, once one has been looked for */
 };
@@ -123,6 +125,12 @@ struct eu_launch {
 static inline unsigned eu_payload_registers(const struct eu_dispatch *dispatch)
 {
     return 1 + dispatch->leading.registers + dispatch->trailing.registers;
+}
+
+/* Where a thread's scratch starts in the general heap. */
+static inline uint32_t eu_scratch_offset(const struct eu_thread *thread)
+{
+    return ((const uint32_t *)thread->payload)[5] & ~0x3ffu;
 }
 
 /* What both tiers call. Instructions are named by their index in the flow. */

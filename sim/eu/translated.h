@@ -22,6 +22,7 @@ struct word_pattern {
 struct translation_request {
     uint32_t dispatch_mask; /* of every thread; 0 if it has to be read from the thread */
     uint32_t payload_registers;
+    uint32_t scratch_bytes; /* at the thread's `scratch`; 0 if it has none */
     /* Unless 0, the code takes over from the interpreter a thread that has this value of `resume`.
      */
     uint32_t takes_over_at;

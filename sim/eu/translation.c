@@ -24,9 +24,13 @@ enum {
     PATIENCE_MILLISECONDS = 200
 };
 
-/* LLVM's time grows faster than the sends: hashcat's 3,800 take it minutes, and gigabytes. */
 enum {
-    MOST_SENDS = 2000
+    ATTEMPTS = 2 /* with AVX-512 and without */
+};
+
+/* Each of these branches, and LLVM's time grows with the branches times the values in use. */
+enum {
+    MOST_CHECKED_SENDS = 2000
 };
 
 struct translator {
@@ -160,7 +164,9 @@ static void request_translation(struct translations *translations, struct eu_var
                                 const struct flow *flow)
 {
     struct translator *translator = translations->translator;
-    struct iovec parts[] = {{&variant->request, sizeof variant->request}, {flow->code, flow->size}};
+    struct translation_request request = variant->request;
+    struct iovec parts[] = {{&request, sizeof request}, {flow->code, flow->size}};
+    request.mode.has_avx512 &= !variant->avoids_avx512;
     if (helper_start(&translator->process, translator->path, debugging()) ||
         helper_send(translator->process.socket, parts, 2)) {
         helper_stop(&translator->process);
@@ -189,8 +195,12 @@ static void collect(struct translations *translations, int milliseconds)
         helper_stop(process);
     else
         disk_cache_store(translator->pending_key, code, size);
-    if (alive)
-        install(translations->pending, code, size);
+    /* LLVM 19 can loop for ever over AVX-512's masks, until the translator's time is up. */
+    struct eu_variant *variant = translations->pending;
+    if (alive && !code && variant->request.mode.has_avx512 && !variant->avoids_avx512)
+        variant->avoids_avx512 = true;
+    else if (alive)
+        install(variant, code, size);
     translations->pending = NULL;
     free(code);
 }
@@ -218,7 +228,8 @@ static struct eu_variant *advance(const struct eu_launch *launch,
         search_disk(translator, variant, flow);
     if (translate && !is_settled(variant) && translations->pending)
         collect(translations, milliseconds);
-    if (translate && !is_settled(variant) && !translations->pending) {
+    for (int i = 0; i < ATTEMPTS && translate && !is_settled(variant) && !translations->pending;
+         i++) {
         request_translation(translations, variant, flow);
         if (translations->pending)
             collect(translations, milliseconds);
@@ -243,16 +254,22 @@ bool translations_begin(struct eu_launch *launch)
     return translations_code(launch);
 }
 
+static uint32_t checked_sends(const struct eu_launch *launch)
+{
+    return launch->kernel->flow.site_count - (launch->scratch ? launch->kernel->spills : 0);
+}
+
 static bool goes_by_heat(const struct eu_launch *launch)
 {
     return launch->kernels->translations.tier == TIER_BY_HEAT && !launch->dispatch.statistics &&
-           launch->kernel->flow.site_count <= MOST_SENDS;
+           checked_sends(launch) <= MOST_CHECKED_SENDS;
 }
 
-static uint64_t translation_cost(const struct flow *flow)
+static uint64_t translation_cost(const struct eu_launch *launch)
 {
-    return TRANSLATION_COST + (uint64_t)COST_PER_INSTRUCTION * flow->instruction_count +
-           (uint64_t)COST_PER_SEND * flow->site_count;
+    return TRANSLATION_COST +
+           (uint64_t)COST_PER_INSTRUCTION * launch->kernel->flow.instruction_count +
+           (uint64_t)COST_PER_SEND * checked_sends(launch);
 }
 
 void translations_consider(struct eu_launch *launch, uint64_t expected, bool patient)
@@ -260,7 +277,7 @@ void translations_consider(struct eu_launch *launch, uint64_t expected, bool pat
     struct translations *translations = &launch->kernels->translations;
     struct eu_variant *variant = launch->variant;
     uint64_t cost = launch->kernel->heat + expected;
-    bool translate = cost >= translation_cost(&launch->kernel->flow);
+    bool translate = cost >= translation_cost(launch);
 
     if (!goes_by_heat(launch) || cost < SEARCH_COST ||
         (variant && (is_settled(variant) || !translate)))
@@ -284,7 +301,7 @@ translated_kernel *translations_take_over(const struct eu_launch *launch, uint32
         return NULL;
 
     /* Each loop needs code of its own, and each has to have been paid for. */
-    uint64_t cost = translation_cost(&launch->kernel->flow), paid = cost;
+    uint64_t cost = translation_cost(launch), paid = cost;
     for (const struct eu_variant *other = launch->kernel->variants; other; other = other->next)
         paid += other->request.takes_over_at && other->code ? cost : 0;
     struct translation_request request = request_for(launch);

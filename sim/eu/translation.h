@@ -11,7 +11,8 @@ struct eu_variant {
     struct translation_request request;
     translated_kernel *_Atomic code;
     size_t size;
-    bool searched; /* for on disk */
+    bool searched;      /* for on disk */
+    bool avoids_avx512; /* since the translator has died of it */
     _Atomic bool refused;
 };
 

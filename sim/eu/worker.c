@@ -78,6 +78,9 @@ void eu_worker_begin(struct eu_worker *worker, struct eu_launch *launch,
         memcpy(thread->payload, seats[i].header, GEN_REGISTER_BYTES);
         append_payload(append_payload(thread->payload + GEN_REGISTER_BYTES, &dispatch->leading, i),
                        &dispatch->trailing, i);
+        if (launch->scratch)
+            thread->scratch =
+                launch->scratch + (eu_scratch_offset(thread) - dispatch->scratch_start);
     }
 }
 
@@ -117,8 +120,7 @@ static bool poison_scratch(struct eu_worker *worker)
     const struct eu_dispatch *dispatch = worker->dispatch;
     worker->scratch_is_fresh = false;
     for (unsigned i = 0; i < dispatch->threads; i++) {
-        uint64_t address = dispatch->general_state_base +
-                           ((*(header_vector *)worker->threads[i].payload)[5] & ~0x3ffu);
+        uint64_t address = dispatch->general_state_base + eu_scratch_offset(&worker->threads[i]);
         for (uint64_t end = address + dispatch->scratch_bytes; address < end;) {
             struct eu_map_request request = {address & EU_ADDRESS_MASK, EU_PATH_DATA,
                                              GEN_SURFACE_STATELESS, .write = true};

@@ -71,6 +71,7 @@ struct rig *rig_reset(void)
 {
     static const struct eu_ports ports = {map, buffer, image, NULL, report, error, NULL};
     struct rig *rig = memset(&the_rig, 0, sizeof the_rig);
+    memset(scratch, 0, sizeof scratch);
     rig->buffer_size = sizeof rig->buffer;
     rig->dispatch = (struct eu_dispatch){
         .ports = &ports,
@@ -82,6 +83,7 @@ struct rig *rig_reset(void)
         .right_mask = UINT32_MAX,
         .local_bytes = 1024,
         .scratch_bytes = 1024,
+        .scratch_start = SCRATCH,
         .barrier = true,
         .denormals = true,
         .trailing = {(const uint8_t *)rig->inputs, COUNT(rig->inputs), 0},
@@ -125,6 +127,7 @@ enum eu_result rig_run(struct rig *rig, const char *tier, const char *program)
 {
     static uint16_t ids[EU_MAX_GROUP_THREADS][32];
     struct eu_seat seats[EU_MAX_GROUP_THREADS];
+    rig->dispatch.scratch_end = SCRATCH + 1024 * rig->dispatch.threads;
     for (unsigned thread = 0; thread < EU_MAX_GROUP_THREADS; thread++) {
         seats[thread] = (struct eu_seat){{[2] = BARRIER_ID, [5] = SCRATCH + 1024 * thread}, thread};
         for (unsigned channel = 0; channel < 32; channel++)

@@ -112,6 +112,7 @@ static void each_is_reported(void **state)
         for (unsigned tier = 0; tier <= while_running; tier++) {
             struct rig *rig = rig_for(example->setting);
             char expected[64];
+            rig->dispatch.whole_surfaces = true;
             snprintf(expected, sizeof expected, "%s ", isa_rule_texts[example->rule].name);
             assert_int_equal(rig_run(rig, rig_tiers[tier], example->broken), EU_DONE);
             assert_string_equal(rig->reports, expected);

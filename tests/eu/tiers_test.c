@@ -103,6 +103,15 @@ static void message(struct generator *generator)
                      "0x8a 0x04030500", "0x8a 0x04030100", "0x18c 0x04025800", "0x10c 0x04025a00"));
 }
 
+static void spill(struct generator *generator)
+{
+    unsigned data = 20 + below(generator, 8), place = below(generator, 4);
+    if (below(generator, 2))
+        fprintf(generator->text, "(W) sends (16) null r0 r%u 0x8a %#x\n", data, 0x020e1000 + place);
+    else
+        fprintf(generator->text, "(W) send (8) r%u r0 0xa %#x\n", data, 0x021c0000 + place);
+}
+
 /* r32 and r34 stay functions of the local id for as long as the operations allow. */
 static void index_arithmetic(struct generator *generator)
 {
@@ -123,6 +132,8 @@ static void statements(struct generator *generator, unsigned depth, bool diverge
         generator->labels += kind >= 8 ? 3 : 0;
         if (kind < 2) {
             index_arithmetic(generator);
+        } else if (kind == 2 && below(generator, 2)) {
+            spill(generator);
         } else if (kind < 6) {
             arithmetic(generator);
         } else if (kind == 6 || (kind == 7 && (divergent || !generator->barriers))) {
@@ -204,8 +215,26 @@ static void tiers_agree(void **state)
     }
 }
 
+/* With AVX-512, LLVM 19 never finishes a block that has two masks, their union and an odd type. */
+static void a_translation_that_hangs_is_tried_another_way(void **state)
+{
+    struct rig *rig = rig_reset();
+    rig->inputs[0][0] = 0x03;
+    rig->inputs[1][0] = 0xf0;
+    rig_run_cleanly(rig, "translate",
+                    "(W) mov (1) f0.0:uw r3:uw; (W) mov (1) f0.1:uw r4:uw; "
+                    "(W) or (1) f1.0:uw r3:uw r4:uw; (f0.0) sel (16) r20:d r5:d 99:w; "
+                    "(f0.1) sel (16) r22:d r7:d 99:w; (f1.0) sel (16) r24:d r1:uw 99:w; "
+                    "mul (2) r26:d r9:d r10:d");
+    for (unsigned i = 0; i < 16; i++)
+        assert_int_equal(rig->outputs[4 + i / 8][i % 8], 0xf3 >> i & 1 ? i : 99);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(tiers_agree)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tiers_agree),
+        cmocka_unit_test(a_translation_that_hangs_is_tried_another_way),
+    };
     return cmocka_run_group_tests_name("tiers", tests, NULL, NULL);
 }

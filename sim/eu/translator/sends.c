@@ -263,7 +263,10 @@ static void emit_with_short_cuts(struct send *send)
     send->enabled = truths_of(emitter, send->channels, send->lanes);
     emit_short_cuts(send, outside);
     go_on_in(emitter, outside);
-    emit_outside_window(send);
+    if (LLVMGetFirstUse(LLVMBasicBlockAsValue(outside)))
+        emit_outside_window(send);
+    else
+        LLVMDeleteBasicBlock(outside);
     go_on_in(emitter, send->done);
     if (access->response_registers)
         write_response(send);

@@ -10,6 +10,12 @@ enum {
     MAX_EXTENT = 1 << 30
 };
 
+/* Dwords of a block message's header. */
+enum {
+    HEADER_OFFSET = 2,
+    HEADER_BASE = 5
+};
+
 /* Addresses as a vector plus a scalar, either of which may be missing. */
 struct sum {
     LLVMValueRef vector, scalar;
@@ -58,14 +64,10 @@ static unsigned lanes_in_a_row(const struct send *send)
     return send->lanes;
 }
 
-static void go_on_if_equal(struct send *send, LLVMValueRef addresses, LLVMValueRef expected,
-                           LLVMBasicBlockRef otherwise)
+static LLVMValueRef are_equal(struct send *send, LLVMValueRef addresses, LLVMValueRef expected)
 {
-    struct emitter *emitter = send->emitter;
-    LLVMValueRef same = LLVMBuildICmp(emitter->builder, LLVMIntEQ, addresses, expected, "");
-    LLVMBasicBlockRef next = new_block(emitter);
-    LLVMBuildCondBr(emitter->builder, all_enabled_lanes(send, same), next, otherwise);
-    go_on_in(emitter, next);
+    return all_enabled_lanes(
+        send, LLVMBuildICmp(send->emitter->builder, LLVMIntEQ, addresses, expected, ""));
 }
 
 /* Goes on if the enabled lanes of each run are `step` bytes apart, with each run's place. */
@@ -83,7 +85,9 @@ static void locate_runs(struct send *send, struct sum sum, unsigned run, unsigne
         LLVMValueRef expected =
             LLVMBuildAdd(emitter->builder, shuffle(emitter, sum.vector, NULL, firsts, send->lanes),
                          shuffle(emitter, steps, NULL, within, send->lanes), "");
-        go_on_if_equal(send, sum.vector, expected, otherwise);
+        LLVMBasicBlockRef next = new_block(emitter);
+        LLVMBuildCondBr(emitter->builder, are_equal(send, sum.vector, expected), next, otherwise);
+        go_on_in(emitter, next);
     }
     for (unsigned i = 0; i < send->lanes / run; i++) {
         LLVMValueRef first = sum.vector ? lane(emitter, sum.vector, i * run) : NULL;
@@ -199,7 +203,7 @@ static enum coverage try_guess(struct send *send, struct sum sum)
 
     LLVMBasicBlockRef otherwise = new_block(emitter);
     guess.scalar = lane(emitter, sum.vector, 0);
-    go_on_if_equal(send, sum.vector, affine_value(emitter, &guess), otherwise);
+    expect(emitter, are_equal(send, sum.vector, affine_value(emitter, &guess)), otherwise);
     guess.scalar = add_parts(send, guess.scalar, sum.scalar);
     enum coverage coverage = try_known(send, guess);
     LLVMBuildBr(emitter->builder, otherwise);
@@ -272,18 +276,41 @@ static LLVMValueRef block_address(struct send *send)
     if (access->long_addresses)
         return lane(emitter, cast(emitter, send->addresses, lanes_type(emitter, 64, 4)), 0);
 
-    LLVMValueRef address = access->kind == ACCESS_SCRATCH
-                               ? constant32(emitter, access->scratch_offset)
-                               : with_constant(emitter, LLVMShl, lane(emitter, send->addresses, 2),
-                                               access->address_shift);
+    LLVMValueRef address =
+        access->kind == ACCESS_SCRATCH
+            ? constant32(emitter, access->scratch_offset)
+            : with_constant(emitter, LLVMShl, lane(emitter, send->addresses, HEADER_OFFSET),
+                            access->address_shift);
     if (!access_is_stateless(access))
         return address;
-    return add_parts(send, address,
-                     with_constant(emitter, LLVMAnd, lane(emitter, send->addresses, 5), ~0x3ffu));
+    return add_parts(
+        send, address,
+        with_constant(emitter, LLVMAnd, lane(emitter, send->addresses, HEADER_BASE), ~0x3ffu));
+}
+
+/* The block of a spill, if it is sure to lie in the thread's own scratch. Otherwise NULL. */
+static LLVMValueRef locate_spill(struct send *send)
+{
+    struct emitter *emitter = send->emitter;
+    const struct graph *graph = emitter->graph;
+    const struct access *access = &send->access;
+    if (!flow_is_spill(graph->flow, send->isa) || graph->general_in_memory ||
+        graph_touches(graph->ever_written, 4 * HEADER_BASE, 4) ||
+        access->scratch_offset + access->block_size > graph->request.scratch_bytes)
+        return NULL;
+    LLVMValueRef field =
+        offset_by(emitter, emitter->seat, constant32(emitter, offsetof(struct eu_thread, scratch)));
+    return offset_by(emitter, load_constant(emitter, emitter->pointer, field),
+                     constant32(emitter, access->scratch_offset));
 }
 
 void emit_short_cuts(struct send *send, LLVMBasicBlockRef outside)
 {
+    LLVMValueRef spill = locate_spill(send);
+    if (spill) {
+        move_block(send, spill);
+        return;
+    }
     load_window(send);
     if (is_block(send))
         move_block(send, locate(send, block_address(send), send->access.block_size, outside));
