@@ -58,6 +58,12 @@ void flow_study_loops(struct flow *flow);
 /* The block that starts at `offset`, or FLOW_NONE. */
 int32_t flow_block_at(const struct flow *flow, int64_t offset);
 
+/* Whether a divergent branch is taken by the channels that stay active, to go round a loop. */
+static inline bool flow_repeats(const struct isa_instruction *isa)
+{
+    return isa->opcode == GEN_OP_WHILE || (isa->opcode == GEN_OP_GOTO && isa->uip <= 0);
+}
+
 /* A scratch block message with r0 as its header, in a kernel that names all that it writes. */
 static inline bool flow_is_spill(const struct flow *flow, const struct isa_instruction *isa)
 {

@@ -46,7 +46,6 @@ struct translation_request request_for(const struct eu_launch *launch)
     uint32_t all = eu_channel_mask(dispatch->simd), last = dispatch->right_mask & all;
     bool usual = last == all || (dispatch->threads == 1 && !(last & (last + 1)));
     struct translation_request request = {
-        .dispatch_mask = usual ? last : 0,
         .payload_registers = eu_payload_registers(dispatch),
         .scratch_bytes = launch->scratch ? dispatch->scratch_bytes : 0,
         .first_own = 1 + (dispatch->leading.thread_stride ? 0 : dispatch->leading.registers),
@@ -57,6 +56,7 @@ struct translation_request request_for(const struct eu_launch *launch)
     };
     request.own_registers = (dispatch->leading.thread_stride ? dispatch->leading.registers : 0) +
                             (dispatch->trailing.thread_stride ? dispatch->trailing.registers : 0);
+    request.mode.channels = usual ? __builtin_popcount(last) : 0;
     request.mode.has_avx512 = launch->kernels->translations.has_avx512;
     for (unsigned i = 0; usual && dispatch->leading.thread_stride &&
                          i < dispatch->leading.registers && i < TRANSLATION_PATTERNS;

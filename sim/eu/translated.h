@@ -19,8 +19,8 @@ struct word_pattern {
     uint8_t offsets[16];
 };
 
-struct translation_request {
-    uint32_t dispatch_mask; /* of every thread; 0 if it has to be read from the thread */
+/* Compared and hashed as bytes. */
+struct __attribute__((packed)) translation_request {
     uint32_t payload_registers;
     uint32_t scratch_bytes; /* at the thread's `scratch`; 0 if it has none */
     /* Unless 0, the code takes over from the interpreter a thread that has this value of `resume`.

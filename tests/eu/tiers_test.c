@@ -201,6 +201,10 @@ static void tiers_agree(void **state)
             rig->row_length = seed % 11 < 3 ? 4 << seed % 2 : 0;
             rig->buffer_size = seed % 13 < 4 ? 1301 : RIG_BUFFER_BYTES;
             rig->dispatch.right_mask = seed % 3 == 1 ? 0xffff : 0xffff >> seed / 3 * 5 % 16;
+            if (seed % 8 == 2) {
+                rig->dispatch.threads = 1;
+                rig->dispatch.right_mask = seed % 24 == 18 ? 3 : 1;
+            }
             rig->dispatch.group_count[0] = 2;
             rig_run_cleanly(rig, rig_tiers[translated ? 1 + seed / 4 % 2 : 0], kernel);
             if (!translated)

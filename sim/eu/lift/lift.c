@@ -75,10 +75,10 @@ static void lift_arrival(struct lifter *lifter)
 static ir_value governed_channels(struct lifter *lifter)
 {
     ir_value active = ir_get(lifter->ir, EU_REGISTER(active));
-    if (lifter->lanes == 1)
-        return active;
-    return ir_with(lifter->ir, IR_AND, active,
-                   eu_channel_mask(lifter->lanes) << lifter->isa->first_channel);
+    uint32_t possible = lift_possible_channels(lifter->mode);
+    if (lifter->lanes > 1)
+        possible &= eu_channel_mask(lifter->lanes) << lifter->isa->first_channel;
+    return ir_with(lifter->ir, IR_AND, active, possible);
 }
 
 /* Those of `channels` whose predicate holds. */
@@ -105,7 +105,7 @@ static void lift_divergence(struct lifter *lifter)
 {
     struct ir *ir = lifter->ir;
     const struct isa_instruction *isa = lifter->isa;
-    bool backward = isa->opcode == GEN_OP_WHILE || (isa->opcode == GEN_OP_GOTO && isa->uip <= 0);
+    bool backward = flow_repeats(isa);
     ir_value channels = governed_channels(lifter), chosen = predicated(lifter, channels);
     ir_value others = ir_binary(ir, IR_XOR, channels, chosen);
     /* Like if, a forward goto is taken by the channels whose predicate fails. */
@@ -206,6 +206,21 @@ static void lift_send(struct lifter *lifter)
         ir_effect(ir, IR_END, 0);
 }
 
+/* Lanes that were never dispatched are left out, unless they make the instruction an error. */
+static void lift_computation(struct lifter *lifter)
+{
+    void (*lift)(struct lifter *) =
+        lifter->isa->opcode == GEN_OP_MATH ? lift_math : lift_arithmetic;
+    unsigned start = lifter->ir->count,
+             needed = lift_lanes_needed(lifter->isa, lifter->lanes, lifter->mode);
+    lift(lifter);
+    if (needed == lifter->lanes || lifter->error || lifter->ir->count == IR_MAX_OPERATIONS)
+        return;
+    lifter->ir->count = start;
+    lifter->lanes = needed;
+    lift(lifter);
+}
+
 static void lift_opcode(struct lifter *lifter)
 {
     struct ir *ir = lifter->ir;
@@ -240,11 +255,8 @@ static void lift_opcode(struct lifter *lifter)
     case GEN_OP_SEND ... GEN_OP_SENDSC:
         lift_send(lifter);
         break;
-    case GEN_OP_MATH:
-        lift_math(lifter);
-        break;
     default:
-        lift_arithmetic(lifter);
+        lift_computation(lifter);
     }
 }
 

@@ -182,9 +182,21 @@ static void find_dominators(struct graph *graph)
 /* Whether a call or a return can leave some of the thread's active channels behind. */
 static bool splits_channels(const struct graph *graph, const struct isa_instruction *isa)
 {
-    uint32_t all = graph->request.dispatch_mask ? graph->request.dispatch_mask : UINT32_MAX;
+    uint32_t all = lift_possible_channels(graph->request.mode);
     return isa->execution_size > 1 &&
            (isa->predicate || all & ~(eu_channel_mask(isa->execution_size) << isa->first_channel));
+}
+
+/* A thread of one channel takes some ways only if that is active, and then none is waiting. */
+static bool is_way_of_lone_channel(const struct graph *graph, const struct flow_block *block,
+                                   bool is_next)
+{
+    if (graph->request.mode.channels != 1 || !block || block->park == FLOW_NONE ||
+        block->jump == block->next)
+        return false;
+    return flow_repeats(&flow_last(graph->flow, block)->isa)
+               ? !is_next
+               : is_next && graph->flow->blocks[block->next].join == FLOW_NONE;
 }
 
 static bool pass_on_waiting(struct graph *graph, struct node *node, uint64_t *after, unsigned words)
@@ -206,7 +218,8 @@ static bool pass_on_waiting(struct graph *graph, struct node *node, uint64_t *af
         bool is_next =
             block && block->next != FLOW_NONE && *successor == &graph->nodes[block->next];
         /* After a call things are as they were before it, which the call itself passes on. */
-        if (last->opcode == GEN_OP_RET && !is_next)
+        if ((last->opcode == GEN_OP_RET && !is_next) ||
+            is_way_of_lone_channel(graph, block, is_next))
             continue;
         changed |= unite((*successor)->may_wait, after, words);
         /* The bit past the last join stands for the channels that wait for a return. */

@@ -10,7 +10,7 @@ static LLVMValueRef load_from(struct emitter *emitter, LLVMValueRef thread, size
 
 static LLVMValueRef initial_dword(struct emitter *emitter, uint32_t offset)
 {
-    uint32_t dispatch_mask = emitter->graph->request.dispatch_mask;
+    uint32_t dispatch_mask = eu_channel_mask(emitter->graph->request.mode.channels);
     size_t field;
     if (offset == EU_REGISTER(state[2]) || offset == EU_REGISTER(state[3]) ||
         offset == EU_REGISTER(active))

@@ -384,9 +384,8 @@ static void write_memory(struct emitter *emitter, const struct write *write, LLV
 
 LLVMValueRef registers_enabled(struct emitter *emitter, unsigned first_channel, unsigned lanes)
 {
-    uint32_t dispatched = emitter->graph->request.dispatch_mask;
-    uint32_t possible =
-        (dispatched ? dispatched >> first_channel : UINT32_MAX) & eu_channel_mask(lanes);
+    uint32_t possible = lift_possible_channels(emitter->graph->request.mode) >> first_channel &
+                        eu_channel_mask(lanes);
     if (!possible)
         return constant32(emitter, 0);
     struct ir_region active = ir_strided(EU_REGISTER(active), 4, 1, 1);

@@ -211,17 +211,12 @@ static void emit_outside_window(struct send *send)
     finish_path(send, rows);
 }
 
-/* Lanes past the last channel that was dispatched are left out. */
 static unsigned lanes_needed(const struct send *send)
 {
     const struct isa_instruction *isa = send->isa;
-    uint32_t dispatched = send->emitter->graph->request.dispatch_mask;
     unsigned lanes =
         send->access.channels < isa->execution_size ? send->access.channels : isa->execution_size;
-    while (lanes > 1 && dispatched && !isa->no_mask &&
-           !(dispatched >> isa->first_channel >> lanes / 2))
-        lanes /= 2;
-    return lanes;
+    return lift_lanes_needed(isa, lanes, send->emitter->graph->request.mode);
 }
 
 static void write_response(struct send *send)

@@ -48,7 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     for (const struct flow_block *block = flow.blocks;
          built && block < flow.blocks + flow.block_count; block++) {
         for (uint32_t i = block->first; block->reachable && i < block->first + block->count; i++) {
-            lift_instruction(&ir, &flow, block, i, (struct lift_mode){true, true, true}, NULL);
+            lift_instruction(&ir, &flow, block, i, (struct lift_mode){true, true, true, i % 33},
+                             NULL);
             check_bounds(&ir);
             if (!flow.instructions[i].error) {
                 isa_check(&flow.instructions[i].isa, (struct isa_target){true, true});
