@@ -92,8 +92,9 @@ enum gen_reduction {
     X(ADDRESS, address, PURE)                                                                      \
     X(BARRIER, barrier, SYNC) /* void (): implies no fence */                                      \
     X(FENCE, fence, SYNC)     /* void (#gen_fence_flags) */                                        \
-    /* Images. Texels are <4 x float> or <4 x i32>. Coordinates are in the hardware's order (the   \
-     * array index follows the last dimension); pass undef or 0 for those the image lacks. */      \
+    /* Images. Texels are <4 x float> or <4 x i32>; a read may give <4 x half>. Coordinates are in \
+     * the hardware's order (the array index follows the last dimension); pass undef or 0 for      \
+     * those the image lacks. */                                                                   \
     X(SAMPLE, sample, READS)            /* texel (#surface, #sampler, float u, v, r), level 0 */   \
     X(TEXEL_FETCH, texel_fetch, READS)  /* texel (#surface, i32 u, v, r): the sampler's ld */      \
     X(TYPED_WRITE, typed_write, WRITES) /* void (#surface, i32 u, v, r, texel) */                  \

@@ -37,6 +37,7 @@ ON_HOST_AND_DEVICE(tallies_of_bytes_and_words, {
     return bytes[y % 13] + bytes[n] * 256 + words[x % 7] * 65536l;
 })
 
+/* With this many reads for each write, the arrays stay in the registers. */
 ON_HOST_AND_DEVICE(elements_of_every_size, {
     uchar bytes[11];
     short words[6];
@@ -49,7 +50,7 @@ ON_HOST_AND_DEVICE(elements_of_every_size, {
     for (uint i = 0; i < n; i++) {
         bytes[(y >> i) % 11] = bytes[i] + bytes[(x >> i) % 11];
         words[(x >> i) % 6] = words[(y >> i) % 6] ^ bytes[i + 1];
-        longs[bytes[i] % 5] = longs[(x >> i) % 5] + words[i % 6];
+        longs[bytes[i] % 5] = longs[(x >> i) % 5] + words[(x >> i) % 6] * bytes[x % 11];
     }
     return longs[x % 5] + bytes[y % 11] + words[n % 6] + longs[n % 5];
 })

@@ -2,6 +2,7 @@
 #include "tests/backend/compare.h"
 
 #include <math.h>
+#include <string.h>
 
 #define DIVIDE(type, by) sum = sum * 33 + (ulong)((type)x / (by)) + 7 * (ulong)((type)y % (by))
 
@@ -171,6 +172,62 @@ ON_HOST_AND_DEVICE(clamps_to_narrow_types, {
     return (ulong)bytes << 32 | (uint)(words + CLAMP(large >> 7, -128, 255));
 })
 
+/* Exact quotients, zeros and infinities come out as they would from a true division. */
+static void floats_are_divided_by_constants(void **state)
+{
+    (void)state;
+    cl_kernel kernel = build_kernel(SOURCE(kernel void k(global float *in, global float4 *out) {
+                                        float x = in[get_global_id(0)];
+                                        out[get_global_id(0)] =
+                                            (float4)(x / 3, x / -255, -x / 10, x / 0.25f);
+                                    }),
+                                    "");
+    cl_float in[] = {0.0f, -0.0f, INFINITY, -INFINITY, 2550, -7650, 0x1.de2p-90f, 0x1.de2p120f},
+             out[8][4];
+    RUN(kernel, RANGE(8, 0), IN(in), OUT(out));
+    for (int i = 0; i < 8; i++) {
+        float expected[] = {in[i] / 3, in[i] / -255, -in[i] / 10, in[i] * 4};
+        assert_memory_equal(out[i], expected, sizeof expected);
+    }
+    assert_cl(clReleaseKernel(kernel));
+}
+
+/* The loop overwrites `value` while what was broadcast from it is still needed. */
+static void broadcasts_outlive_their_lanes(void **state)
+{
+    (void)state;
+    for (uint width = 8; width <= 32; width *= 2) {
+        char options[32];
+        snprintf(options, sizeof options, "-DWIDTH=%u", width);
+        cl_kernel kernel =
+            build_kernel(SOURCE(__attribute__((intel_reqd_sub_group_size(WIDTH))) kernel void k(
+                             global uint * a, uint n) {
+                             uint value = a[get_global_id(0)], older = 0;
+                             for (uint i = 0; i < n; i++) {
+                                 uint first = intel_sub_group_shuffle(value, 1);
+                                 uint last = intel_sub_group_shuffle(value * 3, WIDTH - 1);
+                                 value = (value ^ older) + 1;
+                                 value += first * last;
+                                 older = last;
+                             }
+                             a[get_global_id(0)] = value;
+                         }),
+                         options);
+        uint values[32], expected[32];
+        fill_random(values, sizeof values);
+        memcpy(expected, values, sizeof values);
+        for (uint i = 0, older = 0; i < 7; i++) {
+            uint first = expected[1], last = expected[width - 1] * 3;
+            for (uint lane = 0; lane < width; lane++)
+                expected[lane] = (expected[lane] ^ older) + 1 + first * last;
+            older = last;
+        }
+        RUN(kernel, RANGE(width, width), INOUT(values), VALUE(cl_uint, 7));
+        assert_memory_equal(values, expected, sizeof values);
+        assert_cl(clReleaseKernel(kernel));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -184,6 +241,8 @@ int main(void)
         cmocka_unit_test(loaded_vectors_are_stored_again),
         cmocka_unit_test(an_address_is_also_the_data),
         cmocka_unit_test(clamps_to_narrow_types),
+        cmocka_unit_test(floats_are_divided_by_constants),
+        cmocka_unit_test(broadcasts_outlive_their_lanes),
     };
     return RUN_OPENCL_TESTS(tests);
 }

@@ -132,6 +132,7 @@ static void exact_division_and_roots_settle_near_ties(void **state)
         CHECK(1 / (zero + 0x1.fffffep0f) == 0x1.000002p-1f);
         CHECK(sqrt(zero + 0x1.fffffep1f) == 0x1.fffffep0f);
         CHECK((zero + 0x1.8p-100f) / 0x1.fffffep48f == 0x1p-148f);
+        CHECK(as_uint2((float2)(-(float)zero / 3, sqrt(-(float)zero))) == (uint2)0x80000000);
         CHECK(sqrt(zero + 0x1p-149f) == 0x1.6a09e6p-75f);
         CHECK(1 / (zero + 0x1.fffffffffffffp0) == 0x1.0000000000001p-1);
         CHECK(sqrt(zero + 0x1.fffffffffffffp1) == 0x1.fffffffffffffp0);

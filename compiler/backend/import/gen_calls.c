@@ -77,6 +77,7 @@ static struct imported image_access(struct importer *importer, enum ir_opcode op
     if (opcode == IR_TYPED_WRITE)
         return (struct imported){0};
     message->components = 4;
+    message->lane_bytes = ir_size(type);
     message->index = opcode == IR_SAMPLE ? import_constant_operand(importer, 1) : 0;
     struct imported *texel = ALLOCATE(importer->context, struct imported, 4);
     for (unsigned i = 0; i < 4; i++)

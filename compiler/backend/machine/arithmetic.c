@@ -70,6 +70,21 @@ static struct ir_operand as_signed(struct ir_operand operand, enum ir_type resul
     return is_full ? ir_with_sign(operand, true) : operand;
 }
 
+/* Replaces the last instruction with two of eight lanes, which take no longer. */
+static void write_in_eights(struct selector *selector, struct location location)
+{
+    struct machine_function *function = selector->function;
+    struct machine_instruction whole = function->instructions[--function->count];
+    for (unsigned lane = 0; lane < whole.lanes; lane += 8) {
+        struct machine_instruction *part = machine_append(function, &whole);
+        part->lanes = 8;
+        part->first_lane += lane;
+        part->destination.number = location.number + part->first_lane / 8;
+        for (unsigned i = 0; i < 3; i++)
+            part->sources[i] = machine_from_lane(whole.sources[i], lane);
+    }
+}
+
 static void select_simple(struct selector *selector, struct ir_instruction *instruction)
 {
     enum ir_opcode opcode = instruction->opcode;
@@ -98,6 +113,8 @@ static void select_simple(struct selector *selector, struct ir_instruction *inst
             select_guard(emitted, predicate);
         if (opcode == IR_SELECT_BY_SIGN)
             emitted->condition = select_condition(instruction->index);
+        if (selector->locations[instruction->number].in_eights)
+            write_in_eights(selector, selector->locations[instruction->number]);
     }
 }
 

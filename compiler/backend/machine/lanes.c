@@ -40,7 +40,7 @@ void select_shuffle(struct selector *selector, struct ir_instruction *shuffle)
     SELECT_FOR_HALVES (half, selector, shuffle->uniform) {
         struct machine_operand result = select_destination(selector, shuffle, half);
         if (!lane.is_value) {
-            EMIT(selector, GEN_OP_MOV, result, all);
+            select_move(selector, result, all);
             continue;
         }
         struct machine_operand offsets =

@@ -133,11 +133,13 @@ static bool can_compute_into(const struct selector *selector, const struct ir_in
         return false;
     if (value->uniform)
         return offset % GEN_REGISTER_BYTES == 0 || !starts_a_register(value);
+    if (value->lane_bytes != MAX(ir_size(source.type), 4))
+        return false;
+    if (select_message_lanes(selector, message) != selector->half_lanes)
+        return value->use_count == 1 && value->type == IR_F32 && ir_has(value, IR_MODIFIERS);
     bool may_outlive = message->source_count <= 2 && !selector->frugal;
-    return (value->use_count == 1 || may_outlive) &&
-           value->lane_bytes == MAX(ir_size(source.type), 4) && value->opcode != IR_BLOCK_READ &&
-           value->opcode != IR_MEDIA_READ &&
-           select_message_lanes(selector, message) == selector->half_lanes;
+    return (value->use_count == 1 || may_outlive) && value->opcode != IR_BLOCK_READ &&
+           value->opcode != IR_MEDIA_READ;
 }
 
 static bool can_send_directly(struct ir_operand source)
@@ -180,39 +182,79 @@ static void locate_payload(struct selector *selector, const struct ir_instructio
 {
     struct message_part part = select_message_part(selector, message, which);
     const struct ir_operand *sources = message->sources + part.first;
-    if (!part.count || (part.count == 1 && can_send_directly(*sources)) ||
-        can_forward(selector, message, part) || (!which && widen_scalar_address(selector, message)))
+    bool lies_ready = part.count == 1 ? can_send_directly(*sources)
+                                      : part.count && can_forward(selector, message, part);
+    if (!part.count || (lies_ready && !part.offset) ||
+        (!which && widen_scalar_address(selector, message)))
         return;
     unsigned slices =
         message->uniform ? 1 : selector->width / select_message_lanes(selector, message);
-    uint32_t first = new_registers(selector, slices, part.count * part.slot_bytes);
+    unsigned header_bytes = part.offset / GEN_REGISTER_BYTES * GEN_REGISTER_BYTES;
+    uint32_t first = new_registers(selector, slices, header_bytes + part.count * part.slot_bytes);
     selector->payloads[message->number].registers[which] = first;
     for (unsigned i = 0; i < part.count; i++) {
         unsigned offset = part.offset + i * part.slot_bytes;
         if (can_compute_into(selector, message, sources[i], offset))
-            selector->locations[sources[i].value->number] =
-                (struct location){.number = first, .offset = offset};
+            selector->locations[sources[i].value->number] = (struct location){
+                .number = first, .offset = offset, .in_eights = slices > selector->halves};
     }
 }
 
-/* Several images are often read at the same coordinates. */
+/* Whether v can be sent from where it lies, if u travels with the header. */
+static bool can_split(const struct ir_instruction *message)
+{
+    const struct ir_operand *sources = message->sources;
+    return message->source_count == 2 && can_send_directly(sources[1]) &&
+           sources[0].value != sources[1].value;
+}
+
+static bool starts_a_column(const struct ir_instruction *message)
+{
+    for (const struct ir_instruction *later = message->next;
+         later && later->number - message->number < PAYLOAD_DISTANCE; later = later->next) {
+        if (later->opcode == message->opcode && can_split(later) &&
+            ir_same(later->sources[0], message->sources[0]) &&
+            !ir_same(later->sources[1], message->sources[1]))
+            return true;
+    }
+    return false;
+}
+
+static bool has_same_payload(const struct selector *selector, const struct ir_instruction *earlier,
+                             const struct ir_instruction *message)
+{
+    if (earlier->opcode != message->opcode || earlier->source_count != message->source_count)
+        return false;
+    if (selector->payloads[earlier->number].is_split)
+        return can_split(message) && earlier->components == message->components &&
+               ir_same(earlier->sources[0], message->sources[0]);
+    for (unsigned i = 0; i < message->source_count; i++) {
+        if (!ir_same(earlier->sources[i], message->sources[i]))
+            return false;
+    }
+    return true;
+}
+
+/* Several images are often read at the same coordinates, and the texels of a stencil share their
+ * rows and columns. Returns whether an earlier payload serves. */
 static bool share_coordinates(struct selector *selector, const struct ir_instruction *message)
 {
     if ((message->opcode != IR_SAMPLE && message->opcode != IR_FETCH) || selector->frugal)
         return false;
+    struct payload *payload = &selector->payloads[message->number];
     for (const struct ir_instruction *earlier = message->previous;
          earlier && message->number - earlier->number < PAYLOAD_DISTANCE;
          earlier = earlier->previous) {
-        bool same =
-            earlier->opcode == message->opcode && earlier->source_count == message->source_count;
-        for (unsigned i = 0; same && i < message->source_count; i++)
-            same = ir_same(earlier->sources[i], message->sources[i]);
-        if (same) {
-            selector->payloads[message->number] = selector->payloads[earlier->number];
-            selector->payloads[message->number].is_shared = true;
+        if (has_same_payload(selector, earlier, message)) {
+            *payload = selector->payloads[earlier->number];
+            payload->is_shared = true;
             return true;
         }
     }
+    /* A copy of the header costs less than that of a coordinate. */
+    payload->is_split =
+        can_split(message) &&
+        (!can_compute_into(selector, message, message->sources[1], 0) || starts_a_column(message));
     return false;
 }
 
@@ -228,6 +270,21 @@ static void locate_parts(struct selector *selector, const struct ir_instruction 
         selector->locations[value->number] = selector->locations[pack->number];
         selector->locations[value->number].offset += i * ir_size(value->type);
     }
+}
+
+/* A broadcast from a fixed lane is read where it lies, unless a phi may overwrite that. It keeps
+ * all the lanes alive. */
+static void locate_broadcast(struct selector *selector, const struct ir_instruction *shuffle,
+                             uint32_t shared_with_phis)
+{
+    struct ir_operand data = shuffle->sources[0], lane = shuffle->sources[1];
+    if (selector->frugal || lane.is_value || !shuffle->uniform ||
+        selector->locations[data.value->number].number < shared_with_phis)
+        return;
+    struct machine_operand place =
+        machine_from_lane(select_source(selector, data, lane.bits / 16), lane.bits % 16);
+    selector->locations[shuffle->number] =
+        (struct location){.number = place.number, .offset = place.offset};
 }
 
 void select_locations(struct selector *selector)
@@ -252,6 +309,8 @@ void select_locations(struct selector *selector)
         }
         IR_FOR_INSTRUCTIONS (value, block) {
             struct location *location = &selector->locations[value->number];
+            if (!location->number && value->opcode == IR_SHUFFLE)
+                locate_broadcast(selector, value, shared_with_phis);
             if (!location->number && value->type != IR_VOID && !ir_has(value, IR_PRELOADED))
                 *location = new_location(selector, value);
         }

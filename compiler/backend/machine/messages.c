@@ -66,10 +66,12 @@ struct message_part select_message_part(const struct selector *selector,
 {
     if (message->opcode >= IR_BLOCK_READ && message->opcode <= IR_MEDIA_WRITE)
         return (struct message_part){0};
-    unsigned addresses = !uses_sampler(message); /* the sampler's first part is its header */
+    bool is_split = selector->payloads[message->number].is_split;
+    unsigned addresses = !uses_sampler(message) || is_split;
     struct message_part result = {
         .first = part ? addresses : 0,
         .count = part ? message->source_count - addresses : addresses,
+        .offset = is_split && !part ? GEN_REGISTER_BYTES : 0,
     };
     if (select_is_block_load(message)) {
         result.slot_bytes = GEN_REGISTER_BYTES;
@@ -99,6 +101,8 @@ static struct machine_operand fill_part(struct selector *selector,
         return part.count ? lanes_of(selector, sources[0]) : MACHINE_NOTHING;
     payload += selector->first_lane / selector->lanes;
     for (unsigned i = 0; i < part.count && !selector->payloads[message->number].is_shared; i++) {
+        if (sources[i].is_value && selector->locations[sources[i].value->number].in_eights)
+            continue;
         enum gen_type type = ir_size(sources[i].type) == 8 ? GEN_TYPE_UQ : GEN_TYPE_UD;
         select_move(selector, machine_virtual(payload, part.offset + i * part.slot_bytes, type, 1),
                     lanes_of(selector, sources[i]));
@@ -179,6 +183,7 @@ static uint32_t describe(const struct ir_instruction *message, unsigned lanes,
     *target = uses_sampler(message) ? GEN_SFID_SAMPLER : GEN_SFID_DATA1;
     if (uses_sampler(message))
         return gen_desc(GEN_DESC_HEADER, 1) | gen_desc(GEN_DESC_SAMPLER_INDEX, message->index) |
+               gen_desc(GEN_DESC_SAMPLER_HALF_RETURN, message->type == IR_F16) |
                gen_desc(GEN_DESC_SAMPLER_SIMD,
                         lanes == 16 ? GEN_SAMPLER_SIMD16 : GEN_SAMPLER_SIMD8) |
                gen_desc(GEN_DESC_SAMPLER_TYPE,
@@ -204,6 +209,24 @@ static void await_texels(struct selector *selector, struct machine_operand texel
         ->reads = MACHINE_MEMORY_GLOBAL;
 }
 
+/* Puts the header before the first part of a sampler's message. */
+static void add_header(struct selector *selector, const struct ir_instruction *message,
+                       struct machine_operand *part, unsigned *bytes)
+{
+    struct payload payload = selector->payloads[message->number];
+    struct machine_operand header =
+        machine_virtual(selector->sampler_headers[message->components - 1], 0, GEN_TYPE_UD, 1);
+    *bytes += GEN_REGISTER_BYTES;
+    if (!payload.is_split) {
+        *part = header;
+    } else if (!payload.is_shared) {
+        struct machine_instruction *copy = EMIT(selector, GEN_OP_MOV, *part, header);
+        copy->lanes = 8;
+        copy->first_lane = 0;
+        copy->no_mask = true;
+    }
+}
+
 void select_message(struct selector *selector, struct ir_instruction *message)
 {
     unsigned lanes = select_message_lanes(selector, message);
@@ -222,12 +245,10 @@ void select_message(struct selector *selector, struct ir_instruction *message)
         if (returns) {
             operands[0] =
                 machine_from_lane(select_destination(selector, message, lane / 16), lane % 16);
-            bytes[0] = message->components * message->lane_bytes * lanes;
+            bytes[0] = message->components * MAX(message->lane_bytes * lanes, GEN_REGISTER_BYTES);
         }
         if (uses_sampler(message)) {
-            operands[1] = machine_virtual(selector->sampler_headers[message->components - 1], 0,
-                                          GEN_TYPE_UD, 1);
-            bytes[1] = GEN_REGISTER_BYTES;
+            add_header(selector, message, &operands[1], &bytes[1]);
         } else if (select_is_block_load(message)) {
             bytes[0] = 4 * message->components;
             select_unmasked(selector, bytes[0] > GEN_REGISTER_BYTES ? 16 : 8);

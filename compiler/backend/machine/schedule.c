@@ -11,7 +11,8 @@
 #include <string.h>
 
 #define WINDOW 96
-#define JUMP_LEAD 48 /* cycles by which the flag of the closing jump should be early */
+#define SAMPLER_WINDOW 256 /* its latency is the longest by far */
+#define JUMP_LEAD 48       /* cycles by which the flag of the closing jump should be early */
 
 /* Things that instructions depend on, besides the virtual registers, which follow. */
 enum resource {
@@ -180,8 +181,13 @@ static void update_pressure(struct scheduler *scheduler, const uint32_t *window,
 
 static void schedule_region(struct scheduler *scheduler)
 {
-    for (uint32_t at = scheduler->first; at < scheduler->end; at++)
+    unsigned size = WINDOW;
+    for (uint32_t at = scheduler->first; at < scheduler->end; at++) {
+        const struct machine_instruction *instruction = &scheduler->instructions[at];
         add_node(scheduler, at);
+        if (machine_is_send(instruction) && instruction->function == GEN_SFID_SAMPLER)
+            size = SAMPLER_WINDOW;
+    }
     const struct machine_instruction *jump = &scheduler->instructions[scheduler->end];
     uint32_t decides =
         jump->predicated ? scheduler->resources[RESOURCE_FLAG + jump->flag].writer : 0;
@@ -193,9 +199,9 @@ static void schedule_region(struct scheduler *scheduler)
         for (const struct edge *edge = node->successors; edge; edge = edge->next)
             node->height = MAX(node->height, edge->latency + scheduler->nodes[edge->node].height);
     }
-    uint32_t window[WINDOW], next = scheduler->first, now = 0;
+    uint32_t window[SAMPLER_WINDOW], next = scheduler->first, now = 0;
     for (unsigned count = 0; count || next < scheduler->end; count--) {
-        while (count < WINDOW && next < scheduler->end)
+        while (count < size && next < scheduler->end)
             window[count++] = next++;
         unsigned chosen = pick(scheduler, window, count, now);
         struct node *node = &scheduler->nodes[window[chosen]];

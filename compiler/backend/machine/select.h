@@ -14,6 +14,7 @@ struct location {
     uint16_t component_bytes;
     /* The second half of a SIMD32 value is this far into the register, or if 0, in the next one. */
     uint16_t half_bytes;
+    bool in_eights; /* each eight lanes are in the next register, as a typed write sends them */
 };
 
 /* Every boolean has a home, a scalar with a bit per lane (all bits alike if it is uniform); the
@@ -29,7 +30,8 @@ struct flag {
  * is. */
 struct payload {
     uint32_t registers[2];
-    bool is_shared; /* the second part was filled for an earlier message */
+    bool is_shared; /* it was filled for an earlier message */
+    bool is_split;  /* a sampler's first coordinate follows its header */
 };
 
 struct selector {
@@ -129,7 +131,7 @@ void select_private_memory(struct selector *selector);
 void select_private_move(struct selector *selector, struct ir_instruction *move);
 
 /* messages.c. A message's sources travel in two parts: the address or first coordinate, and the
- * rest. */
+ * rest. The sampler's first part is its header, with or without that coordinate. */
 struct message_part {
     unsigned first, count; /* of the sources */
     unsigned slot_bytes;   /* from one source to the next */

@@ -328,6 +328,8 @@ static bool float_rules(const struct site *site)
     struct ir_instruction *instruction = site->instruction;
     if (instruction->opcode == IR_DIVIDE && ir_same(site->a, ir_one(site->type)))
         return become_unary(site, IR_INVERSE, site->b);
+    if (instruction->opcode == IR_DIVIDE)
+        return ir_simplify_float_division(site->function, instruction);
     if (instruction->opcode == IR_MULTIPLY && ir_same(site->b, ir_one(site->type)))
         return become(site, site->a);
     const struct ir_instruction *root = ir_match(instruction, site->a, IR_SQRT);

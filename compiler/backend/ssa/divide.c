@@ -1,6 +1,8 @@
-/* 32-bit division by a constant as a multiplication by its rounded-up reciprocal (Granlund and
- * Montgomery, "Division by Invariant Integers using Multiplication"). */
+/* 32-bit division by a constant as a multiplication by its reciprocal. For integers that is rounded
+ * up (Granlund and Montgomery, "Division by Invariant Integers using Multiplication"). */
 #include "compiler/backend/ssa/passes.h"
+
+#include <math.h>
 
 /* The least shift, from `first`, at which ceil(2^shift / divisor) is exact up to `largest`. */
 static uint64_t find_reciprocal(uint32_t divisor, uint32_t largest, unsigned first, unsigned *shift)
@@ -44,7 +46,9 @@ static struct ir_operand signed_quotient(struct ir_builder *builder, struct ir_o
         return a;
     struct ir_operand sign = ir_shift(builder, IR_SHIFT_RIGHT, a, 31);
     if (is_power_of_two(divisor)) {
-        struct ir_operand bias = ir_binary(builder, IR_AND, sign, ir_u32(divisor - 1));
+        struct ir_operand bias = divisor == 2
+                                     ? ir_shift(builder, IR_SHIFT_RIGHT, ir_with_sign(a, false), 31)
+                                     : ir_binary(builder, IR_AND, sign, ir_u32(divisor - 1));
         return ir_shift(builder, IR_SHIFT_RIGHT, ir_binary(builder, IR_ADD, a, bias),
                         log2_of(divisor));
     }
@@ -77,5 +81,37 @@ bool ir_simplify_division(struct ir_function *function, struct ir_instruction *i
             result = ir_negate(result);
     }
     ir_become(function, instruction, result);
+    return true;
+}
+
+union single {
+    uint32_t bits;
+    float value;
+};
+
+static struct ir_operand float_immediate(float value)
+{
+    return ir_immediate(IR_F32, (union single){.value = value}.bits);
+}
+
+/* With the reciprocal in two floats the quotient is all but correctly rounded, and exact where it
+ * can be. The two have the same sign, so that infinities and zeros come through. */
+bool ir_simplify_float_division(struct ir_function *function, struct ir_instruction *instruction)
+{
+    struct ir_operand a = instruction->sources[0], b = instruction->sources[1];
+    float divisor = b.is_value ? 0 : (union single){.bits = b.bits}.value;
+    if (!(fabsf(divisor) > 0x1p-60f && fabsf(divisor) < 0x1p60f))
+        return false;
+    double reciprocal = 1.0 / divisor;
+    float high = reciprocal;
+    high = fabsf(high) > fabs(reciprocal) ? nextafterf(high, 0) : high;
+    struct ir_builder builder = ir_ahead_of(function, instruction);
+    if (high == reciprocal) {
+        ir_rewrite(function, instruction, IR_MULTIPLY, IR_SOURCES(a, float_immediate(high)));
+        return true;
+    }
+    struct ir_operand rest =
+        ir_binary(&builder, IR_MULTIPLY, a, float_immediate(reciprocal - high));
+    ir_rewrite(function, instruction, IR_FMA, IR_SOURCES(a, float_immediate(high), rest));
     return true;
 }

@@ -53,6 +53,7 @@ uint32_t ir_possible_bits(struct ir_operand operand);
 /* algebra.c and divide.c rewrite one instruction, and say whether they did. */
 bool ir_apply_algebra(struct ir_function *function, struct ir_instruction *instruction);
 bool ir_simplify_division(struct ir_function *function, struct ir_instruction *instruction);
+bool ir_simplify_float_division(struct ir_function *function, struct ir_instruction *instruction);
 
 /* The narrower operand that an integer extension reads, or null. */
 static inline const struct ir_operand *ir_extended(const struct ir_instruction *user,

@@ -4,7 +4,8 @@
  */
 #include "compiler/backend/ssa/passes.h"
 
-#define FEWEST_FLAGS 2  /* at SIMD32 */
+#define FEWEST_FLAGS 2 /* at SIMD32 */
+#define MAX_CHAIN 8
 #define MAX_DISTANCE 48 /* over which a comparison's sources are kept alive for it */
 
 /* A block that always follows `from` gains nothing, and would lose the chance to hide latency. */
@@ -16,6 +17,12 @@ static bool is_conditional(const struct ir_block *from, const struct ir_block *t
             return true;
     }
     return false;
+}
+
+static bool can_sink(const struct ir_instruction *value)
+{
+    bool reads = value->opcode == IR_LOAD || value->opcode == IR_SAMPLE;
+    return ir_has(value, IR_PURE) || (reads && value->invariant && !value->is_volatile);
 }
 
 static void note_use(struct ir_block **needed_in, struct ir_operand source, struct ir_block *block)
@@ -43,7 +50,7 @@ static void sink_into_branches(struct ir_function *function)
         for (struct ir_instruction *at = block->last, *previous; at && at->opcode != IR_PHI;
              at = previous) {
             previous = at->previous;
-            struct ir_block *target = ir_has(at, IR_PURE) ? needed_in[at->number] : NULL;
+            struct ir_block *target = can_sink(at) ? needed_in[at->number] : NULL;
             while (target && target != block && target->loop != block->loop)
                 target = target->dominator;
             if (target && target != block &&
@@ -89,22 +96,23 @@ static bool would_lose_flag(const struct ir_instruction *comparison,
     return others >= FEWEST_FLAGS;
 }
 
-static void sink_comparisons(struct ir_function *function, struct ir_block *block)
+/* A comparison that moves takes along those that it is chained to. */
+static void gather_comparisons(struct ir_function *function, struct ir_instruction *user,
+                               unsigned depth)
 {
-    for (struct ir_instruction *user = block->last; user && user->opcode != IR_PHI;
-         user = user->previous) {
-        IR_FOR_SOURCES (source, user) {
-            struct ir_instruction *value = source->is_value ? source->value : NULL;
-            if (!value || !ir_is_comparison(value) || value->type != IR_BOOL ||
-                value->use_count != 1 || value->block != block || !would_lose_flag(value, user))
-                continue;
-            struct ir_builder builder = ir_ahead_of(function, user);
-            struct ir_instruction *before = value->previous;
-            if (before && before == value->sources[0].value && ir_is_logic(before) &&
-                before->use_count == 1)
-                ir_move(&builder, before); /* it can make the test itself */
-            ir_move(&builder, value);
-        }
+    IR_FOR_SOURCES (source, user) {
+        struct ir_instruction *value = source->is_value ? source->value : NULL;
+        if (!value || !ir_is_comparison(value) || value->type != IR_BOOL || value->use_count != 1 ||
+            value->block != user->block || !would_lose_flag(value, user))
+            continue;
+        struct ir_builder builder = ir_ahead_of(function, user);
+        struct ir_instruction *before = value->previous;
+        if (before && before == value->sources[0].value && ir_is_logic(before) &&
+            before->use_count == 1)
+            ir_move(&builder, before); /* it can make the test itself */
+        ir_move(&builder, value);
+        if (depth < MAX_CHAIN)
+            gather_comparisons(function, value, depth + 1);
     }
 }
 
@@ -112,7 +120,10 @@ void ir_sink(struct ir_function *function)
 {
     sink_into_branches(function);
     IR_FOR_BLOCKS (block, function) {
-        sink_comparisons(function, block);
+        IR_FOR_INSTRUCTIONS (user, block) {
+            if (user->opcode != IR_PHI)
+                gather_comparisons(function, user, 0);
+        }
         if (!block->loop || block->loop->header != block)
             continue;
         IR_FOR_PHIS (phi, block)

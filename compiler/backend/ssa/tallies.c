@@ -1,6 +1,6 @@
 /* Tells whether private memory mostly holds tallies: elements that each lane picks for itself and
- * updates in place, as in a histogram. In the registers such an update takes a gather and a move
- * for every lane, and in scratch two messages whose latency only the update itself waits for. */
+ * updates in place, as in a histogram, or flags and characters that it writes. In the registers
+ * each write takes a move for every lane. In scratch it is a message that nothing waits for. */
 #include "compiler/backend/ssa/passes.h"
 
 #define UPDATE_INSTRUCTIONS 18 /* what one costs in the registers, in plain ones */
@@ -24,6 +24,13 @@ static bool comes_from_place(struct ir_operand data, const struct ir_instruction
     return false;
 }
 
+static bool is_update(const struct ir_instruction *move)
+{
+    return move->opcode == IR_PRIVATE_WRITE &&
+           (ir_size(move->sources[2].type) < 4 ||
+            comes_from_place(move->sources[2], move, MAX_STEPS));
+}
+
 bool ir_keeps_tallies(const struct ir_function *function)
 {
     uint64_t updates = 0, indexed = 0, others = 0;
@@ -35,10 +42,9 @@ bool ir_keeps_tallies(const struct ir_function *function)
                 continue;
             }
             indexed += weight;
-            if (at->opcode == IR_PRIVATE_WRITE && comes_from_place(at->sources[2], at, MAX_STEPS))
-                updates += weight;
+            updates += is_update(at) ? weight : 0;
         }
     }
-    /* They are half of the indexed moves, and a fifth of all the work. */
+    /* With their reads they are half of the indexed moves, and a fifth of all the work. */
     return 4 * updates >= indexed && 4 * UPDATE_INSTRUCTIONS * updates > others;
 }

@@ -40,11 +40,10 @@ static void split_coordinates(struct emitter *emitter, const struct call *call, 
                              : LLVMConstNull(ir_scalar_of(LLVMTypeOf(vector)));
 }
 
-/* What the hardware exchanges for a colour of this type: four 32-bit channels. */
-static LLVMTypeRef texel_type(const struct emitter *emitter, LLVMTypeRef colour)
+/* A read gives four channels, even from a depth image. */
+static LLVMTypeRef texel_type(const struct call *call)
 {
-    bool is_integer = LLVMGetTypeKind(ir_scalar_of(colour)) == LLVMIntegerTypeKind;
-    return LLVMVectorType(element_type(emitter, is_integer ? ELEMENT_INT : ELEMENT_FLOAT), 4);
+    return LLVMVectorType(ir_scalar_of(call->result), 4);
 }
 
 /*
@@ -80,7 +79,7 @@ static LLVMValueRef emit_sample(struct emitter *emitter, const struct call *call
             at[i] =
                 LLVMBuildSIToFP(emitter->builder, at[i], element_type(emitter, ELEMENT_FLOAT), "");
     LLVMValueRef sampler = emit_query(emitter, "__lower_sampler_index", call, 1);
-    return emit_external(emitter, "__gen_sample", texel_type(emitter, call->result),
+    return emit_external(emitter, "__gen_sample", texel_type(call),
                          VALUES(surface, sampler, at[0], at[1], at[2]));
 }
 
@@ -89,16 +88,11 @@ static LLVMValueRef generate_read(struct emitter *emitter, const struct call *ca
     LLVMValueRef at[3];
     split_coordinates(emitter, call, call->signature.count - 1, at);
     LLVMValueRef surface = emit_query(emitter, "__lower_surface", call, 0);
-    LLVMValueRef texel =
-        call->signature.count == 3
-            ? emit_sample(emitter, call, surface, at)
-            : emit_external(emitter, "__gen_texel_fetch", texel_type(emitter, call->result),
-                            VALUES(surface, at[0], at[1], at[2]));
-    if (ir_width_of(call->result) == 1)
-        texel = emit_extract(emitter, texel, 0);
-    return element_bits(call->result) == 16
-               ? LLVMBuildFPTrunc(emitter->builder, texel, call->result, "")
-               : texel;
+    LLVMValueRef texel = call->signature.count == 3
+                             ? emit_sample(emitter, call, surface, at)
+                             : emit_external(emitter, "__gen_texel_fetch", texel_type(call),
+                                             VALUES(surface, at[0], at[1], at[2]));
+    return ir_width_of(call->result) == 1 ? emit_extract(emitter, texel, 0) : texel;
 }
 
 static LLVMValueRef generate_write(struct emitter *emitter, const struct call *call)
@@ -107,7 +101,8 @@ static LLVMValueRef generate_write(struct emitter *emitter, const struct call *c
     split_coordinates(emitter, call, 1, at);
     LLVMValueRef texel = emit_splat(emitter, call->arguments[2], 4);
     if (element_bits(LLVMTypeOf(texel)) == 16)
-        texel = LLVMBuildFPExt(emitter->builder, texel, texel_type(emitter, LLVMTypeOf(texel)), "");
+        texel = LLVMBuildFPExt(emitter->builder, texel,
+                               LLVMVectorType(element_type(emitter, ELEMENT_FLOAT), 4), "");
     LLVMValueRef surface = emit_query(emitter, "__lower_surface", call, 0);
     return emit_external(emitter, "__gen_typed_write", emitter->void_type,
                          VALUES(surface, at[0], at[1], at[2], texel));

@@ -55,20 +55,28 @@ INTERNAL double special_quotient(double x, double y)
     return x * (y == 0 ? copysign(HUGE_VAL, y) : isinf(y) ? copysign(0.0, y) : y);
 }
 
-/* Here and below, the usual path runs first and whole, so that it pays for only one branch. */
+INTERNAL double divide_out_of_range(double x, double y)
+{
+    if ((x == 0) | (y == 0) | !isfinite(x) | !isfinite(y))
+        return special_quotient(x, y);
+    int x_exponent, y_exponent;
+    x = split(x, &x_exponent);
+    y = split(y, &y_exponent);
+    return scale_quotient(divide_in_range(x, y), x, y, x_exponent - y_exponent);
+}
+
+/*
+ * Here and below, the usual path runs first and whole, so that it pays for only one branch. Zero is
+ * by far the commonest of the other arguments, and pays for one more.
+ */
 HELPER double __soft_fdiv64(double x, double y)
 {
     double quotient = divide_in_range(x, y);
-    bool is_usual = has_magnitude(y, 0x1p-126, 0x1p126);
-    is_usual &= has_magnitude(x, 0x1p-800, 0x1p800);
-    if (rarely(!is_usual)) {
-        quotient = special_quotient(x, y);
-        if ((x != 0) & (y != 0) & isfinite(x) & isfinite(y)) {
-            int x_exponent, y_exponent;
-            x = split(x, &x_exponent);
-            y = split(y, &y_exponent);
-            quotient = scale_quotient(divide_in_range(x, y), x, y, x_exponent - y_exponent);
-        }
+    bool is_usual_divisor = has_magnitude(y, 0x1p-126, 0x1p126);
+    if (rarely(!(is_usual_divisor & has_magnitude(x, 0x1p-800, 0x1p800)))) {
+        quotient = x * y;
+        if (rarely(!is_usual_divisor | (x != 0)))
+            quotient = divide_out_of_range(x, y);
     }
     return quotient;
 }
@@ -120,8 +128,11 @@ INTERNAL double square_root(double x, int sign)
 {
     double root = sign > 0 ? root_in_range(x) : inverse_root_in_range(x);
     if (rarely(!is_within(x, 0x1p-126, 0x1p126))) {
-        double scale = prepare_root(&x, sign);
-        root = (sign > 0 ? root_in_range(x) : inverse_root_in_range(x)) * scale;
+        root = x;
+        if (sign < 0 || rarely(x != 0)) {
+            double scale = prepare_root(&x, sign);
+            root = (sign > 0 ? root_in_range(x) : inverse_root_in_range(x)) * scale;
+        }
     }
     return root;
 }
@@ -142,7 +153,7 @@ BUILTIN double native_sqrt(double x)
     double seed = __gen_rsqrt((float)x), root = x * seed, error = fma(-root, seed, 1.0);
     root = fma(fma(error, 0.375, 0.5) * error, root, root);
     if (rarely(!is_within(x, 0x1p-126, 0x1p126)))
-        root = __soft_sqrt64(x);
+        root = x == 0 ? x : __soft_sqrt64(x);
     return root;
 }
 

@@ -15,7 +15,7 @@ HELPER float __soft_fdiv32_exact(float x, float y)
     quotient = fma(fma(-y, quotient, x), inverse, quotient);
     quotient = fma(fma(-y, quotient, x), inverse, quotient);
     if (rarely((max(fabs(x), fabs(y)) > 0x1p60f) | (min(fabs(x), fabs(y)) < 0x1p-60f)))
-        quotient = __soft_fdiv64(x, y);
+        quotient = x == 0 && fabs(y) > 0 ? x * copysign(1.0f, y) : __soft_fdiv64(x, y);
     return quotient;
 }
 
@@ -26,6 +26,6 @@ BUILTIN float __exact_sqrt(float x)
     root = fma(root, error, root);
     root = fma(fma(-root, root, x), fma(half_reciprocal, error, half_reciprocal), root);
     if (rarely(!is_within(x, 0x1p-60f, 0x1p120f)))
-        root = __soft_sqrt64(x);
+        root = x == 0 ? x : __soft_sqrt64(x);
     return root;
 }
