@@ -36,6 +36,12 @@ struct walk {
 	};
 };
 
+static bool is_thrashing(struct cruller_client *client)
+{
+	return client->failed_restores >= THRASHING_RESTORES &&
+	       time_after(jiffies, client->blocked_since + THRASHING_TIME);
+}
+
 static struct walk *begin_walk(struct cruller_client *client, bool pin)
 {
 	struct walk *walk = kmalloc(sizeof(*walk), GFP_KERNEL);
@@ -79,12 +85,6 @@ static int fault_pages(struct walk *walk, struct cruller_mirror *mirror, unsigne
 	while (count--)
 		walk->pages[count] = hmm_pfn_to_page(walk->frames[count]);
 	return 0;
-}
-
-static void unpin_pages(struct walk *walk, unsigned long first, unsigned long end)
-{
-	unpin_user_pages(walk->pages + first, end - first);
-	cruller_page_uncharge(walk->client->device, end - first);
 }
 
 static int pin_pages(struct walk *walk, struct vm_area_struct *vma, unsigned long start,
@@ -184,15 +184,22 @@ static int check_access(struct walk *walk, struct cruller_mirror *mirror, unsign
 	return -EAGAIN;
 }
 
-/* Maps the pages, or with no @access gives up on them, unless they have changed meanwhile. */
+/*
+ * Maps the pages, or with no @access gives up on them, unless they have changed meanwhile.
+ * A thrashing client's pins stand even then, or it would starve: under mmap_lock
+ * its pages can only have been replaced, as they may be once pinned.
+ */
 static int commit(struct walk *walk, struct cruller_mirror *mirror, unsigned long first,
 		  unsigned long count, u32 access, unsigned long sequence)
 {
 	unsigned long i, taken = 0;
+	bool forced = access && walk->pin && is_thrashing(walk->client);
 	int error = 0;
 
 	mutex_lock(&walk->client->page_lock);
-	if (mmu_interval_read_retry(&mirror->notifier, sequence)) {
+	if (forced)
+		WRITE_ONCE(walk->client->must_drain, true);
+	if (!forced && mmu_interval_read_retry(&mirror->notifier, sequence)) {
 		error = -EAGAIN;
 	} else if (access) {
 		/* An invalidation that ended before @sequence may have left some held. */
@@ -207,8 +214,10 @@ static int commit(struct walk *walk, struct cruller_mirror *mirror, unsigned lon
 				mirror->pages[i].flags &= ~MIRROR_READABLE;
 	}
 	mutex_unlock(&walk->client->page_lock);
-	if (walk->pin && access)
-		unpin_pages(walk, taken, count);
+	if (walk->pin && access) {
+		unpin_user_pages(walk->pages + taken, count - taken);
+		cruller_page_uncharge(walk->client->device, count - taken);
+	}
 	return error;
 }
 
@@ -236,12 +245,11 @@ static int fill_run(struct walk *walk, struct cruller_mirror *mirror, unsigned l
 		error = pin_pages(walk, vma, start, *count, access & MIRROR_WRITABLE);
 	else if (!error && access)
 		error = fault_pages(walk, mirror, start, *count, access & MIRROR_WRITABLE, sequence);
+	/* The fault is such as a page past the end of its file. */
+	if (!error || (error == -EFAULT && *count == 1))
+		error = commit(walk, mirror, first, *count, error ? 0 : access, sequence);
 	mmap_read_unlock(mm);
-
-	/* Such as a page past the end of its file. */
-	if (error == -EFAULT && *count == 1)
-		return commit(walk, mirror, first, 1, 0, sequence);
-	return error ?: commit(walk, mirror, first, *count, access, sequence);
+	return error;
 }
 
 /* Fills at most a chunk. EAGAIN: invalidations keep getting in the way. */
@@ -415,12 +423,6 @@ int cruller_mirror_pin(struct cruller_mirror *mirror, u64 address, u64 size)
 		return -ENOMEM;
 	walk->patient = false;
 	return fill(walk, mirror, first, first + PFN_DOWN(size));
-}
-
-static bool is_thrashing(struct cruller_client *client)
-{
-	return client->failed_restores >= THRASHING_RESTORES &&
-	       time_after(jiffies, client->blocked_since + THRASHING_TIME);
 }
 
 static int tend(struct cruller_client *client)
