@@ -1,8 +1,8 @@
 /*
  * Where each work-item has a record or a row of its own, a thread jumps about in one stretch of a
  * buffer, and the next threads take the stretches after it. The host's prefetchers see no order in
- * that. So each such send also fetches the next few lines of what follows. This is only a hint to
- * the host's cache, and needs no check of bounds.
+ * that, and lag behind a stream of wide vectors too. So each such send also fetches the next few
+ * lines of what follows. This is only a hint to the host's cache, and needs no check of bounds.
  */
 #include "sim/eu/translator/send.h"
 

@@ -64,7 +64,7 @@ LLVMValueRef locate_each(struct send *send, LLVMValueRef addresses, LLVMBasicBlo
  */
 LLVMValueRef locate_in_views(struct send *send, LLVMValueRef addresses, LLVMBasicBlockRef outside);
 
-/* prefetch.c: for lanes that lie apart, between these two host addresses. */
+/* prefetch.c: for lanes that lie apart or are wide, between these two host addresses. */
 void prefetch_beyond(struct send *send, LLVMValueRef first, LLVMValueRef last);
 
 /* moves.c: each ends a path by moving the data at host addresses that have been checked. */

@@ -184,7 +184,7 @@ static enum coverage try_known(struct send *send, struct affine addresses)
             places[i] =
                 choose(emitter, lane(emitter, send->enabled, i), places[i], spare_bytes(emitter));
     }
-    if (!compact && run == 1)
+    if (adjacent ? extent >= MAX_STRETCH && !send->access.writes : !compact && run == 1)
         prefetch_beyond(send, host, offset_by(emitter, host, constant32(emitter, extent)));
     if (compact)
         move_stretch(send, host, offsets, bytes);
