@@ -15,7 +15,7 @@
 static int reply_socket;
 static _Thread_local uintptr_t stack_end;
 
-static _Noreturn void fail(const char *cause, const char *detail)
+void guard_refuse(const char *cause, const char *detail)
 {
     static atomic_flag failing = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&failing))
@@ -36,15 +36,15 @@ static void on_signal(int number, siginfo_t *signal, void *context)
     (void)context;
     uintptr_t distance = (uintptr_t)signal->si_addr - stack_end + 2 * STACK_GUARD_SIZE;
     if (number == SIGSEGV && stack_end && distance < 4 * STACK_GUARD_SIZE)
-        fail("the source is nested too deeply for the compiler's stack", "");
+        guard_refuse("the source is nested too deeply for the compiler's stack", "");
     if (errno == ENOMEM)
-        fail("the compiler ran out of memory; its limit is 4 GiB", "");
-    fail("the compiler crashed: ", sigdescr_np(number));
+        guard_refuse("the compiler ran out of memory; its limit is 4 GiB", "");
+    guard_refuse("the compiler crashed: ", sigdescr_np(number));
 }
 
 static void on_fatal_error(const char *reason)
 {
-    fail("the compiler failed: ", reason);
+    guard_refuse("the compiler failed: ", reason);
 }
 
 void guard_install(int socket)

@@ -1,8 +1,11 @@
-/* The compiler's only C++: Clang has no C interface that generates code. */
+/* This and nesting.cpp are the only C++: Clang has no C interface that generates code. */
 #include "compiler/frontend/clang.h"
+
+#include "compiler/frontend/nesting.h"
 
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/LLVMContext.h>
@@ -88,7 +91,19 @@ class Action : public clang::EmitLLVMOnlyAction
     bool BeginSourceFileAction(clang::CompilerInstance &compiler) override
     {
         compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(job.read_clock));
+        nesting_watch_tokens(compiler.getPreprocessor());
         return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
+    }
+
+    std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
+                                                          llvm::StringRef file) override
+    {
+        std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+        consumers.push_back(nesting_watch_types());
+        consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
+        if (!consumers.back())
+            return nullptr;
+        return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
 
   private:

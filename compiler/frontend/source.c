@@ -50,7 +50,7 @@ static const char *const fixed_arguments[] = {
     "-ferror-limit",
     "50",
     "-fbracket-depth",
-    "512",
+    GUARD_NESTING_TEXT,
     "-Wno-invalid-source-encoding",
     "-Wno-nan-infinity-disabled",
     "-ffp-contract=on",

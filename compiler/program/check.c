@@ -1,7 +1,9 @@
 /* These run after dead code is gone, so only what a kernel can reach is held against a program. */
 #include "compiler/program/check.h"
 
+#include "compiler/guard.h"
 #include "compiler/llvm/collections.h"
+#include "compiler/llvm/types.h"
 #include "compiler/llvm/values.h"
 
 #include <stdlib.h>
@@ -74,8 +76,16 @@ bool check_symbols(const struct ir *ir, FILE *log)
     return defined && !alias;
 }
 
+static const char *unsupported_in(LLVMValueRef instruction)
+{
+    if (LLVMIsACallInst(instruction) && LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
+        return "inline assembly";
+    return ir_width_of(LLVMTypeOf(instruction)) > 256 ? "a vector of more than 256 elements" : NULL;
+}
+
 /* The function's instructions with all calls inlined, or 0 after an error. */
-static uintptr_t inlined_size(LLVMValueRef function, struct value_map *sizes, FILE *log)
+static uintptr_t inlined_size(LLVMValueRef function, unsigned depth, struct value_map *sizes,
+                              FILE *log)
 {
     size_t length;
     const char *name = ir_plain_name(function, &length);
@@ -87,17 +97,23 @@ static uintptr_t inlined_size(LLVMValueRef function, struct value_map *sizes, FI
     }
     if (size)
         return size;
+    if (depth > GUARD_NESTING) {
+        fprintf(log, "error: the calls to '%.*s' pass the limit of %u nesting levels\n",
+                (int)length, name, GUARD_NESTING);
+        return 0;
+    }
 
     value_map_set(sizes, function, (void *)IN_PROGRESS);
     FOR_EACH_INSTRUCTION (instruction, function) {
         LLVMValueRef callee = ir_callee(instruction);
-        if (LLVMIsACallInst(instruction) && LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))) {
-            fprintf(log, "error: '%.*s' uses inline assembly, which is not supported\n",
-                    (int)length, name);
+        const char *unsupported = unsupported_in(instruction);
+        if (unsupported) {
+            fprintf(log, "error: '%.*s' uses %s, which is not supported\n", (int)length, name,
+                    unsupported);
             return 0;
         }
         uintptr_t more =
-            callee && !LLVMIsDeclaration(callee) ? inlined_size(callee, sizes, log) : 1;
+            callee && !LLVMIsDeclaration(callee) ? inlined_size(callee, depth + 1, sizes, log) : 1;
         if (!more)
             return 0;
         size += more;
@@ -117,7 +133,7 @@ bool check_calls(const struct ir *ir, FILE *log)
     bool sound = true;
     FOR_EACH_FUNCTION (function, ir->module)
         if (sound && ir_is_kernel(function))
-            sound = inlined_size(function, &sizes, log);
+            sound = inlined_size(function, 0, &sizes, log);
     free(sizes.entries);
     return sound;
 }

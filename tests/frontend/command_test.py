@@ -59,9 +59,13 @@ def test_include_paths(tmp_path, options):
             code_of(tmp_path, USES_VALUE, "-DVALUE=65"))
 
 
-def doubling(levels):
-    return "int f0(int x) { return x * x + 1; }" + "".join(
-        f"int f{i + 1}(int x) {{ return f{i}(f{i}(x)); }}" for i in range(levels))
+def chain(first, link, levels):
+    return first + "".join(link.format(i, i + 1) for i in range(levels))
+
+
+def calls(levels, link="int f{1}(int x) {{ return f{0}(x) + 1; }}"):
+    return (chain("int f0(int x) { return x * x + 1; }", link, levels) +
+            f"kernel void k(global int *a) {{ *a = f{levels}(*a); }}")
 
 
 ERRORS = {
@@ -93,11 +97,22 @@ ERRORS = {
     "assembly": ('kernel void k() { __asm__ volatile("nop"); }', "", "inline assembly"),
     "width": ("__attribute__((intel_reqd_sub_group_size(4))) kernel void k() {}", "",
               "must be 8, 16 or 32"),
-    "inlining": (doubling(40) + "kernel void k(global int *a) { *a = f40(*a); }", "",
+    "inlining": (calls(40, "int f{1}(int x) {{ return f{0}(f{0}(x)); }}"), "",
                  "with its calls inlined"),
     "brackets": ("constant int c = " + "(" * 100000 + "1" + ")" * 100000, "", "nesting level"),
     "operators": ("int f(int x) { return " + "~" * 100000 + "x; }", "", "nested too deeply"),
     "statements": ("void f(int x) { " + "if (x) " * 100000 + "; }", "", "nested too deeply"),
+    "macro arguments": ("#define F(x) x\nconstant int c = " + "F(" * 100000 + "1" + ")" * 100000, "",
+                        "512 nesting levels in a macro's arguments"),
+    "dimensions": ("void f() { int a" + "[(1)]" * 100000 + "; }", "", "512 nesting levels in a chain"),
+    "swizzles": ("int2 f(int2 v) { return v" + ".yx" * 100000 + "; }", "", "512 nesting levels in a chain"),
+    "structures": (chain("typedef int t0;", "typedef struct {{ t{0} x; }} t{1};", 100000), "",
+                   "512 nesting levels in a type"),
+    "arrays": (chain("typedef int t0;", "typedef t{0} t{1}[1];", 100000), "",
+               "512 nesting levels in a type"),
+    "calls": (calls(600), "", "512 nesting levels"),
+    "vector": ("typedef int wide __attribute__((vector_size(65536)));"
+               "kernel void k(global wide *a) { a[0] *= a[1]; }", "", "more than 256 elements"),
     "size": (" " * (65 << 20), "", "the limit is 67108864"),
 }
 
@@ -108,6 +123,14 @@ def test_errors_name_their_cause(tmp_path, name):
     result = run(tmp_path, source, options)
     assert result.returncode == 1
     assert cause in result.stderr
+
+
+def test_nesting_within_the_limits_builds(tmp_path):
+    source = ("#define F(x) x\n" + calls(500) +
+              chain("typedef int t0;", "typedef struct {{ t{0} x; }} t{1};", 500) +
+              "kernel void deep(global t500 *a, global int2 *b) { (*a)" + ".x" * 500 + " = " +
+              "F(" * 500 + "1" + ")" * 500 + ";" + "b[0].x = b[1].y + b[2].x;" * 600 + "}")
+    assert run(tmp_path, source).returncode == 0
 
 
 @pytest.mark.parametrize("version", ["1.2", "2.0", "3.0"])
