@@ -34,6 +34,7 @@ struct backend_gpu {
     /* As fused. A zero stands for the device table's figure. */
     uint32_t slices, subslices, eus;
     uint32_t timestamp_hz;
+    uint32_t clock_mhz; /* 0 unless the kernel driver's ioctls give it */
     uint32_t capabilities;
 };
 

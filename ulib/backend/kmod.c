@@ -54,6 +54,7 @@ static int describe(struct backend_gpu *gpu)
     gpu->subslices = query.subslice_count;
     gpu->eus = query.eu_count;
     gpu->timestamp_hz = query.timestamp_hz;
+    gpu->clock_mhz = query.max_clock_mhz;
     gpu->capabilities = BACKEND_FINE_GRAINED;
     if (query.features & DRM_CRULLER_FEATURE_PAGING)
         gpu->capabilities |= BACKEND_PAGING;

@@ -104,7 +104,7 @@ cl_device_id device_get(void)
 
 cl_uint device_clock_mhz(cl_device_id device)
 {
-    unsigned long mhz = 0;
+    unsigned long mhz = device->gpu.found.clock_mhz;
     char pattern[128], text[16];
     const char *node = strrchr(device->gpu.found.node, '/');
     snprintf(pattern, sizeof pattern, "/sys/class/drm%s/device/drm/card*/gt_max_freq_mhz",
