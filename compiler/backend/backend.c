@@ -88,7 +88,7 @@ static struct machine_function *generate_without_scratch(struct context *context
         context_debugs("no-", "private-registers"))
         return NULL;
     struct ir_function *function = optimize(context, source, width, IMPORT_PRIVATE_IN_REGISTERS);
-    return ir_choose_width(function) >= width && !ir_keeps_tallies(function)
+    return ir_choose_width(function) >= width && !ir_prefers_scratch(function)
                ? generate(function, false)
                : NULL;
 }

@@ -176,6 +176,23 @@ static void an_address_becomes_a_variable_of_its_loop(void **state)
                      "    %6:u32 = load.surface0 %4\n");
 }
 
+/* The partly undefined phi becomes the other, and never the reverse. */
+static void a_phi_follows_its_twin_where_it_is_undefined(void **state)
+{
+    (void)state;
+    assert_optimized("%skips = icmp eq i32 %n, 0\n"
+                     "br i1 %skips, label %done, label %work\n"
+                     "work:\n"
+                     "%x = udiv i32 %id, %n\n"
+                     "br label %done\n"
+                     "done:\n"
+                     "%whole = phi i32 [0, %entry], [%x, %work]\n"
+                     "%partial = phi i32 [undef, %entry], [%x, %work]\n"
+                     "%out = mul i32 %whole, %partial",
+                     "    %5:u32 = phi 0, %4\n"
+                     "    %6:u32 = multiply %5, %5:u16\n");
+}
+
 #define TWO_LOADS(between)                                                    \
     "%p = inttoptr i32 %id to ptr addrspace(256)\n"                           \
     "%a = load i32, ptr addrspace(256) %p\n" between "%at = add i32 %id, 4\n" \
@@ -280,16 +297,30 @@ static void private_memory_stays_in_registers_while_it_fits(void **state)
     }
 }
 
-static void tallies_go_to_scratch(void **state)
+static void tallies_and_tables_go_to_scratch(void **state)
 {
     (void)state;
+    static const struct {
+        const char *store;
+        unsigned scratch_bytes;
+    } cases[] = {
+        {"store i32 %out, ptr %place", 64 * 32},
+        {"", 64 * 32},
+        {"store i32 %n, ptr %place", 0},
+    };
     options.private_bytes = 64;
-    assert_true(backend_compile(parse("%place = inttoptr i32 %id to ptr\n"
-                                      "%old = load i32, ptr %place\n"
-                                      "%out = add i32 %old, 1\n"
-                                      "store i32 %out, ptr %place"),
-                                &options, &result));
-    assert_int_equal(result.scratch_bytes, 64 * 32);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char body[256];
+        snprintf(body, sizeof body,
+                 "%%place = inttoptr i32 %%id to ptr\n"
+                 "%%old = load i32, ptr %%place\n"
+                 "%%out = add i32 %%old, 1\n"
+                 "%s",
+                 cases[i].store);
+        free(result.code);
+        assert_true(backend_compile(parse(body), &options, &result));
+        assert_int_equal(result.scratch_bytes, cases[i].scratch_bytes);
+    }
 }
 
 static void a_small_work_group_gets_a_narrow_thread(void **state)
@@ -324,13 +355,14 @@ int main(void)
         TEST(uniform_terms_are_added_once),
         TEST(a_counter_is_copied_out_of_a_divergent_loop),
         TEST(an_address_becomes_a_variable_of_its_loop),
+        TEST(a_phi_follows_its_twin_where_it_is_undefined),
         TEST(neighbouring_loads_are_joined),
         TEST(a_load_does_not_pass_a_store_to_another_surface),
         TEST(delayed_values_follow_the_input_that_they_share),
         TEST(the_width_narrows_before_anything_spills),
         TEST(a_required_width_spills),
         TEST(private_memory_stays_in_registers_while_it_fits),
-        TEST(tallies_go_to_scratch),
+        TEST(tallies_and_tables_go_to_scratch),
         TEST(a_small_work_group_gets_a_narrow_thread),
         TEST(what_the_contract_excludes_is_quoted),
     };

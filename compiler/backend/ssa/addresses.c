@@ -198,7 +198,14 @@ static unsigned difference_cost(const struct linear *difference, const struct ir
     return cost;
 }
 
-/* A leader outside the loop would be followed in every iteration, where a variable is cheaper. */
+static void lead(struct rebuilder *rebuilder, const struct linear *sum, struct ir_operand address,
+                 const struct ir_block *block)
+{
+    rebuilder->leaders[rebuilder->leader_count++ % LEADERS] = (struct leader){*sum, address, block};
+}
+
+/* A leader outside the loop would be followed in every iteration, where a variable is cheaper. An
+ * address whose difference changes in the loop becomes a leader too. */
 static bool follow_leader(struct rebuilder *rebuilder, struct ir_builder *builder,
                           const struct linear *sum, bool uniform, struct ir_operand *address)
 {
@@ -215,9 +222,12 @@ static bool follow_leader(struct rebuilder *rebuilder, struct ir_builder *builde
         best = leader;
         least = difference;
     }
-    if (best)
-        *address = add(builder, best->address, build(builder, &least));
-    return best;
+    if (!best)
+        return false;
+    *address = add(builder, best->address, build(builder, &least));
+    if (difference_cost(&least, block) >= 4)
+        lead(rebuilder, sum, *address, block);
+    return true;
 }
 
 /* Spreading a product over a sum can make more work than it saves. */
@@ -243,8 +253,7 @@ static void rebuild(struct rebuilder *rebuilder, struct ir_instruction *message,
         return;
     if (!build_variable(&builder, &sum, address) && is_worth_building(&sum, message->block))
         *address = plain(&builder, build(&builder, &sum));
-    rebuilder->leaders[rebuilder->leader_count++ % LEADERS] =
-        (struct leader){sum, *address, message->block};
+    lead(rebuilder, &sum, *address, message->block);
 }
 
 void ir_rebuild_addresses(struct ir_function *function)

@@ -3,6 +3,8 @@
  * makes its instruction simpler, so applying them until none fits ends. */
 #include "compiler/backend/ssa/passes.h"
 
+#define MAX_TWINS 256
+
 struct site {
     struct ir_function *function;
     struct ir_instruction *instruction;
@@ -41,6 +43,36 @@ static bool is_non_negative(struct ir_operand operand)
     return ir_possible_bits(operand) <= ir_mask(operand.type) / 2;
 }
 
+static bool agrees_where_defined(const struct ir_instruction *phi,
+                                 const struct ir_instruction *twin)
+{
+    for (unsigned i = 0; i < phi->source_count; i++) {
+        struct ir_operand own = phi->sources[i], other = twin->sources[i];
+        if (!own.undefined && (other.undefined || !ir_same(own, other)))
+            return false;
+    }
+    return twin != phi && twin->type == phi->type;
+}
+
+/* An unrolled loop hands each result to its remainder and past it, through two phis that differ
+ * only where one is undefined. */
+static bool become_twin(const struct site *site)
+{
+    bool is_partial = false;
+    IR_FOR_SOURCES (source, site->instruction)
+        is_partial |= source->undefined;
+    if (!is_partial || site->function->knows_uniformity)
+        return false;
+    unsigned tried = 0;
+    IR_FOR_PHIS (twin, site->instruction->block) {
+        if (agrees_where_defined(site->instruction, twin))
+            return become(site, ir_result(twin));
+        if (++tried == MAX_TWINS)
+            break;
+    }
+    return false;
+}
+
 static bool phi(const struct site *site)
 {
     struct ir_instruction *instruction = site->instruction;
@@ -48,7 +80,7 @@ static bool phi(const struct site *site)
         return become_constant(site, 0);
     IR_FOR_SOURCES (source, instruction) {
         if (!ir_same(*source, site->a) && !ir_same(*source, ir_result(instruction)))
-            return false;
+            return become_twin(site);
     }
     return ir_reaches(site->a, instruction->block) && become(site, site->a);
 }

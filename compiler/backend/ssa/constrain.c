@@ -143,6 +143,16 @@ static void constrain_message(const struct site *site)
         copy_source(site, data, ir_integer_type(bytes, false), bytes);
 }
 
+/* Broadcasts are read in place, but not from a phi: one copy of it then serves them all. */
+static void constrain_shuffle(const struct site *site)
+{
+    struct ir_operand *data = &site->instruction->sources[0];
+    if (has_layout(*data, 4) && (site->instruction->sources[1].is_value ||
+                                 data->value->opcode != IR_PHI || data->value->use_count <= 3))
+        return;
+    copy_bits(site, data, 4);
+}
+
 static void constrain(const struct site *site)
 {
     struct ir_instruction *instruction = site->instruction;
@@ -178,7 +188,7 @@ static void constrain(const struct site *site)
         need_register(site, &instruction->sources[0]);
         break;
     case IR_SHUFFLE:
-        need_layout(site, &instruction->sources[0], 4);
+        constrain_shuffle(site);
         break;
     case IR_PACK:
         for (unsigned i = 0; i < instruction->source_count; i++) {

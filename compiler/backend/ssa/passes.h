@@ -32,8 +32,8 @@ void ir_delay(struct ir_function *function);
 unsigned ir_pressure(const struct ir_function *function, unsigned width);
 unsigned ir_choose_width(struct ir_function *function);
 
-/* tallies.c: whether private memory would be better in scratch than in the registers. */
-bool ir_keeps_tallies(const struct ir_function *function);
+/* scratch.c: whether private memory would be better in scratch than in the registers. */
+bool ir_prefers_scratch(const struct ir_function *function);
 
 /* packs.c: whether the instruction behind `part` could write it `offset` bytes into wider lanes;
  * and so whether a pack's source could write its part of the pack itself. */

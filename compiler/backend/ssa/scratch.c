@@ -1,10 +1,12 @@
-/* Tells whether private memory mostly holds tallies: elements that each lane picks for itself and
- * updates in place, as in a histogram, or flags and characters that it writes. In the registers
- * each write takes a move for every lane. In scratch it is a message that nothing waits for. */
+/* Tells whether private memory would be better in scratch, though it fits the registers. There, an
+ * element that each lane picks for itself takes as long as nine plain instructions to read or
+ * write. That is worth it for stacks, heaps and sorts, which wait for each element in turn. It is
+ * not for tables that the lanes only read, nor for tallies: elements updated in place, or flags and
+ * characters that are written. */
 #include "compiler/backend/ssa/passes.h"
 
-#define UPDATE_INSTRUCTIONS 18 /* what one costs in the registers, in plain ones */
-#define MAX_STEPS 3            /* from the read to the write */
+#define INDEXED_INSTRUCTIONS 9
+#define MAX_STEPS 3 /* from the read to the write */
 #define MAX_DEPTH 6
 
 static bool comes_from_place(struct ir_operand data, const struct ir_instruction *write,
@@ -31,9 +33,9 @@ static bool is_update(const struct ir_instruction *move)
             comes_from_place(move->sources[2], move, MAX_STEPS));
 }
 
-bool ir_keeps_tallies(const struct ir_function *function)
+bool ir_prefers_scratch(const struct ir_function *function)
 {
-    uint64_t updates = 0, indexed = 0, others = 0;
+    uint64_t reads = 0, writes = 0, updates = 0, others = 0;
     IR_FOR_BLOCKS (block, function) {
         unsigned weight = 1u << 3 * MIN(ir_loop_depth(block), MAX_DEPTH);
         IR_FOR_INSTRUCTIONS (at, block) {
@@ -41,10 +43,11 @@ bool ir_keeps_tallies(const struct ir_function *function)
                 others += at->uniform ? 0 : weight;
                 continue;
             }
-            indexed += weight;
+            *(at->opcode == IR_PRIVATE_READ ? &reads : &writes) += weight;
             updates += is_update(at) ? weight : 0;
         }
     }
-    /* With their reads they are half of the indexed moves, and a fifth of all the work. */
-    return 4 * updates >= indexed && 4 * UPDATE_INSTRUCTIONS * updates > others;
+    /* They must be half of the indexed moves, and a fifth of all the work. */
+    uint64_t suited = writes ? 2 * updates : reads;
+    return 2 * suited >= reads + writes && 4 * INDEXED_INSTRUCTIONS * suited > others;
 }
