@@ -144,7 +144,6 @@ struct eu_worker; /* registers and local memory for one host thread */
 
 /* The create functions return NULL when memory runs out. */
 struct eu_kernels *eu_kernels_create(void);
-void eu_kernels_destroy(struct eu_kernels *kernels);
 
 struct eu_worker *eu_worker_create(void);
 void eu_worker_destroy(struct eu_worker *worker);

@@ -247,16 +247,3 @@ struct eu_kernels *eu_kernels_create(void)
     }
     return kernels;
 }
-
-void eu_kernels_destroy(struct eu_kernels *kernels)
-{
-    if (!kernels)
-        return;
-    for (struct eu_kernel *kernel; (kernel = kernels->kernels);) {
-        kernels->kernels = kernel->next;
-        destroy_kernel(kernels, kernel);
-    }
-    translations_release(&kernels->translations);
-    pthread_mutex_destroy(&kernels->lock);
-    free(kernels);
-}

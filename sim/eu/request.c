@@ -17,10 +17,17 @@ bool request_runs_groups(const struct eu_launch *launch)
            !(dispatch->strict && dispatch->local_bytes);
 }
 
-static struct word_pattern pattern_of(const struct eu_dispatch *dispatch, unsigned index)
+static struct word_pattern pattern_of(const struct eu_dispatch *dispatch, unsigned index,
+                                      bool is_partial)
 {
-    struct word_pattern pattern = {dispatch->simd < 16 ? 8 : 16, 4, {0}};
+    struct word_pattern pattern = {.words = dispatch->simd < 16 ? 8 : 16,
+                                   .zero_bits = 4,
+                                   .is_partial = is_partial,
+                                   .first_channel = index * 16 % dispatch->simd};
     for (unsigned thread = 0; thread < dispatch->threads; thread++) {
+        uint32_t counted = is_partial && thread == dispatch->threads - 1
+                               ? dispatch->right_mask >> pattern.first_channel
+                               : UINT32_MAX;
         uint16_t words[16];
         memcpy(words,
                dispatch->leading.data + thread * dispatch->leading.thread_stride +
@@ -29,15 +36,36 @@ static struct word_pattern pattern_of(const struct eu_dispatch *dispatch, unsign
         for (unsigned i = 0; i < pattern.words; i++) {
             if (thread == 0)
                 pattern.offsets[i] = words[i] - words[0];
-            if (words[i] != words[0] + pattern.offsets[i])
+            if (counted >> i & 1 && words[i] != words[0] + pattern.offsets[i])
                 return (struct word_pattern){0};
         }
-        pattern.zero_bits = __builtin_ctz(words[0] | 1u << pattern.zero_bits);
+        if (counted & eu_channel_mask(pattern.words))
+            pattern.zero_bits = __builtin_ctz(words[0] | 1u << pattern.zero_bits);
     }
     /* Where all words are the same the low bits are of no use, and would only multiply variants. */
     if (!pattern.offsets[pattern.words - 1])
         pattern.zero_bits = 0;
     return pattern;
+}
+
+/* Whether the second thread starts at the first one's x, so that each has rows of its own. */
+static bool is_tile(const struct eu_dispatch *dispatch)
+{
+    const struct eu_payload *ids = &dispatch->leading;
+    return dispatch->threads > 1 && ids->registers && ids->thread_stride &&
+           !memcmp(ids->data, ids->data + ids->thread_stride, sizeof(uint16_t));
+}
+
+/* Groups that share local memory cannot overlap, and loops tend to use a tile's data again. */
+static bool may_go_by_rows(const struct eu_launch *launch)
+{
+    const struct flow *flow = &launch->kernel->flow;
+    if (!launch->runs_groups || launch->dispatch.local_bytes)
+        return false;
+    for (uint32_t i = 0; i < flow->block_count; i++)
+        if (flow->blocks[i].loop_head)
+            return false;
+    return is_tile(&launch->dispatch);
 }
 
 struct translation_request request_for(const struct eu_launch *launch)
@@ -52,15 +80,16 @@ struct translation_request request_for(const struct eu_launch *launch)
         .mode = launch->kernel->mode,
         .whole_surfaces = dispatch->whole_surfaces,
         .runs_groups = launch->runs_groups,
+        .may_go_by_rows = may_go_by_rows(launch),
         .shares_group = dispatch->threads > 1,
     };
     request.own_registers = (dispatch->leading.thread_stride ? dispatch->leading.registers : 0) +
                             (dispatch->trailing.thread_stride ? dispatch->trailing.registers : 0);
     request.mode.channels = usual ? __builtin_popcount(last) : 0;
     request.mode.has_avx512 = launch->kernels->translations.has_avx512;
-    for (unsigned i = 0; usual && dispatch->leading.thread_stride &&
+    for (unsigned i = 0; (usual || dispatch->threads > 1) && dispatch->leading.thread_stride &&
                          i < dispatch->leading.registers && i < TRANSLATION_PATTERNS;
          i++)
-        request.patterns[i] = pattern_of(dispatch, i);
+        request.patterns[i] = pattern_of(dispatch, i, !usual);
     return request;
 }

@@ -13,6 +13,7 @@ enum {
     EU_VIEWS = 8,
     EU_KEPT_MAPPINGS = 64,
     EU_KEPT_STORES = 1024,
+    EU_KEPT_SUMS = 2048,
     EU_MAX_MESSAGE_LINES = 256,
     EU_DEFAULT_MXCSR = 0x1f80,
 };
@@ -41,6 +42,8 @@ struct eu_window {
     struct eu_view views[EU_VIEWS];
     uint64_t message;     /* that it holds for: the SFID and the descriptor */
     struct access access; /* which is this, decoded */
+    bool is_apart;        /* only unanswered additions reach the first view, as found after */
+    uint64_t apart_after; /* so many of the worker's `window_moves` */
 };
 
 /* When each register will be ready, for the cost model; in cycles since the thread began. */
@@ -57,8 +60,9 @@ struct eu_thread {
     uint8_t *local;            /* the worker's */
     uint8_t *scratch;          /* its own part of the launch's, if there is that */
     uint32_t local_bytes, dispatch_mask, seat_state;
-    uint32_t resume; /* 0 at the start, else one more than the block at which to go on */
-    uint32_t fences; /* sent so far */
+    uint32_t resume;          /* 0 at the start, else one more than the block at which to go on */
+    uint32_t fences;          /* sent so far */
+    uint64_t launch_channels; /* in all groups together */
     /* For code that runs whole groups: past the last thread, and the last group's x. */
     struct eu_thread *threads_end;
     uint32_t group_end;
@@ -80,6 +84,16 @@ struct eu_store {
     uint32_t fences; /* the thread's, at the time */
 };
 
+/* Atomic additions that a worker has yet to make, at most one for each hash of an address. */
+struct eu_sums {
+    unsigned count;
+    uint16_t taken[EU_KEPT_SUMS]; /* the numbers of that many slots */
+    struct eu_sum {
+        uint32_t *host;
+        uint32_t amount;
+    } slots[EU_KEPT_SUMS];
+};
+
 struct eu_worker {
     _Alignas(64) uint8_t local[EU_MAX_LOCAL_BYTES + EU_MAX_OPERAND_BYTES];
     struct eu_launch *launch;
@@ -90,6 +104,8 @@ struct eu_worker {
     uint32_t generation;
     struct eu_window *windows;
     uint32_t window_capacity;
+    uint64_t window_moves;
+    struct eu_sums sums;
     struct eu_kept_mapping mappings[EU_KEPT_MAPPINGS];
     struct eu_buffer buffers[GEN_REGISTER_COUNT * 2];
     bool buffer_known[GEN_REGISTER_COUNT * 2];
@@ -150,6 +166,9 @@ bool eu_fail(struct eu_thread *thread, uint32_t instruction, const char *format,
 
 /* Drops the worker's windows and mappings if the TLB has been invalidated since they were made. */
 void eu_follow_generation(struct eu_worker *worker);
+
+/* Makes the atomic additions that the worker has held back. */
+void eu_settle_sums(struct eu_worker *worker);
 
 /* The host's floating-point control word for a value of cr0.0. */
 static inline uint32_t eu_mxcsr(uint32_t control)

@@ -16,6 +16,9 @@ enum {
 struct word_pattern {
     uint8_t words;     /* 0 if it has no such pattern */
     uint8_t zero_bits; /* at the bottom of word 0 */
+    /* If so, word i follows it only where channel `first_channel` + i has been dispatched. */
+    bool is_partial;
+    uint8_t first_channel;
     uint8_t offsets[16];
 };
 
@@ -30,8 +33,9 @@ struct __attribute__((packed)) translation_request {
     struct lift_mode mode;
     /* No thread pauses, and one call runs them all, in each group up to the first's `group_end`. */
     bool runs_groups;
-    bool whole_surfaces;                                /* as in the dispatch */
-    bool shares_group;                                  /* there are other threads in the group */
+    bool may_go_by_rows; /* and may as well take each thread through all those groups in turn */
+    bool whole_surfaces; /* as in the dispatch */
+    bool shares_group;   /* there are other threads in the group */
     struct word_pattern patterns[TRANSLATION_PATTERNS]; /* of r1 onward */
 };
 

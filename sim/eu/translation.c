@@ -53,16 +53,6 @@ void translations_init(struct translations *translations)
     pthread_mutex_init(&translations->lock, NULL);
 }
 
-void translations_release(struct translations *translations)
-{
-    if (translations->translator) {
-        helper_stop(&translations->translator->process);
-        free(translations->translator->path);
-        free(translations->translator);
-    }
-    pthread_mutex_destroy(&translations->lock);
-}
-
 void translations_drop(struct translations *translations, struct eu_variant *variants)
 {
     for (struct eu_variant *variant; (variant = variants);) {

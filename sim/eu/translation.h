@@ -37,7 +37,6 @@ bool request_runs_groups(const struct eu_launch *launch);
 struct translation_request request_for(const struct eu_launch *launch);
 
 void translations_init(struct translations *translations);
-void translations_release(struct translations *translations);
 /* Frees a list of variants. */
 void translations_drop(struct translations *translations, struct eu_variant *variants);
 

@@ -70,6 +70,7 @@ void eu_worker_begin(struct eu_worker *worker, struct eu_launch *launch,
         thread->worker = worker;
         thread->windows = worker->windows;
         thread->threads_end = worker->threads + dispatch->threads;
+        thread->launch_channels = launch->groups * dispatch->threads * dispatch->simd;
         thread->local = worker->local;
         thread->local_bytes = dispatch->local_bytes;
         thread->dispatch_mask = eu_channel_mask(dispatch->simd) &
@@ -87,6 +88,7 @@ void eu_worker_begin(struct eu_worker *worker, struct eu_launch *launch,
 enum eu_pause eu_poll(struct eu_thread *thread, uint64_t cycles)
 {
     struct eu_worker *worker = thread->worker;
+    eu_settle_sums(worker);
     if (worker->dispatch->ports->still_running)
         worker->dispatch->ports->still_running(worker->context, cycles);
     if (atomic_load_explicit(worker->dispatch->stop, memory_order_relaxed))
@@ -314,5 +316,7 @@ enum eu_result eu_worker_run(struct eu_worker *worker, uint64_t first, uint64_t 
     enum eu_result result = eu_host_has_avx2() ? run_groups_with_avx2(worker, first, count)
                                                : run_groups(worker, first, count);
     _mm_setcsr(mode);
+    eu_settle_sums(worker);
+    _mm_sfence(); /* for translated code's streams */
     return result;
 }

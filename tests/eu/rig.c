@@ -11,6 +11,7 @@ enum {
     CODE = 0x100000,
     OUTPUTS = 0x300000,
     SCRATCH = 0x400000,
+    LARGE = 0x10000000,
     PAGE = 4096,
     BARRIER_ID = 5 << 24
 };
@@ -29,6 +30,10 @@ static bool map(void *context, const struct eu_map_request *request, struct eu_m
         {OUTPUTS, sizeof rig->outputs, (uint8_t *)rig->outputs, false},
         {SCRATCH, sizeof scratch, scratch, false},
     };
+    if (request->address - LARGE < rig->large_size) {
+        *mapping = (struct eu_mapping){LARGE, rig->large_size, (uint8_t *)rig->large, false};
+        return true;
+    }
     *mapping = (struct eu_mapping){request->address & -(uint64_t)PAGE, PAGE, NULL, false};
     for (const struct eu_mapping *area = areas; area < areas + COUNT(areas); area++)
         if (mapping->address - area->address < area->size)
@@ -39,8 +44,9 @@ static bool map(void *context, const struct eu_map_request *request, struct eu_m
 static bool buffer(void *context, unsigned surface, uint32_t offset, struct eu_buffer *found)
 {
     struct rig *rig = context;
-    *found = surface ? (struct eu_buffer){OUTPUTS, sizeof rig->outputs}
-                     : (struct eu_buffer){RIG_BUFFER, rig->buffer_size};
+    *found = surface == 2 ? (struct eu_buffer){LARGE, rig->large_size}
+             : surface    ? (struct eu_buffer){OUTPUTS, sizeof rig->outputs}
+                          : (struct eu_buffer){RIG_BUFFER, rig->buffer_size};
     return true;
 }
 
@@ -134,6 +140,11 @@ enum eu_result rig_run(struct rig *rig, const char *tier, const char *program)
             ids[thread][channel] = (thread * rig->dispatch.simd + channel) %
                                    (rig->row_length ? rig->row_length : UINT16_MAX);
     }
+    /* As drivers do, give the channels that fill up a group's last thread ids out of sequence. */
+    for (unsigned channel = 0; rig->dispatch.threads > 1 && channel < 32; channel++)
+        if (!(rig->dispatch.right_mask >> channel & 1) &&
+            rig->dispatch.threads <= EU_MAX_GROUP_THREADS)
+            ids[rig->dispatch.threads - 1][channel] = channel % 3;
     rig->dispatch.leading = (struct eu_payload){(const uint8_t *)ids, 2, sizeof *ids};
     rig->reports[0] = rig->error[0] = '\0';
     load_program(rig, program);

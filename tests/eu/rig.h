@@ -29,8 +29,9 @@ struct rig {
     struct eu_dispatch dispatch;
     atomic_uint stop, generation;
     uint32_t buffer_size;
-    unsigned row_length; /* unless 0, local ids start again after so many */
-    bool bare;           /* leave the program as it is */
+    uint32_t *large, large_size; /* surface 2, if a test supplies it; mapped in one piece */
+    unsigned row_length;         /* unless 0, local ids start again after so many */
+    bool bare;                   /* leave the program as it is */
     _Alignas(64) uint32_t inputs[8][8];
     _Alignas(64) uint32_t buffer[RIG_BUFFER_BYTES / 4];
     _Alignas(64) uint32_t outputs[RIG_OUTPUT_REGISTERS][8]; /* r20 on, of the last thread to end */

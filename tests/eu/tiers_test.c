@@ -199,7 +199,7 @@ static void tiers_agree(void **state)
             rig->dispatch.whole_surfaces = seed % 5 < 2;
             rig->dispatch.threads = seed % 6 == 5 ? 1 : 3;
             rig->row_length = seed % 11 < 3 ? 4 << seed % 2 : 0;
-            rig->buffer_size = seed % 13 < 4 ? 1301 : RIG_BUFFER_BYTES;
+            rig->buffer_size = seed % 13 < 4 ? 1301 : seed % 13 == 9 ? 251 : RIG_BUFFER_BYTES;
             rig->dispatch.right_mask = seed % 3 == 1 ? 0xffff : 0xffff >> seed / 3 * 5 % 16;
             if (seed % 8 == 2) {
                 rig->dispatch.threads = 1;

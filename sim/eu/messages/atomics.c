@@ -136,13 +136,6 @@ INLINE void replace_all(const struct access *access, unsigned size, struct updat
     }
 }
 
-static bool is_addition(const struct access *access)
-{
-    return !access->is_float && (access->operation == GEN_ATOMIC_PREDECREMENT ||
-                                 (access->operation >= GEN_ATOMIC_INCREMENT &&
-                                  access->operation <= GEN_ATOMIC_SUBTRACT));
-}
-
 static uint8_t *locate_outside_window(struct port_message *message, uint64_t address, unsigned size)
 {
     uint64_t available;
@@ -152,7 +145,7 @@ static uint8_t *locate_outside_window(struct port_message *message, uint64_t add
 
 INLINE uint8_t *locate(struct port_message *message, uint64_t address, unsigned size)
 {
-    uint8_t *host = port_within_window(message->window, address, size);
+    uint8_t *host = port_within_view(message->window->views, address, size);
     return host ? host : locate_outside_window(message, address, size);
 }
 
@@ -213,7 +206,7 @@ INLINE void update_all(struct port_message *message, unsigned size, uint32_t cha
         updates.seconds[count++] = port_slot(operands, size, access.channels + channel);
     }
     updates.count = count;
-    if (access.surface != GEN_SURFACE_LOCAL && is_addition(&access))
+    if (access.surface != GEN_SURFACE_LOCAL && port_is_addition(&access))
         add_all(&access, size, &updates);
     else
         replace_all(&access, size, &updates);
@@ -232,8 +225,9 @@ INLINE void update(struct port_message *message, unsigned size)
     uint64_t addresses[16];
     uint32_t channels = port_channels(message, addresses);
     bool is_shared = access->surface != GEN_SURFACE_LOCAL;
-    if (is_shared && is_addition(access) && !access->response_registers)
-        add_without_response(message, size, channels, addresses);
+    if (is_shared && port_is_addition(access) && !access->response_registers)
+        add_without_response(message, size, port_hold_back(message, channels, addresses),
+                             addresses);
     else if (is_shared && !access->is_float && access->operation == GEN_ATOMIC_COMPARE_EXCHANGE)
         compare_each(message, size, channels, addresses);
     else

@@ -72,7 +72,7 @@ static void transfer_in_pieces(struct port_message *message, uint64_t address, u
 static inline void transfer(struct port_message *message, uint64_t address, uint8_t *bytes,
                             unsigned size)
 {
-    uint8_t *host = port_within_window(message->window, address, size);
+    uint8_t *host = port_within_view(message->window->views, address, size);
     if (!host)
         transfer_in_pieces(message, address, bytes, size);
     else if (message->access.writes)

@@ -25,6 +25,9 @@ uint32_t port_channels(const struct port_message *message, uint64_t *restrict ad
 /* atomics.c */
 void port_update(struct port_message *message);
 
+/* sums.c: takes on what it can of unanswered additions, and gives the channels that are left. */
+uint32_t port_hold_back(struct port_message *message, uint32_t channels, const uint64_t *addresses);
+
 /*
  * windows.c: the host address of a message's address, with the number of bytes from there that are
  * of a piece. NULL if reads of those give zero and writes are dropped. Moves the message's window.
@@ -38,6 +41,21 @@ uint64_t port_gpu_address(const struct port_message *message, uint64_t address);
 /* ordering.c: takes note of a store to memory, or checks a load. */
 void port_check_order(struct port_message *message, uint64_t address);
 
+static inline bool port_is_addition(const struct access *access)
+{
+    return !access->is_float && (access->operation == GEN_ATOMIC_PREDECREMENT ||
+                                 (access->operation >= GEN_ATOMIC_INCREMENT &&
+                                  access->operation <= GEN_ATOMIC_SUBTRACT));
+}
+
+/* The host may be watching what a stateless message reaches. */
+static inline bool port_may_hold_back(const struct access *access)
+{
+    return access->kind == ACCESS_ATOMIC && port_is_addition(access) && access->element_size == 4 &&
+           !access->response_registers && access->surface != GEN_SURFACE_LOCAL &&
+           !access_is_stateless(access);
+}
+
 static inline uint64_t port_slot(const uint8_t *row, unsigned size, unsigned index)
 {
     uint64_t qword;
@@ -47,10 +65,8 @@ static inline uint64_t port_slot(const uint8_t *row, unsigned size, unsigned ind
     return memcpy(&dword, row + 4 * index, 4), dword;
 }
 
-static inline uint8_t *port_within_window(const struct eu_window *window, uint64_t address,
-                                          unsigned size)
+static inline uint8_t *port_within_view(const struct eu_view *view, uint64_t address, unsigned size)
 {
-    const struct eu_view *view = window->views;
     uint64_t offset = address - view->start;
     return offset < view->size && size <= view->size - offset ? view->host + offset : NULL;
 }

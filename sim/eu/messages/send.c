@@ -75,6 +75,8 @@ INLINE bool deliver(struct eu_thread *thread, uint32_t instruction, struct eu_me
             worker->flow->instructions[instruction].isa.send.descriptor_in_register)
             eu_check_send(thread, instruction, message);
     }
+    if (worker->sums.count && !port_may_hold_back(&window->access))
+        eu_settle_sums(worker);
     if (window->access.kind == ACCESS_IMAGE)
         return pass_on(worker, message);
 

@@ -12,6 +12,7 @@ void eu_follow_generation(struct eu_worker *worker)
     if (generation == worker->generation)
         return;
     worker->generation = generation;
+    eu_settle_sums(worker);
     memset(worker->windows, 0, worker->flow->site_count * sizeof *worker->windows);
     memset(worker->mappings, 0, sizeof worker->mappings);
 }
@@ -92,8 +93,10 @@ static const struct eu_mapping *find_mapping(struct port_message *message, uint6
     return &kept->mapping;
 }
 
-static void move_window(struct eu_window *window, uint64_t start, uint64_t size, uint8_t *host)
+static void move_window(struct port_message *message, uint64_t start, uint64_t size, uint8_t *host)
 {
+    struct eu_window *window = message->window;
+    message->thread->worker->window_moves++;
     unsigned replaced = 0;
     while (replaced < EU_VIEWS - 1 && window->views[replaced].size &&
            window->views[replaced].start != start)
@@ -105,7 +108,6 @@ static void move_window(struct eu_window *window, uint64_t start, uint64_t size,
 
 uint8_t *port_locate(struct port_message *message, uint64_t address, uint64_t *available)
 {
-    struct eu_window *window = message->window;
     uint64_t size;
     *available = UINT64_MAX;
     if (message->faulted || !find_size(message, &size)) {
@@ -115,7 +117,7 @@ uint8_t *port_locate(struct port_message *message, uint64_t address, uint64_t *a
     if (address >= size)
         return NULL;
     if (message->access.surface == GEN_SURFACE_LOCAL) {
-        move_window(window, 0, size, message->thread->local);
+        move_window(message, 0, size, message->thread->local);
         *available = size - address;
         return message->thread->local + address;
     }
@@ -131,6 +133,6 @@ uint8_t *port_locate(struct port_message *message, uint64_t address, uint64_t *a
     if (!mapping->host)
         return NULL;
     if (!mapping->transient)
-        move_window(window, address - before, before + *available, mapping->host + into - before);
+        move_window(message, address - before, before + *available, mapping->host + into - before);
     return mapping->host + into;
 }

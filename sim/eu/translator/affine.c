@@ -116,6 +116,13 @@ uint64_t affine_combine(LLVMOpcode opcode, uint64_t a, uint64_t b)
     }
 }
 
+/* Whether all offsets lie in the spare bits of both scalars. */
+static bool are_disjoint(const struct affine *a, const struct affine *b)
+{
+    uint64_t spare = affine_spare_bits(a->scalar) & affine_spare_bits(b->scalar);
+    return offsets_within(a, spare) && offsets_within(b, spare);
+}
+
 LLVMValueRef affine_binary(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef first,
                            LLVMValueRef second)
 {
@@ -125,7 +132,8 @@ LLVMValueRef affine_binary(struct emitter *emitter, LLVMOpcode opcode, LLVMValue
     if (!affine_of(swapped ? second : first, &a) || !affine_of(swapped ? first : second, &b))
         return NULL;
 
-    if (opcode != LLVMAdd && opcode != LLVMSub) {
+    bool is_bitwise = commutes && opcode != LLVMMul;
+    if (opcode != LLVMAdd && opcode != LLVMSub && !(is_bitwise && are_disjoint(&a, &b))) {
         uint64_t spare = affine_spare_bits(a.scalar);
         if (!LLVMIsAConstantInt(b.scalar) || !offsets_within(&b, 0) ||
             (opcode != LLVMMul && opcode != LLVMShl && !offsets_within(&a, spare)))

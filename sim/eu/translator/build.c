@@ -165,6 +165,12 @@ LLVMValueRef least(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b)
                      (LLVMValueRef[]){a, b, NULL});
 }
 
+LLVMValueRef reduced(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b)
+{
+    return intrinsic(emitter, "llvm.usub.sat", (LLVMTypeRef[]){LLVMTypeOf(a), NULL},
+                     (LLVMValueRef[]){a, b, NULL});
+}
+
 LLVMValueRef truths_of(struct emitter *emitter, LLVMValueRef mask, unsigned lanes)
 {
     if (!LLVMIsAConstantInt(mask))
@@ -258,6 +264,15 @@ LLVMValueRef load_constant(struct emitter *emitter, LLVMTypeRef type, LLVMValueR
 void store(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer)
 {
     LLVMSetAlignment(LLVMBuildStore(emitter->builder, value, pointer), 1);
+}
+
+void store_past_caches(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer,
+                       unsigned alignment)
+{
+    LLVMValueRef instruction = LLVMBuildStore(emitter->builder, value, pointer);
+    LLVMMetadataRef one = LLVMValueAsMetadata(constant32(emitter, 1));
+    LLVMSetAlignment(instruction, alignment);
+    set_metadata(emitter, instruction, "nontemporal", &one, 1);
 }
 
 LLVMBasicBlockRef new_block(struct emitter *emitter)

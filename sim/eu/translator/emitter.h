@@ -19,6 +19,8 @@ struct emitter {
     LLVMValueRef function, thread, services;
     /* Code that runs whole groups lends `thread` to each `seat` in turn, and counts `group`. */
     LLVMValueRef seat, group;
+    bool by_rows;      /* it takes each seat through all the groups, before the next seat */
+    bool crosses_rows; /* a send may reach across the rows of a buffer */
     LLVMTypeRef i32, i64, pointer;
     LLVMBasicBlockRef faulted, ended;
 
@@ -59,6 +61,8 @@ LLVMValueRef resize(struct emitter *emitter, LLVMValueRef value, unsigned bits, 
 LLVMValueRef with_constant(struct emitter *emitter, LLVMOpcode opcode, LLVMValueRef a, uint64_t b);
 /* The unsigned minimum. */
 LLVMValueRef least(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b);
+/* The unsigned difference, or zero if `b` is the greater. */
+LLVMValueRef reduced(struct emitter *emitter, LLVMValueRef a, LLVMValueRef b);
 /* Between a mask and a truth per lane. */
 LLVMValueRef truths_of(struct emitter *emitter, LLVMValueRef mask, unsigned lanes);
 LLVMValueRef mask_of(struct emitter *emitter, LLVMValueRef truths);
@@ -76,6 +80,8 @@ LLVMValueRef load(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointe
 /* For memory that does not change during a call of the function. */
 LLVMValueRef load_constant(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer);
 void store(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer);
+void store_past_caches(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer,
+                       unsigned alignment);
 
 LLVMBasicBlockRef new_block(struct emitter *emitter);
 void go_on_in(struct emitter *emitter, LLVMBasicBlockRef block);
@@ -107,8 +113,10 @@ LLVMValueRef affine_resize(struct emitter *emitter, LLVMValueRef value, unsigned
 LLVMValueRef affine_pick(struct emitter *emitter, LLVMValueRef value, const int *indices,
                          unsigned count);
 
-/* guess.c: how far each lane is likely to be from the first. False if unknown, or all are equal. */
-bool guess_offsets(struct emitter *emitter, LLVMValueRef vector, uint64_t *offsets);
+/* guess.c: how far each lane is likely to be from the first of its `run`. False if unknown. */
+bool guess_offsets(struct emitter *emitter, LLVMValueRef vector, unsigned run, uint64_t *offsets);
+/* Whether it comes of what a send has just read, so that its lanes may be anything. */
+bool is_looked_up(LLVMValueRef vector);
 
 /* registers.c: the registers as SSA values. Nothing is read or written on a side path of a node. */
 LLVMValueRef registers_read(struct emitter *emitter, const struct ir_region *region, unsigned lanes,

@@ -268,24 +268,39 @@ static void end_loop(struct emitter *emitter, LLVMValueRef counter, LLVMValueRef
     go_on_in(emitter, after);
 }
 
-/* Puts the kernel in loops over groups and threads, out of which LLVM lifts what they share. */
-static void emit_group_loops(struct emitter *emitter)
+static void begin_seats(struct emitter *emitter)
 {
-    bool has_seats = emitter->graph->request.shares_group;
-    emitter->group = begin_loop(
-        emitter, load_constant(emitter, emitter->i32,
-                               thread_field(emitter, offsetof(struct eu_thread, payload[4]))));
-    if (has_seats)
+    if (emitter->graph->request.shares_group)
         emitter->seat = begin_loop(emitter, emitter->thread);
-    LLVMBuildBr(emitter->builder, emitter->graph->entry->head);
+}
 
-    go_on_in(emitter, emitter->ended);
-    if (has_seats)
+static void end_seats(struct emitter *emitter)
+{
+    if (emitter->graph->request.shares_group)
         end_loop(emitter, emitter->seat,
                  offset_by(emitter, emitter->seat, constant32(emitter, sizeof(struct eu_thread))),
                  offsetof(struct eu_thread, threads_end));
+}
+
+/* Puts the kernel in loops over groups and threads, out of which LLVM lifts what they share. */
+static void emit_group_loops(struct emitter *emitter)
+{
+    if (emitter->by_rows)
+        begin_seats(emitter);
+    emitter->group = begin_loop(
+        emitter, load_constant(emitter, emitter->i32,
+                               thread_field(emitter, offsetof(struct eu_thread, payload[4]))));
+    if (!emitter->by_rows)
+        begin_seats(emitter);
+    LLVMBuildBr(emitter->builder, emitter->graph->entry->head);
+
+    go_on_in(emitter, emitter->ended);
+    if (!emitter->by_rows)
+        end_seats(emitter);
     end_loop(emitter, emitter->group, with_constant(emitter, LLVMAdd, emitter->group, 1),
              offsetof(struct eu_thread, group_end));
+    if (emitter->by_rows)
+        end_seats(emitter);
 }
 
 static void emit_frame(struct emitter *emitter)
@@ -305,13 +320,14 @@ static void emit_frame(struct emitter *emitter)
     LLVMBuildRet(emitter->builder, constant32(emitter, EU_PAUSE_FAULTED));
 }
 
-LLVMModuleRef emit_module(LLVMContextRef context, struct graph *graph)
+static struct emitter emit_function(LLVMContextRef context, struct graph *graph, bool by_rows)
 {
     struct emitter emitter = {
         .graph = graph,
         .context = context,
         .module = LLVMModuleCreateWithNameInContext("kernel", context),
         .builder = LLVMCreateBuilderInContext(context),
+        .by_rows = by_rows,
         .i32 = LLVMInt32TypeInContext(context),
         .i64 = LLVMInt64TypeInContext(context),
         .pointer = LLVMPointerTypeInContext(context, 0),
@@ -330,5 +346,19 @@ LLVMModuleRef emit_module(LLVMContextRef context, struct graph *graph)
     }
     registers_finish(&emitter);
     LLVMDisposeBuilder(emitter.builder);
-    return emitter.module;
+    return emitter;
+}
+
+/*
+ * Tiles are a poor order for the host's caches if all that they do is to follow rows, as a filter
+ * does. Only the finished code shows whether that is so.
+ */
+LLVMModuleRef emit_module(LLVMContextRef context, struct graph *graph)
+{
+    struct emitter emitter = emit_function(context, graph, graph->request.may_go_by_rows);
+    if (!emitter.by_rows || !emitter.crosses_rows)
+        return emitter.module;
+    LLVMDisposeModule(emitter.module);
+    graph_build(graph, graph->flow, graph->request);
+    return emit_function(context, graph, false).module;
 }

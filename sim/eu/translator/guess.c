@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    MOST_STEPS = 100
+    MOST_STEPS = 100,
+    LOOK_UP_DEPTH = 10
 };
 
 struct sample {
@@ -18,7 +19,7 @@ struct sample {
 
 struct guesser {
     struct emitter *emitter;
-    unsigned steps;
+    unsigned run, steps;
 };
 
 static bool work_out(struct guesser *guesser, LLVMValueRef value, struct sample *result);
@@ -41,10 +42,13 @@ static void put(struct sample *sample, unsigned index, uint64_t bits)
     memcpy(sample->bytes + (size_t)index * sample->size, &bits, sample->size);
 }
 
-static bool is_uniform(const struct sample *sample)
+/* Within each run of lanes. */
+static bool is_uniform(const struct guesser *guesser, const struct sample *sample)
 {
-    return !memcmp(sample->bytes, sample->bytes + sample->size,
-                   (size_t)(sample->lanes - 1) * sample->size);
+    for (unsigned i = 0; i < sample->lanes; i++)
+        if (get(sample, i) != get(sample, i - i % guesser->run))
+            return false;
+    return true;
 }
 
 static bool work_out_binary(struct guesser *guesser, LLVMValueRef value, struct sample *result)
@@ -60,7 +64,8 @@ static bool work_out_binary(struct guesser *guesser, LLVMValueRef value, struct 
                                : affine_combine(opcode, get(&a, i), get(&b, i)));
     /* Zero is a fair stand-in for a term, but not for a factor, a count or a mask. */
     return opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMOr || opcode == LLVMXor ||
-           LLVMIsConstant(first) || LLVMIsConstant(second) || is_uniform(&a) == is_uniform(&b);
+           LLVMIsConstant(first) || LLVMIsConstant(second) ||
+           is_uniform(guesser, &a) == is_uniform(guesser, &b);
 }
 
 static bool work_out_shuffle(struct guesser *guesser, LLVMValueRef value, struct sample *result)
@@ -110,7 +115,8 @@ static bool work_out(struct guesser *guesser, LLVMValueRef value, struct sample 
     /* Of a bound and an index, or an old value and a new one, the latter is the likely choice. */
     if (LLVMIsASelectInst(value))
         return work_out(guesser, LLVMGetOperand(value, 1), result) &&
-               (!is_uniform(result) || work_out(guesser, LLVMGetOperand(value, 2), result));
+               (!is_uniform(guesser, result) ||
+                work_out(guesser, LLVMGetOperand(value, 2), result));
     if (LLVMIsAPHINode(value))
         return work_out(guesser, registers_first_choice(guesser->emitter, value), result);
     if (LLVMIsABinaryOperator(value))
@@ -120,12 +126,30 @@ static bool work_out(struct guesser *guesser, LLVMValueRef value, struct sample 
     return LLVMIsACastInst(value) && work_out_cast(guesser, value, result);
 }
 
-bool guess_offsets(struct emitter *emitter, LLVMValueRef vector, uint64_t *offsets)
+bool guess_offsets(struct emitter *emitter, LLVMValueRef vector, unsigned run, uint64_t *offsets)
 {
     struct sample sample;
-    if (!work_out(&(struct guesser){emitter, 0}, vector, &sample) || is_uniform(&sample))
+    if (!work_out(&(struct guesser){emitter, run, 0}, vector, &sample))
         return false;
     for (unsigned i = 0; i < sample.lanes; i++)
-        offsets[i] = get(&sample, i) - get(&sample, 0);
+        offsets[i] = get(&sample, i % run) - get(&sample, 0);
     return true;
+}
+
+/* Only the phis of sends have operands so early. */
+static bool depends_on_load(LLVMValueRef value, unsigned depth)
+{
+    if (LLVMIsAPHINode(value))
+        return LLVMCountIncoming(value);
+    if (!depth || !LLVMIsAInstruction(value) || splat_source(value))
+        return false;
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        if (depends_on_load(LLVMGetOperand(value, i), depth - 1))
+            return true;
+    return false;
+}
+
+bool is_looked_up(LLVMValueRef vector)
+{
+    return depends_on_load(vector, LOOK_UP_DEPTH);
 }

@@ -58,16 +58,21 @@ static LLVMValueRef with_group_ids(struct emitter *emitter, struct range range, 
     return compose(emitter, sources, range.element, range.size / range.element);
 }
 
-/* Words of the payload that the request has a pattern for; NULL for any other range. */
-static LLVMValueRef patterned_words(struct emitter *emitter, struct range range)
+/* NULL unless the range is words of the payload that the request has a pattern for. */
+static const struct word_pattern *pattern_for(const struct emitter *emitter, struct range range)
 {
-    unsigned index = range.offset / GEN_REGISTER_BYTES - 1,
-             first = range.offset % GEN_REGISTER_BYTES / 2;
-    struct affine words = {.lanes = range.size / 2};
-    if (index >= TRANSLATION_PATTERNS || range.element != 2 || range.offset % 2 ||
-        first + words.lanes > emitter->graph->request.patterns[index].words)
+    unsigned index = range.offset / GEN_REGISTER_BYTES - 1;
+    if (index >= TRANSLATION_PATTERNS || range.element != 2 || range.offset % 2)
         return NULL;
     const struct word_pattern *pattern = &emitter->graph->request.patterns[index];
+    return range.offset % GEN_REGISTER_BYTES + range.size <= 2 * pattern->words ? pattern : NULL;
+}
+
+static LLVMValueRef patterned_words(struct emitter *emitter, struct range range,
+                                    const struct word_pattern *pattern)
+{
+    unsigned first = range.offset % GEN_REGISTER_BYTES / 2;
+    struct affine words = {.lanes = range.size / 2};
     words.scalar = payload_at(emitter, range.offset - 2 * first, lanes_type(emitter, 16, 1), 2);
     words.scalar = LLVMBuildAnd(emitter->builder, words.scalar,
                                 constant_like(words.scalar, UINT64_MAX << pattern->zero_bits), "");
@@ -76,13 +81,25 @@ static LLVMValueRef patterned_words(struct emitter *emitter, struct range range)
     return affine_value(emitter, &words);
 }
 
+LLVMValueRef initial_enabled_lanes(struct emitter *emitter, const struct ir_region *region,
+                                   unsigned lanes)
+{
+    struct range range = {region->offset, lanes * region->size, region->size};
+    const struct word_pattern *pattern = pattern_for(emitter, range);
+    return pattern && ir_region_step(region, lanes) == 2 &&
+                   region->first_channel ==
+                       pattern->first_channel + range.offset % GEN_REGISTER_BYTES / 2
+               ? patterned_words(emitter, range, pattern)
+               : NULL;
+}
+
 LLVMValueRef initial_value(struct emitter *emitter, struct range range)
 {
     if (emitter->graph->request.takes_over_at)
         return load(emitter, type_of(emitter, range), register_address(emitter, range.offset));
-    LLVMValueRef words = patterned_words(emitter, range);
-    if (words)
-        return words;
+    const struct word_pattern *pattern = pattern_for(emitter, range);
+    if (pattern && !pattern->is_partial)
+        return patterned_words(emitter, range, pattern);
     if (is_payload(emitter, range.offset)) {
         LLVMValueRef value = payload_at(emitter, range.offset, type_of(emitter, range), range.size);
         return emitter->group && range.offset < GEN_REGISTER_BYTES

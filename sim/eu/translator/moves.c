@@ -88,13 +88,17 @@ static void store_enabled(struct send *send, LLVMValueRef data, LLVMValueRef hos
 }
 
 /* Reading the elements of disabled lanes does no harm. */
-static void read_stretch(struct send *send, LLVMValueRef host, const uint64_t *offsets,
-                         unsigned bytes, unsigned piece)
+static void read_stretches(struct send *send, const struct stretches *stretches,
+                           const uint64_t *offsets, unsigned piece)
 {
     struct emitter *emitter = send->emitter;
     const struct access *access = &send->access;
     unsigned pieces = access->element_size / piece;
-    LLVMValueRef whole = load(emitter, lanes_type(emitter, 8 * piece, bytes / piece), host);
+    LLVMValueRef parts[MAX_SEND_LANES] = {0};
+    for (unsigned i = 0; i < stretches->count; i++)
+        parts[i] = load(emitter, lanes_type(emitter, 8 * piece, stretches->bytes / piece),
+                        stretches->hosts[i]);
+    LLVMValueRef whole = join_all(emitter, parts, stretches->count);
     LLVMValueRef rows[MAX_ROWS] = {0};
     int picks[MAX_SEND_LANES * 8];
 
@@ -108,15 +112,16 @@ static void read_stretch(struct send *send, LLVMValueRef host, const uint64_t *o
     finish_path(send, rows);
 }
 
-static void write_stretch(struct send *send, LLVMValueRef host, const uint64_t *offsets,
-                          unsigned bytes, unsigned piece)
+static void write_stretches(struct send *send, const struct stretches *stretches,
+                            const uint64_t *offsets, unsigned piece)
 {
     struct emitter *emitter = send->emitter;
     const struct access *access = &send->access;
     unsigned pieces = access->element_size / piece, per_lane = send->row_count * pieces;
+    size_t length = stretches->bytes / piece;
     int picks[MAX_STRETCH], owners[MAX_STRETCH];
 
-    for (unsigned i = 0; i < bytes / piece; i++) {
+    for (unsigned i = 0; i < MAX_STRETCH; i++) {
         picks[i] = -1;
         owners[i] = (int)send->lanes;
     }
@@ -128,17 +133,23 @@ static void write_stretch(struct send *send, LLVMValueRef host, const uint64_t *
     }
     LLVMValueRef whole = cast(emitter, interleave_rows(send),
                               lanes_type(emitter, 8 * piece, send->lanes * per_lane));
-    store_enabled(send, shuffle(emitter, whole, NULL, picks, bytes / piece), host, owners);
+    for (unsigned i = 0; i < stretches->count; i++)
+        store_enabled(send, shuffle(emitter, whole, NULL, picks + i * length, length),
+                      stretches->hosts[i], owners + i * length);
     finish_path(send, NULL);
 }
 
-void move_stretch(struct send *send, LLVMValueRef host, const uint64_t *offsets, unsigned bytes)
+void move_stretches(struct send *send, const struct stretches *stretches, const uint64_t *offsets)
 {
+    uint64_t end_to_end[MAX_SEND_LANES] = {0};
     unsigned piece = send->access.element_size;
-    for (unsigned i = 0; i < send->lanes; i++)
+    for (unsigned i = 0; i < send->lanes; i++) {
+        end_to_end[i] =
+            offsets[i] + (uint64_t)(i * stretches->count / send->lanes) * stretches->bytes;
         while (offsets[i] % piece)
             piece /= 2;
-    (send->access.writes ? write_stretch : read_stretch)(send, host, offsets, bytes, piece);
+    }
+    (send->access.writes ? write_stretches : read_stretches)(send, stretches, end_to_end, piece);
 }
 
 static void read_runs(struct send *send, LLVMValueRef *places, unsigned run)
@@ -167,6 +178,8 @@ static void write_runs(struct send *send, LLVMValueRef *places, unsigned run)
     unsigned count = run * send->row_count;
     int owners[MAX_ELEMENTS];
 
+    if (run == send->lanes)
+        try_streaming(send, whole, places[0]);
     for (unsigned i = 0; i < send->lanes / run; i++) {
         LLVMValueRef data = slice(send->emitter, whole, i * count, count);
         for (unsigned j = 0; j < count; j++)

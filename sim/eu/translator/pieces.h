@@ -31,3 +31,7 @@ void take_missing(const struct ir_region *region, unsigned lanes, struct source 
 /* initial.c */
 bool is_payload(const struct emitter *emitter, uint32_t offset);
 LLVMValueRef initial_value(struct emitter *emitter, struct range range);
+/* A region that follows the channels, right only in those dispatched. NULL if that is no simpler.
+ */
+LLVMValueRef initial_enabled_lanes(struct emitter *emitter, const struct ir_region *region,
+                                   unsigned lanes);

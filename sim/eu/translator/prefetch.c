@@ -9,8 +9,7 @@
 enum {
     LINE_BYTES = 64,
     LONGEST_STRETCH = 32 * 1024,
-    STRETCHES_AHEAD = 6,
-    MAX_DEPTH = 6
+    STRETCHES_AHEAD = 6
 };
 
 /* Arguments of llvm.prefetch. */
@@ -19,20 +18,6 @@ enum {
     NEAREST_CACHE = 3,
     DATA_CACHE = 1
 };
-
-/* An index that has just been read leads anywhere. Only the phis of sends have operands so early.
- */
-static bool is_looked_up(LLVMValueRef value, unsigned depth)
-{
-    if (LLVMIsAPHINode(value))
-        return LLVMCountIncoming(value);
-    if (!depth || !LLVMIsAInstruction(value) || splat_source(value))
-        return false;
-    for (int i = 0; i < LLVMGetNumOperands(value); i++)
-        if (is_looked_up(LLVMGetOperand(value, i), depth - 1))
-            return true;
-    return false;
-}
 
 /* How far the worker has fetched, which all sends to one surface share. */
 static LLVMValueRef cursor_place(struct send *send)
@@ -73,7 +58,7 @@ void prefetch_beyond(struct send *send, LLVMValueRef first, LLVMValueRef last)
     LLVMBuilderRef builder = emitter->builder;
     bool is_private = access_is_stateless(&send->access) && !send->access.long_addresses;
     if (is_private || send->access.surface == GEN_SURFACE_LOCAL || send->lanes < 8 ||
-        is_looked_up(send->addresses, MAX_DEPTH))
+        is_looked_up(send->addresses))
         return;
 
     LLVMValueRef end = LLVMBuildPtrToInt(builder, last, emitter->i64, "");

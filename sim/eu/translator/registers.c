@@ -269,6 +269,19 @@ static LLVMValueRef merged_value(struct emitter *emitter, struct node *node, uns
     return write->merged;
 }
 
+/* The enabled lanes of a region that a node has not written, if they are simpler than all lanes. */
+static LLVMValueRef enabled_at_start(struct emitter *emitter, struct node *node,
+                                     const struct ir_region *region, unsigned lanes,
+                                     struct range range)
+{
+    struct node *writer = node;
+    enum origin origin = find_origin(emitter->graph, &writer, range, false);
+    LLVMValueRef value = NULL;
+    if (origin == FROM_WRITE && channels_stay_within(emitter->graph, node, writer))
+        ELSEWHERE(emitter, value = resolve_at_end(emitter, writer, region, lanes, ENABLED_LANES));
+    return origin == FROM_ENTRY ? initial_enabled_lanes(emitter, region, lanes) : value;
+}
+
 /* What a region holds after the first `before` writes of a node. */
 static LLVMValueRef resolve(struct emitter *emitter, struct node *node, unsigned before,
                             const struct ir_region *region, unsigned lanes, enum interest interest)
@@ -305,15 +318,12 @@ static LLVMValueRef resolve(struct emitter *emitter, struct node *node, unsigned
     }
     if (missing) {
         struct range range = missing_range(region, lanes, sources);
-        struct node *writer = node;
-        if (missing == count && (interest == ENABLED_LANES || interest == PREDICATED_LANES) &&
-            find_origin(emitter->graph, &writer, range, false) == FROM_WRITE &&
-            channels_stay_within(emitter->graph, node, writer)) {
-            LLVMValueRef value;
-            ELSEWHERE(emitter,
-                      value = resolve_at_end(emitter, writer, region, lanes, ENABLED_LANES));
-            return value;
-        }
+        LLVMValueRef enabled =
+            missing == count && (interest == ENABLED_LANES || interest == PREDICATED_LANES)
+                ? enabled_at_start(emitter, node, region, lanes, range)
+                : NULL;
+        if (enabled)
+            return enabled;
         take_missing(region, lanes, sources, range, value_at_start(emitter, node, range));
     }
     return compose(emitter, sources, region->size, lanes);

@@ -7,7 +7,7 @@
 enum {
     MAX_SEND_LANES = 16,
     MAX_ROWS = 8,
-    MAX_PATHS = 4,
+    MAX_PATHS = 7,
     MAX_STRETCH = 256 /* bytes */
 };
 
@@ -54,6 +54,7 @@ void emit_short_cuts(struct send *send, LLVMBasicBlockRef outside);
 /* windows.c. Each way to locate goes on if the addresses are in the window, and else to `outside`.
  */
 void load_window(struct send *send);
+LLVMValueRef window_offsets(struct send *send, LLVMValueRef addresses);
 LLVMValueRef all_enabled_lanes(struct send *send, LLVMValueRef truths);
 /* The host address of one message address and the `bytes` from there. */
 LLVMValueRef locate(struct send *send, LLVMValueRef address, unsigned bytes,
@@ -64,13 +65,26 @@ LLVMValueRef locate_each(struct send *send, LLVMValueRef addresses, LLVMBasicBlo
  */
 LLVMValueRef locate_in_views(struct send *send, LLVMValueRef addresses, LLVMBasicBlockRef outside);
 
+/* nearby.c: adds a path for a read whose lanes lie close together, and goes on where they do not.
+ */
+void try_nearby(struct send *send, LLVMValueRef addresses);
+
+/* streams.c: adds a path for a write of adjacent lanes to a large output, and goes on otherwise. */
+void try_streaming(struct send *send, LLVMValueRef data, LLVMValueRef host);
+
 /* prefetch.c: for lanes that lie apart or are wide, between these two host addresses. */
 void prefetch_beyond(struct send *send, LLVMValueRef first, LLVMValueRef last);
 
 /* moves.c: each ends a path by moving the data at host addresses that have been checked. */
 
-/* `bytes` at `host`, in which each lane has its offset. Written elements do not overlap. */
-void move_stretch(struct send *send, LLVMValueRef host, const uint64_t *offsets, unsigned bytes);
+/* The lanes share these out evenly. Each has `bytes`, and all have at most MAX_STRETCH. */
+struct stretches {
+    LLVMValueRef *hosts;
+    unsigned count, bytes;
+};
+
+/* Each lane has an offset into its stretch. Written elements do not overlap. */
+void move_stretches(struct send *send, const struct stretches *stretches, const uint64_t *offsets);
 /* A place for each `run` lanes, whose elements are adjacent. Runs of one ignore the mask. */
 void move_runs(struct send *send, LLVMValueRef *places, unsigned run);
 /* A place for each `run` lanes, which all read it. */

@@ -5,6 +5,8 @@
  */
 #include "sim/eu/translator/send.h"
 
+#include <string.h>
+
 enum {
     MAX_SPLIT_DEPTH = 8,
     MAX_EXTENT = 1 << 30
@@ -70,30 +72,45 @@ static LLVMValueRef are_equal(struct send *send, LLVMValueRef addresses, LLVMVal
         send, LLVMBuildICmp(send->emitter->builder, LLVMIntEQ, addresses, expected, ""));
 }
 
+/* Goes on if each enabled lane lies at its offset from the first of its run. */
+static void match_runs(struct send *send, LLVMValueRef vector, unsigned run,
+                       const uint64_t *offsets, LLVMBasicBlockRef otherwise)
+{
+    struct emitter *emitter = send->emitter;
+    struct affine steps = {LLVMConstNull(LLVMGetElementType(LLVMTypeOf(vector))), send->lanes, {0}};
+    int firsts[MAX_SEND_LANES];
+    for (unsigned i = 0; i < send->lanes; i++) {
+        steps.offsets[i] = offsets[i % run] - offsets[0];
+        firsts[i] = (int)(i - i % run);
+    }
+    LLVMValueRef expected =
+        LLVMBuildAdd(emitter->builder, shuffle(emitter, vector, NULL, firsts, send->lanes),
+                     affine_value(emitter, &steps), "");
+    LLVMBasicBlockRef next = new_block(emitter);
+    LLVMBuildCondBr(emitter->builder, are_equal(send, vector, expected), next, otherwise);
+    go_on_in(emitter, next);
+}
+
+/* Goes on with the place of each run's first lane, if `bytes` from there are in the window. */
+static void locate_firsts(struct send *send, struct sum sum, unsigned run, unsigned bytes,
+                          LLVMValueRef *places, LLVMBasicBlockRef otherwise)
+{
+    for (unsigned i = 0; i < send->lanes / run; i++) {
+        LLVMValueRef first = sum.vector ? lane(send->emitter, sum.vector, i * run) : NULL;
+        places[i] = locate(send, add_parts(send, first, sum.scalar), bytes, otherwise);
+    }
+}
+
 /* Goes on if the enabled lanes of each run are `step` bytes apart, with each run's place. */
 static void locate_runs(struct send *send, struct sum sum, unsigned run, unsigned step,
                         LLVMValueRef *places, LLVMBasicBlockRef otherwise)
 {
-    struct emitter *emitter = send->emitter;
-    if (sum.vector && run > 1) {
-        int firsts[MAX_SEND_LANES], within[MAX_SEND_LANES];
-        for (unsigned i = 0; i < send->lanes; i++) {
-            within[i] = (int)(i % run);
-            firsts[i] = (int)i - within[i];
-        }
-        LLVMValueRef steps = constant_steps(LLVMGetElementType(LLVMTypeOf(sum.vector)), run, step);
-        LLVMValueRef expected =
-            LLVMBuildAdd(emitter->builder, shuffle(emitter, sum.vector, NULL, firsts, send->lanes),
-                         shuffle(emitter, steps, NULL, within, send->lanes), "");
-        LLVMBasicBlockRef next = new_block(emitter);
-        LLVMBuildCondBr(emitter->builder, are_equal(send, sum.vector, expected), next, otherwise);
-        go_on_in(emitter, next);
-    }
-    for (unsigned i = 0; i < send->lanes / run; i++) {
-        LLVMValueRef first = sum.vector ? lane(emitter, sum.vector, i * run) : NULL;
-        places[i] = locate(send, add_parts(send, first, sum.scalar),
-                           (run - 1) * step + lane_span(send), otherwise);
-    }
+    uint64_t offsets[MAX_SEND_LANES] = {0};
+    for (unsigned i = 0; i < run; i++)
+        offsets[i] = (uint64_t)i * step;
+    if (sum.vector && run > 1)
+        match_runs(send, sum.vector, run, offsets, otherwise);
+    locate_firsts(send, sum, run, (run - 1) * step + lane_span(send), places, otherwise);
 }
 
 static void try_adjacent(struct send *send, struct sum sum, unsigned run)
@@ -136,10 +153,10 @@ static unsigned rebase(struct send *send, struct affine *addresses)
     return extent;
 }
 
-static bool lanes_overlap(const struct send *send, const uint64_t *offsets)
+static bool lanes_overlap(const struct send *send, const uint64_t *offsets, unsigned lanes)
 {
-    for (unsigned i = 0; i < send->lanes; i++)
-        for (unsigned j = 0; j < send->lanes; j++)
+    for (unsigned i = 0; i < lanes; i++)
+        for (unsigned j = 0; j < lanes; j++)
             if (i != j && offsets[i] - offsets[j] < lane_span(send))
                 return true;
     return false;
@@ -151,6 +168,15 @@ static unsigned longest_runs(const struct send *send, const uint64_t *offsets)
     for (unsigned i = 1; i < send->lanes; i++)
         breaks |= offsets[i] == offsets[i - 1] + lane_span(send) ? 0 : i;
     return breaks & -breaks;
+}
+
+/* The host's loads come in powers of two, and its stores have masks. */
+static unsigned stretch_for(const struct send *send, unsigned extent)
+{
+    unsigned bytes = 2 * send->access.element_size;
+    while (bytes < extent)
+        bytes *= 2;
+    return bytes;
 }
 
 enum coverage {
@@ -166,14 +192,11 @@ static enum coverage try_known(struct send *send, struct affine addresses)
     unsigned extent = rebase(send, &addresses), run = longest_runs(send, offsets);
     bool adjacent = run == send->lanes && is_dense(send);
     bool compact = !adjacent && send->lanes > 1 && extent <= MAX_STRETCH &&
-                   !(send->access.writes && lanes_overlap(send, offsets));
+                   !(send->access.writes && lanes_overlap(send, offsets, send->lanes));
     if (!extent || !(compact || is_dense(send)))
         return UNTRIED;
 
-    /* The host's loads come in powers of two, and its stores have masks. */
-    unsigned bytes = 2 * send->access.element_size;
-    while (bytes < extent)
-        bytes *= 2;
+    unsigned bytes = stretch_for(send, extent);
     unsigned reach = compact && !send->access.writes ? bytes : extent;
     LLVMBasicBlockRef otherwise = new_block(emitter);
     LLVMValueRef host = locate(send, addresses.scalar, reach, otherwise),
@@ -187,7 +210,7 @@ static enum coverage try_known(struct send *send, struct affine addresses)
     if (adjacent ? extent >= MAX_STRETCH && !send->access.writes : !compact && run == 1)
         prefetch_beyond(send, host, offset_by(emitter, host, constant32(emitter, extent)));
     if (compact)
-        move_stretch(send, host, offsets, bytes);
+        move_stretches(send, &(struct stretches){&host, 1, bytes}, offsets);
     else
         move_runs(send, places, run);
     go_on_in(emitter, otherwise);
@@ -198,7 +221,8 @@ static enum coverage try_guess(struct send *send, struct sum sum)
 {
     struct emitter *emitter = send->emitter;
     struct affine guess = {.lanes = send->lanes};
-    if (!guess_offsets(emitter, sum.vector, guess.offsets))
+    if (!guess_offsets(emitter, sum.vector, send->lanes, guess.offsets) ||
+        !memcmp(guess.offsets, guess.offsets + 1, (send->lanes - 1) * sizeof *guess.offsets))
         return UNTRIED;
 
     LLVMBasicBlockRef otherwise = new_block(emitter);
@@ -209,6 +233,43 @@ static enum coverage try_guess(struct send *send, struct sum sum)
     LLVMBuildBr(emitter->builder, otherwise);
     go_on_in(emitter, otherwise);
     return coverage == UNTRIED ? UNTRIED : TRIED;
+}
+
+/* The bytes that each `run` lanes are likely to span, and their pattern. 0 if that is unknown. */
+static unsigned guess_extent(struct send *send, struct sum sum, unsigned run, struct affine *guess)
+{
+    *guess = (struct affine){sum.scalar ? sum.scalar
+                                        : LLVMConstNull(LLVMGetElementType(LLVMTypeOf(sum.vector))),
+                             send->lanes,
+                             {0}};
+    return guess_offsets(send->emitter, sum.vector, run, guess->offsets) ? rebase(send, guess) : 0;
+}
+
+/* Rows that lie apart, each with a pattern that is neither adjacent nor equal: a stencil's, say. */
+static enum coverage try_rows(struct send *send, struct sum sum)
+{
+    struct affine whole, row;
+    unsigned run = lanes_in_a_row(send), extent = guess_extent(send, sum, run, &row);
+    LLVMValueRef hosts[MAX_SEND_LANES] = {0};
+    struct stretches stretches = {hosts, send->lanes / run, stretch_for(send, extent)};
+    if (!extent || extent > MAX_STRETCH) {
+        send->emitter->crosses_rows |= send->access.surface != GEN_SURFACE_LOCAL;
+        return UNTRIED;
+    }
+    unsigned whole_extent = guess_extent(send, sum, send->lanes, &whole);
+    if (stretches.count == 1 || stretches.count * stretches.bytes > MAX_STRETCH ||
+        (whole_extent && whole_extent <= MAX_STRETCH) || extent == lane_span(send) ||
+        (is_dense(send) && longest_runs(send, row.offsets) == run) ||
+        (send->access.writes && lanes_overlap(send, row.offsets, run)))
+        return UNTRIED;
+
+    LLVMBasicBlockRef otherwise = new_block(send->emitter);
+    match_runs(send, sum.vector, run, row.offsets, otherwise);
+    locate_firsts(send, (struct sum){sum.vector, row.scalar}, run,
+                  send->access.writes ? extent : stretches.bytes, hosts, otherwise);
+    move_stretches(send, &stretches, row.offsets);
+    go_on_in(send->emitter, otherwise);
+    return TRIED;
 }
 
 /* ---- The choice ---- */
@@ -249,6 +310,8 @@ static void emit_scattered(struct send *send, LLVMBasicBlockRef outside)
     if (!sum.vector && !send->access.writes) {
         try_equal(send, sum, send->lanes);
         coverage = EXACT;
+    } else if (sum.vector && try_rows(send, sum) == TRIED) {
+        coverage = TRIED;
     } else if (send->lanes == 1 || affine_of(known.scalar, &known)) {
         coverage = try_known(send, known);
     } else if (sum.vector) {
@@ -259,6 +322,8 @@ static void emit_scattered(struct send *send, LLVMBasicBlockRef outside)
         try_adjacent(send, sum, lanes_in_a_row(send));
     if (may_have_pattern && !send->access.writes)
         try_equal(send, sum, lanes_in_a_row(send));
+    if (may_have_pattern)
+        try_nearby(send, byte_addresses(send));
 
     /* Made anew, the vector is computed only on the paths that need it. */
     if (affine_of(send->addresses, &known))

@@ -39,12 +39,10 @@ void load_window(struct send *send)
 /* The offsets into the window below which `bytes` still fit. */
 static LLVMValueRef window_limit(struct send *send, unsigned bytes)
 {
-    LLVMValueRef arguments[] = {send->size, constant_like(send->size, bytes - 1), NULL};
-    return intrinsic(send->emitter, "llvm.usub.sat", (LLVMTypeRef[]){send->emitter->i64, NULL},
-                     arguments);
+    return reduced(send->emitter, send->size, constant_like(send->size, bytes - 1));
 }
 
-static LLVMValueRef window_offsets(struct send *send, LLVMValueRef addresses)
+LLVMValueRef window_offsets(struct send *send, LLVMValueRef addresses)
 {
     struct emitter *emitter = send->emitter;
     LLVMValueRef start = resize(emitter, send->start, element_bits(addresses), false);
