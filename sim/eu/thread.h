@@ -132,6 +132,7 @@ struct eu_launch {
     struct eu_kernels *kernels;
     struct eu_kernel *kernel;
     uint64_t groups;
+    uint64_t earlier_heat; /* the kernel's, from launches before this */
     uint8_t *scratch; /* from the dispatch's `scratch_start`, if it is of a piece and has spills */
     bool runs_groups; /* its translation does */
     _Atomic uint64_t *profile; /* issue cycles by instruction, if CRULLER_SIM_PROFILE is set */

@@ -19,6 +19,11 @@ enum {
     COST_PER_SEND = 50000
 };
 
+/* A kernel that is launched again is taken to have so many times its past still ahead. */
+enum {
+    FUTURE_FACTOR = 7
+};
+
 /* Well below the 640 ms in which i915 expects a context to yield. */
 enum {
     PATIENCE_MILLISECONDS = 200
@@ -232,6 +237,7 @@ bool translations_begin(struct eu_launch *launch)
     struct translations *translations = &launch->kernels->translations;
     if (launch->dispatch.statistics)
         return true;
+    launch->earlier_heat = launch->kernel->heat;
     launch->runs_groups = request_runs_groups(launch);
     if (translations->tier != TIER_TRANSLATE) {
         launch->variant =
@@ -266,7 +272,7 @@ void translations_consider(struct eu_launch *launch, uint64_t expected, bool pat
 {
     struct translations *translations = &launch->kernels->translations;
     struct eu_variant *variant = launch->variant;
-    uint64_t cost = launch->kernel->heat + expected;
+    uint64_t cost = launch->kernel->heat + expected + FUTURE_FACTOR * launch->earlier_heat;
     bool translate = cost >= translation_cost(launch);
 
     if (!goes_by_heat(launch) || cost < SEARCH_COST ||

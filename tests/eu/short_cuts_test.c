@@ -81,6 +81,16 @@ static void rows_of_a_narrow_group(void **state)
     }
 }
 
+/* The step is the input, so the code does not show it. */
+static void lanes_that_read_their_neighbours_too(void **state)
+{
+    static const uint32_t steps[] = {4, 8, 12}, sizes[] = {4096, 190};
+    for (unsigned i = 0; i < COUNT(steps) * COUNT(sizes); i++)
+        assert_tiers_agree((struct shape){sizes[i % 2], steps[i / 2], 0xffff, 3, 0},
+                           "mul (16) r12:d r3<0;1,0>:d r1:uw; send (16) r20 r12 0xc 0x04605800; "
+                           "send (16) r26 r12 0xc 0x04405a00");
+}
+
 /* Only an instruction that ignores the mask, or reads across channels, sees the other ids. */
 static void ids_of_channels_that_were_not_dispatched(void **state)
 {
@@ -153,6 +163,7 @@ int main(void)
         cmocka_unit_test(small_tables),
         cmocka_unit_test(neighbours_in_any_order),
         cmocka_unit_test(rows_of_a_narrow_group),
+        cmocka_unit_test(lanes_that_read_their_neighbours_too),
         cmocka_unit_test(ids_of_channels_that_were_not_dispatched),
         cmocka_unit_test(unanswered_additions_are_all_made),
         cmocka_unit_test(a_large_output_is_filled),

@@ -12,11 +12,6 @@ static LLVMTypeRef elements_type(struct send *send, unsigned count)
     return lanes_type(send->emitter, 8 * send->access.element_size, count);
 }
 
-static LLVMValueRef stored_row(struct send *send, unsigned row)
-{
-    return resize(send->emitter, send->rows[row], 8 * send->access.element_size, false);
-}
-
 static bool has_even_rows(const struct send *send)
 {
     return send->lanes > 1 && !(send->row_count & (send->row_count - 1));
@@ -58,7 +53,7 @@ static LLVMValueRef interleave_rows(struct send *send)
     int picks[MAX_ELEMENTS], blend[MAX_ELEMENTS];
     LLVMValueRef whole = NULL, rows[MAX_ROWS] = {0};
     for (unsigned row = 0; row < send->row_count; row++)
-        rows[row] = stored_row(send, row);
+        rows[row] = send->rows[row];
     if (has_even_rows(send)) {
         for (unsigned done = 1; done < send->row_count; done *= 2)
             riffle(send, rows, false);
@@ -263,7 +258,7 @@ void move_at_pointers(struct send *send, LLVMValueRef pointers)
         if (send->access.writes)
             intrinsic(emitter, "llvm.masked.scatter",
                       (LLVMTypeRef[]){elements_type(send, send->lanes), LLVMTypeOf(elements), NULL},
-                      (LLVMValueRef[]){stored_row(send, row), elements, constant32(emitter, 1),
+                      (LLVMValueRef[]){send->rows[row], elements, constant32(emitter, 1),
                                        send->enabled, NULL});
         else
             rows[row] = gather(send, elements);

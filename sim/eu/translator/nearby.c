@@ -67,8 +67,8 @@ void try_nearby(struct send *send, LLVMValueRef addresses)
     struct emitter *emitter = send->emitter;
     LLVMBuilderRef builder = emitter->builder;
     const struct access *access = &send->access;
-    if (!emitter->graph->request.mode.has_avx512 || access->writes || access->long_addresses ||
-        lane_span(send) > 4 || send->row_count > 1 || send->lanes < 8)
+    if (!emitter->graph->request.mode.has_avx512 || access->long_addresses || lane_span(send) > 4 ||
+        send->row_count > 1 || send->lanes < 8)
         return;
 
     LLVMBasicBlockRef near = new_block(emitter), otherwise = new_block(emitter);

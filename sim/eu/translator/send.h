@@ -7,7 +7,7 @@
 enum {
     MAX_SEND_LANES = 16,
     MAX_ROWS = 8,
-    MAX_PATHS = 7,
+    MAX_PATHS = 8,
     MAX_STRETCH = 256 /* bytes */
 };
 

@@ -175,7 +175,7 @@ static bool has_short_cuts(const struct send *send)
 }
 
 /* How much of a slot the message fills. */
-static unsigned result_bits(const struct send *send)
+static unsigned filled_bits(const struct send *send)
 {
     return is_block(send) ? 32 : 8 * send->access.element_size;
 }
@@ -184,7 +184,7 @@ void finish_path(struct send *send, LLVMValueRef *rows)
 {
     struct emitter *emitter = send->emitter;
     for (unsigned row = 0; send->access.response_registers && row < send->row_count; row++)
-        send->results[row][send->path_count] = resize(emitter, rows[row], result_bits(send), false);
+        send->results[row][send->path_count] = resize(emitter, rows[row], filled_bits(send), false);
     send->paths[send->path_count++] = LLVMGetInsertBlock(emitter->builder);
     LLVMBuildBr(emitter->builder, send->done);
 }
@@ -202,7 +202,8 @@ static void emit_outside_window(struct send *send)
 
     store(emitter, send->addresses, staged_address(send, address_region(send)));
     for (unsigned row = 0; send->access.data_registers && row < send->row_count; row++)
-        store(emitter, send->rows[row], staged_address(send, row_region(send, row, true)));
+        store(emitter, resize(emitter, send->rows[row], 8 * access_slot_size(&send->access), false),
+              staged_address(send, row_region(send, row, true)));
     call_send(send, SERVICE(send_staged), true);
     for (unsigned row = 0; send->access.response_registers && row < send->row_count; row++)
         rows[row] =
@@ -222,7 +223,7 @@ static unsigned lanes_needed(const struct send *send)
 static void write_response(struct send *send)
 {
     struct emitter *emitter = send->emitter;
-    unsigned bits = result_bits(send);
+    unsigned bits = filled_bits(send);
     for (unsigned row = 0; row < send->row_count; row++) {
         send->rows[row] = LLVMBuildPhi(emitter->builder, LLVMTypeOf(send->results[row][0]), "");
         LLVMAddIncoming(send->rows[row], send->results[row], send->paths, send->path_count);
@@ -250,6 +251,7 @@ static void emit_with_short_cuts(struct send *send)
     send->addresses = registers_read(emitter, &region, is_block(send) ? 8 : send->lanes, NULL);
     for (unsigned row = 0; access->data_registers && row < send->row_count; row++) {
         region = row_region(send, row, true);
+        region.size = filled_bits(send) / 8; /* the rest of a slot is often stale */
         send->rows[row] = registers_read(emitter, &region, send->lanes, NULL);
     }
 
@@ -277,7 +279,8 @@ void emit_send(struct emitter *emitter, LLVMValueRef channels)
     if (!send.isa->send.descriptor_in_register)
         send.access = access_of(send.isa);
 
-    if (LLVMIsNull(channels) && send.access.kind >= ACCESS_SCATTERED)
+    bool is_spare_half = send.access.kind == ACCESS_IMAGE && send.isa->first_channel;
+    if (LLVMIsNull(channels) && (send.access.kind >= ACCESS_SCATTERED || is_spare_half))
         return;
     if (has_short_cuts(&send))
         emit_with_short_cuts(&send);

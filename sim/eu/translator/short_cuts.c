@@ -1,7 +1,8 @@
 /*
  * Finds the pattern of a send's addresses, so that its loads and stores can be in line.
  * A pattern that the code shows needs no test, and one that it suggests needs one. Otherwise
- * adjacent addresses are tried, then equal ones. The last resort is an address for each lane.
+ * adjacent addresses are tried, then equal, overlapping and nearby ones. The last resort is an
+ * address for each lane.
  */
 #include "sim/eu/translator/send.h"
 
@@ -245,31 +246,48 @@ static unsigned guess_extent(struct send *send, struct sum sum, unsigned run, st
     return guess_offsets(send->emitter, sum.vector, run, guess->offsets) ? rebase(send, guess) : 0;
 }
 
+/* Each `run` lanes may have these offsets, which span `extent` bytes from the sum's scalar. */
+static void try_stretches(struct send *send, struct sum sum, unsigned run, const uint64_t *offsets,
+                          unsigned extent)
+{
+    LLVMValueRef hosts[MAX_SEND_LANES] = {0};
+    struct stretches stretches = {hosts, send->lanes / run, stretch_for(send, extent)};
+    LLVMBasicBlockRef otherwise = new_block(send->emitter);
+    match_runs(send, sum.vector, run, offsets, otherwise);
+    locate_firsts(send, sum, run, send->access.writes ? extent : stretches.bytes, hosts, otherwise);
+    move_stretches(send, &stretches, offsets);
+    go_on_in(send->emitter, otherwise);
+}
+
 /* Rows that lie apart, each with a pattern that is neither adjacent nor equal: a stencil's, say. */
 static enum coverage try_rows(struct send *send, struct sum sum)
 {
     struct affine whole, row;
     unsigned run = lanes_in_a_row(send), extent = guess_extent(send, sum, run, &row);
-    LLVMValueRef hosts[MAX_SEND_LANES] = {0};
-    struct stretches stretches = {hosts, send->lanes / run, stretch_for(send, extent)};
     if (!extent || extent > MAX_STRETCH) {
         send->emitter->crosses_rows |= send->access.surface != GEN_SURFACE_LOCAL;
         return UNTRIED;
     }
     unsigned whole_extent = guess_extent(send, sum, send->lanes, &whole);
-    if (stretches.count == 1 || stretches.count * stretches.bytes > MAX_STRETCH ||
+    if (run == send->lanes || send->lanes / run * stretch_for(send, extent) > MAX_STRETCH ||
         (whole_extent && whole_extent <= MAX_STRETCH) || extent == lane_span(send) ||
         (is_dense(send) && longest_runs(send, row.offsets) == run) ||
         (send->access.writes && lanes_overlap(send, row.offsets, run)))
         return UNTRIED;
-
-    LLVMBasicBlockRef otherwise = new_block(send->emitter);
-    match_runs(send, sum.vector, run, row.offsets, otherwise);
-    locate_firsts(send, (struct sum){sum.vector, row.scalar}, run,
-                  send->access.writes ? extent : stretches.bytes, hosts, otherwise);
-    move_stretches(send, &stretches, row.offsets);
-    go_on_in(send->emitter, otherwise);
+    try_stretches(send, (struct sum){sum.vector, row.scalar}, run, row.offsets, extent);
     return TRIED;
+}
+
+/* Each lane may read a few dwords from its own onward, as when it needs its neighbours' too. */
+static void try_overlapping(struct send *send, struct sum sum)
+{
+    unsigned run = lanes_in_a_row(send);
+    uint64_t offsets[MAX_SEND_LANES] = {0};
+    if (send->row_count == 1 || send->access.element_size != 4 || is_looked_up(sum.vector))
+        return;
+    for (unsigned i = 0; i < send->lanes; i++)
+        offsets[i] = UINT64_C(4) * (i % run);
+    try_stretches(send, sum, run, offsets, 4 * (run - 1) + lane_span(send));
 }
 
 /* ---- The choice ---- */
@@ -320,10 +338,11 @@ static void emit_scattered(struct send *send, LLVMBasicBlockRef outside)
     bool may_have_pattern = coverage == UNTRIED && sum.vector;
     if (may_have_pattern && is_dense(send))
         try_adjacent(send, sum, lanes_in_a_row(send));
-    if (may_have_pattern && !send->access.writes)
+    if (may_have_pattern && !send->access.writes) {
         try_equal(send, sum, lanes_in_a_row(send));
-    if (may_have_pattern)
+        try_overlapping(send, sum);
         try_nearby(send, byte_addresses(send));
+    }
 
     /* Made anew, the vector is computed only on the paths that need it. */
     if (affine_of(send->addresses, &known))
