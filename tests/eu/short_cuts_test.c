@@ -81,6 +81,24 @@ static void rows_of_a_narrow_group(void **state)
     }
 }
 
+/* Rows of ten lanes lie the input apart, so that they may overlap. The first lane is disabled. */
+static void rows_that_end_anywhere(void **state)
+{
+    static const char program[] =
+        "(W) and (1) r11:d sr0.0:ud 7:w; (W) shl (1) r11:d r11:d 4:w; (W) mov (8) r10:uw "
+        "0x76543210:v; "
+        "(W) add (8) r10.8:uw r10:uw 8:w; add (16) r14:d r10:uw r11<0;1,0>:d; mul (16) r14:d r14:d "
+        "205:w; "
+        "shr (16) r14:d r14:d 11:w; mul (16) r16:d r14:d r3<0;1,0>:w; shl (16) r12:d r1:uw 2:w; "
+        "add (16) r12:d r12:d r16:d; add (16) r12:d r12:d -4:w; (W) mov (1) f0.0:uw 0xfffe:uw; "
+        "(f0.0) send (16) r20 r12 0xc 0x04605800; (f0.0) sends (16) null r12 r24 0x8c 0x04025e00; "
+        "add (16) r12:d r1:uw r16:d; send (16) r26 r12 0xa 0x04210100; "
+        "sends (16) null r12 r14 0x8a 0x04030100";
+    static const uint32_t pitches[] = {400, 40, 44, 20, 0, 1000};
+    for (unsigned i = 0; i < COUNT(pitches); i++)
+        assert_tiers_agree((struct shape){4020, pitches[i], 0xffff, 3, 10}, program);
+}
+
 /* The step is the input, so the code does not show it. */
 static void lanes_that_read_their_neighbours_too(void **state)
 {
@@ -163,6 +181,7 @@ int main(void)
         cmocka_unit_test(small_tables),
         cmocka_unit_test(neighbours_in_any_order),
         cmocka_unit_test(rows_of_a_narrow_group),
+        cmocka_unit_test(rows_that_end_anywhere),
         cmocka_unit_test(lanes_that_read_their_neighbours_too),
         cmocka_unit_test(ids_of_channels_that_were_not_dispatched),
         cmocka_unit_test(unanswered_additions_are_all_made),

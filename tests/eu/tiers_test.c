@@ -198,7 +198,7 @@ static void tiers_agree(void **state)
             rig->dispatch.local_bytes = 2048;
             rig->dispatch.whole_surfaces = seed % 5 < 2;
             rig->dispatch.threads = seed % 6 == 5 ? 1 : 3;
-            rig->row_length = seed % 11 < 3 ? 4 << seed % 2 : 0;
+            rig->row_length = seed % 11 < 3 ? 4 << seed % 2 : seed % 11 == 4 ? 10 : 0;
             rig->buffer_size = seed % 13 < 4 ? 1301 : seed % 13 == 9 ? 251 : RIG_BUFFER_BYTES;
             rig->dispatch.right_mask = seed % 3 == 1 ? 0xffff : 0xffff >> seed / 3 * 5 % 16;
             if (seed % 8 == 2) {

@@ -266,6 +266,22 @@ void store(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer)
     LLVMSetAlignment(LLVMBuildStore(emitter->builder, value, pointer), 1);
 }
 
+LLVMValueRef load_masked(struct emitter *emitter, LLVMValueRef others, LLVMValueRef pointer,
+                         LLVMValueRef truths)
+{
+    return intrinsic(emitter, "llvm.masked.load",
+                     (LLVMTypeRef[]){LLVMTypeOf(others), emitter->pointer, NULL},
+                     (LLVMValueRef[]){pointer, constant32(emitter, 1), truths, others, NULL});
+}
+
+void store_masked(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer,
+                  LLVMValueRef truths)
+{
+    intrinsic(emitter, "llvm.masked.store",
+              (LLVMTypeRef[]){LLVMTypeOf(value), emitter->pointer, NULL},
+              (LLVMValueRef[]){value, pointer, constant32(emitter, 1), truths, NULL});
+}
+
 void store_past_caches(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer,
                        unsigned alignment)
 {
@@ -283,6 +299,13 @@ LLVMBasicBlockRef new_block(struct emitter *emitter)
 void go_on_in(struct emitter *emitter, LLVMBasicBlockRef block)
 {
     LLVMPositionBuilderAtEnd(emitter->builder, block);
+}
+
+void go_on_if(struct emitter *emitter, LLVMValueRef truth, LLVMBasicBlockRef otherwise)
+{
+    LLVMBasicBlockRef next = new_block(emitter);
+    LLVMBuildCondBr(emitter->builder, truth, next, otherwise);
+    go_on_in(emitter, next);
 }
 
 void expect(struct emitter *emitter, LLVMValueRef usual, LLVMBasicBlockRef rare)

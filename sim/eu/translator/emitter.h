@@ -80,12 +80,18 @@ LLVMValueRef load(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointe
 /* For memory that does not change during a call of the function. */
 LLVMValueRef load_constant(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer);
 void store(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer);
+/* Only the lanes whose truth holds touch memory. */
+LLVMValueRef load_masked(struct emitter *emitter, LLVMValueRef others, LLVMValueRef pointer,
+                         LLVMValueRef truths);
+void store_masked(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer,
+                  LLVMValueRef truths);
 void store_past_caches(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer,
                        unsigned alignment);
 
 LLVMBasicBlockRef new_block(struct emitter *emitter);
 void go_on_in(struct emitter *emitter, LLVMBasicBlockRef block);
-/* Branches to `rare` unless `usual` holds, and goes on in a new block if it does. */
+/* Each goes on in a new block if the truth holds, and else branches. The second expects it to. */
+void go_on_if(struct emitter *emitter, LLVMValueRef truth, LLVMBasicBlockRef otherwise);
 void expect(struct emitter *emitter, LLVMValueRef usual, LLVMBasicBlockRef rare);
 /* Calls a member of translated_services with the thread and two more arguments; gives 32 bits. */
 LLVMValueRef call_service(struct emitter *emitter, size_t member, LLVMValueRef first,

@@ -77,9 +77,7 @@ static void store_enabled(struct send *send, LLVMValueRef data, LLVMValueRef hos
     struct emitter *emitter = send->emitter;
     LLVMValueRef mask = shuffle(emitter, send->enabled, LLVMConstNull(LLVMTypeOf(send->enabled)),
                                 owners, lanes_of(data));
-    intrinsic(emitter, "llvm.masked.store",
-              (LLVMTypeRef[]){LLVMTypeOf(data), emitter->pointer, NULL},
-              (LLVMValueRef[]){data, host, constant32(emitter, 1), mask, NULL});
+    store_masked(emitter, data, host, mask);
 }
 
 /* Reading the elements of disabled lanes does no harm. */

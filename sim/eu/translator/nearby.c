@@ -24,11 +24,8 @@ static LLVMValueRef neighbourhood(struct send *send, LLVMValueRef offsets)
 static LLVMValueRef whole_table(struct send *send, LLVMBasicBlockRef otherwise)
 {
     LLVMBuilderRef builder = send->emitter->builder;
-    LLVMBasicBlockRef is_small = new_block(send->emitter);
     LLVMValueRef bound = constant_like(send->size, TABLE_BYTES + PAIR_BYTES);
-    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULT, send->size, bound, ""), is_small,
-                    otherwise);
-    go_on_in(send->emitter, is_small);
+    go_on_if(send->emitter, LLVMBuildICmp(builder, LLVMIntULT, send->size, bound, ""), otherwise);
     return LLVMConstNull(send->emitter->i64);
 }
 
@@ -41,11 +38,9 @@ static LLVMValueRef load_vector(struct send *send, LLVMValueRef host, LLVMValueR
                       (uint64_t)VECTOR_DWORDS * number);
     LLVMValueRef inside = LLVMBuildICmp(emitter->builder, LLVMIntULT, numbers,
                                         splat(emitter, dwords, VECTOR_DWORDS), "");
-    LLVMTypeRef type = LLVMTypeOf(numbers);
-    return intrinsic(
-        emitter, "llvm.masked.load", (LLVMTypeRef[]){type, emitter->pointer, NULL},
-        (LLVMValueRef[]){offset_by(emitter, host, constant32(emitter, 4 * VECTOR_DWORDS * number)),
-                         constant32(emitter, 1), inside, LLVMConstNull(type), NULL});
+    return load_masked(emitter, LLVMConstNull(LLVMTypeOf(numbers)),
+                       offset_by(emitter, host, constant32(emitter, 4 * VECTOR_DWORDS * number)),
+                       inside);
 }
 
 /* Of so many `dwords` at `host`, those that `indices` name in this pair of vectors. */
@@ -71,7 +66,7 @@ void try_nearby(struct send *send, LLVMValueRef addresses)
         send->row_count > 1 || send->lanes < 8)
         return;
 
-    LLVMBasicBlockRef near = new_block(emitter), otherwise = new_block(emitter);
+    LLVMBasicBlockRef otherwise = new_block(emitter);
     LLVMValueRef offsets = window_offsets(send, addresses);
     bool is_table = is_looked_up(addresses);
     LLVMValueRef start = is_table ? whole_table(send, otherwise) : neighbourhood(send, offsets);
@@ -87,9 +82,8 @@ void try_nearby(struct send *send, LLVMValueRef addresses)
         LLVMBuildOr(builder, indices, with_constant(emitter, LLVMShl, unaligned, 30), "");
     LLVMValueRef are_near =
         LLVMBuildICmp(builder, LLVMIntULT, reaches, splat(emitter, dwords, send->lanes), "");
-    LLVMBuildCondBr(builder, all_enabled_lanes(send, are_near), near, otherwise);
+    go_on_if(emitter, all_enabled_lanes(send, are_near), otherwise);
 
-    go_on_in(emitter, near);
     LLVMValueRef host = offset_by(emitter, send->host, start),
                  picked = pick(send, host, dwords, indices, 0);
     if (is_table)

@@ -64,12 +64,11 @@ void prefetch_beyond(struct send *send, LLVMValueRef first, LLVMValueRef last)
     LLVMValueRef end = LLVMBuildPtrToInt(builder, last, emitter->i64, "");
     LLVMValueRef stretch =
         LLVMBuildSub(builder, end, LLVMBuildPtrToInt(builder, first, emitter->i64, ""), "");
-    LLVMBasicBlockRef is_short = new_block(emitter), done = new_block(emitter);
-    LLVMBuildCondBr(
-        builder,
+    LLVMBasicBlockRef done = new_block(emitter);
+    go_on_if(
+        emitter,
         LLVMBuildICmp(builder, LLVMIntULT, stretch, constant_like(stretch, LONGEST_STRETCH), ""),
-        is_short, done);
-    go_on_in(emitter, is_short);
+        done);
     prefetch_lines(send, end, stretch);
     LLVMBuildBr(builder, done);
     go_on_in(emitter, done);

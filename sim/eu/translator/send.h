@@ -7,7 +7,7 @@
 enum {
     MAX_SEND_LANES = 16,
     MAX_ROWS = 8,
-    MAX_PATHS = 8,
+    MAX_PATHS = 9,
     MAX_STRETCH = 256 /* bytes */
 };
 
@@ -71,6 +71,9 @@ void try_nearby(struct send *send, LLVMValueRef addresses);
 
 /* streams.c: adds a path for a write of adjacent lanes to a large output, and goes on otherwise. */
 void try_streaming(struct send *send, LLVMValueRef data, LLVMValueRef host);
+
+/* broken_rows.c: likewise, for checked offsets that follow the rows of an oddly shaped group. */
+void try_broken_rows(struct send *send, LLVMValueRef offsets);
 
 /* prefetch.c: for lanes that lie apart or are wide, between these two host addresses. */
 void prefetch_beyond(struct send *send, LLVMValueRef first, LLVMValueRef last);

@@ -87,9 +87,7 @@ static void match_runs(struct send *send, LLVMValueRef vector, unsigned run,
     LLVMValueRef expected =
         LLVMBuildAdd(emitter->builder, shuffle(emitter, vector, NULL, firsts, send->lanes),
                      affine_value(emitter, &steps), "");
-    LLVMBasicBlockRef next = new_block(emitter);
-    LLVMBuildCondBr(emitter->builder, are_equal(send, vector, expected), next, otherwise);
-    go_on_in(emitter, next);
+    go_on_if(emitter, are_equal(send, vector, expected), otherwise);
 }
 
 /* Goes on with the place of each run's first lane, if `bytes` from there are in the window. */
@@ -314,6 +312,7 @@ static void emit_each_lane(struct send *send, LLVMBasicBlockRef outside)
         move_at_pointers(send, hosts);
     } else {
         LLVMValueRef offsets = locate_each(send, byte_addresses(send), outside);
+        try_broken_rows(send, offsets);
         prefetch_beyond(send, host_of_lane(send, offsets, 0), host_of_lane(send, offsets, last));
         move_scattered(send, offsets);
     }

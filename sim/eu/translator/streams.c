@@ -52,20 +52,15 @@ void try_streaming(struct send *send, LLVMValueRef data, LLVMValueRef host)
         emitter, emitter->i64, thread_field(emitter, offsetof(struct eu_thread, launch_channels)));
     LLVMValueRef large = LLVMBuildAnd(builder, is_large(emitter, send->size, bytes),
                                       is_large(emitter, channels, bytes / lane_span(send)), "");
-    LLVMBasicBlockRef streams = new_block(emitter), maybe = new_block(emitter),
-                      otherwise = new_block(emitter);
-    LLVMBuildCondBr(builder, large, maybe, otherwise);
+    LLVMBasicBlockRef otherwise = new_block(emitter);
+    go_on_if(emitter, large, otherwise);
 
-    go_on_in(emitter, maybe);
     LLVMValueRef into_line = with_constant(
         emitter, LLVMAnd, LLVMBuildPtrToInt(builder, host, emitter->i64, ""), LINE_BYTES - 1);
     LLVMValueRef is_full = LLVMBuildICmp(builder, LLVMIntEQ, mask_of(emitter, send->enabled),
                                          constant32(emitter, eu_channel_mask(send->lanes)), "");
-    LLVMBuildCondBr(builder,
-                    LLVMBuildAnd(builder, LLVMBuildIsNull(builder, into_line, ""), is_full, ""),
-                    streams, otherwise);
-
-    go_on_in(emitter, streams);
+    go_on_if(emitter, LLVMBuildAnd(builder, LLVMBuildIsNull(builder, into_line, ""), is_full, ""),
+             otherwise);
     store_past_caches(emitter, data, host, LINE_BYTES);
     finish_path(send, NULL);
     go_on_in(emitter, otherwise);
