@@ -2,6 +2,7 @@
 #include "compiler/builtins/link/emitter.h"
 #include "compiler/llvm/types.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -104,20 +105,47 @@ static LLVMValueRef round_directed(struct emitter *emitter, enum rounding mode,
     LLVMBuilderRef builder = emitter->builder;
     LLVMTypeRef type = bits_type(LLVMTypeOf(nearest));
     LLVMValueRef bits = LLVMBuildBitCast(builder, nearest, type, "");
-    LLVMValueRef is_negative = LLVMBuildICmp(builder, LLVMIntSLT, bits, LLVMConstNull(type), "");
-    LLVMValueRef inward = constant_integer(emitter, type, -1);
-    LLVMValueRef outward = constant_integer(emitter, type, 1);
-    LLVMValueRef is_wrong = is_below, step = inward;
+    LLVMValueRef sign =
+        LLVMBuildAShr(builder, bits, constant_integer(emitter, type, element_bits(type) - 1), "");
+    LLVMValueRef upward = LLVMBuildOr(builder, sign, constant_integer(emitter, type, 1), "");
+    LLVMValueRef is_wrong = is_above, neighbour;
     if (mode == ROUND_TO_POSITIVE) {
-        step = LLVMBuildSelect(builder, is_negative, inward, outward, "");
+        neighbour = LLVMBuildAdd(builder, bits, upward, "");
+        is_wrong = is_below;
     } else if (mode == ROUND_TO_NEGATIVE) {
-        step = LLVMBuildSelect(builder, is_negative, outward, inward, "");
-        is_wrong = is_above;
+        neighbour = LLVMBuildSub(builder, bits, upward, "");
     } else {
-        is_wrong = LLVMBuildSelect(builder, is_negative, is_below, is_above, "");
+        neighbour = LLVMBuildSub(builder, bits, constant_integer(emitter, type, 1), "");
+        is_wrong =
+            LLVMBuildSelect(builder, LLVMBuildIsNull(builder, sign, ""), is_above, is_below, "");
     }
-    bits = LLVMBuildSelect(builder, is_wrong, LLVMBuildAdd(builder, bits, step, ""), bits, "");
+    bits = LLVMBuildSelect(builder, is_wrong, neighbour, bits, "");
     return LLVMBuildBitCast(builder, bits, LLVMTypeOf(nearest), "");
+}
+
+/* To float or double. Once the first bit that does not fit is clear, the nearest number is below.
+ */
+static LLVMValueRef truncate_integer(struct emitter *emitter, const struct conversion *conversion)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMValueRef value = conversion->value, size = value;
+    LLVMTypeRef type = LLVMTypeOf(value), result = conversion->result;
+    if (element_is_signed(conversion->from))
+        size = LLVMBuildSelect(builder,
+                               LLVMBuildICmp(builder, LLVMIntSLT, value, LLVMConstNull(type), ""),
+                               LLVMBuildNeg(builder, value, ""), value, "");
+    unsigned digits = conversion->to == ELEMENT_FLOAT ? FLT_MANT_DIG : DBL_MANT_DIG;
+    LLVMValueRef excess = LLVMBuildLShr(builder, size, constant_integer(emitter, type, digits), "");
+    size = LLVMBuildAnd(builder, size, LLVMBuildNot(builder, excess, ""), "");
+    size = LLVMBuildUIToFP(builder, size, result, "");
+    if (!element_is_signed(conversion->from))
+        return size;
+    LLVMValueRef distance =
+        constant_integer(emitter, type, element_bits(type) - element_bits(result));
+    LLVMValueRef top = LLVMBuildTruncOrBitCast(builder, LLVMBuildLShr(builder, value, distance, ""),
+                                               bits_type(result), "");
+    return emit_intrinsic(emitter, "llvm.copysign",
+                          VALUES(size, LLVMBuildBitCast(builder, top, result, "")));
 }
 
 static LLVMValueRef integer_to_floating(struct emitter *emitter,
@@ -138,6 +166,9 @@ static LLVMValueRef integer_to_floating(struct emitter *emitter,
     int bits = element_bits(LLVMTypeOf(value));
     if (bits < (int)element_bits(conversion->result) || conversion->mode == ROUND_TO_EVEN)
         return nearest;
+    if (conversion->to != ELEMENT_HALF && (conversion->mode == ROUND_TO_ZERO ||
+                                           (conversion->mode == ROUND_TO_NEGATIVE && !is_signed)))
+        return truncate_integer(emitter, conversion);
 
     /* The way back saturates, which hides a result past the integer type's ends. */
     LLVMValueRef back = emit_saturating(emitter, nearest, LLVMTypeOf(value), is_signed);

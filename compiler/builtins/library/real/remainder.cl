@@ -21,11 +21,9 @@ INTERNAL real take_digit(real x, real y, float inverse, private uint *quotient)
 }
 
 /* x mod y and the low bits of x / y, for magnitudes. */
-INTERNAL real reduce(real x, real y, private uint *quotient)
+INTERNAL real long_division(real x, real y, private uint *quotient)
 {
     *quotient = 0;
-    if (is_within(y, (real)0x1p-100, (real)0x1p100) & (x < y * (1 << DIGIT_BITS)))
-        return take_digit(x, y, reciprocal_of(y), quotient);
     if (!(isfinite(x) && y > 0))
         return NAN;
     if (x < y)
@@ -41,6 +39,18 @@ INTERNAL real reduce(real x, real y, private uint *quotient)
         bits_left -= bits;
     } while (bits_left > 0);
     return x * power_of_two(y_exponent >> 1) * power_of_two(y_exponent - (y_exponent >> 1));
+}
+
+/* The same. One digit is nearly always enough. A y too small for its reciprocal fails the first
+ * test, unless it lost precision as a float. */
+INTERNAL real reduce(real x, real y, private uint *quotient)
+{
+    *quotient = 0;
+    float inverse = reciprocal_of(y);
+    real rest = take_digit(x, y, inverse, quotient);
+    bool is_right = ((float)x * inverse < 1 << DIGIT_BITS) & ((float)y < 0x1p100f) &
+                    (REAL_BITS == 32 || (float)y > 0x1p-100f);
+    return is_right ? rest : long_division(x, y, quotient);
 }
 
 BUILTIN real fmod(real x, real y)
