@@ -163,13 +163,15 @@ enum program_kernel_flag {
     PROGRAM_KERNEL_INDIRECT = 1 << 4,       /* follows global pointers of unknown origin */
     PROGRAM_KERNEL_FLUSH_DENORMALS = 1 << 5,
     PROGRAM_KERNEL_EXACT = 1 << 6, /* known fields cannot change its results */
+    PROGRAM_KERNEL_TILED = 1 << 7, /* a thread is best given a tile of its group */
 };
 
 /*
  * A thread's registers start as r0 (with the group ids), its per-thread payload, then the
  * cross-thread payload. The per-thread payload has one array of 16-bit local ids, a lane each, for
  * each of the first local_id_dimensions dimensions; an array takes one register, or two at SIMD32.
- * Work-items fill lanes and threads in order of their linear local id.
+ * Work-items fill lanes and threads in order of their linear local id, or in any order under
+ * PROGRAM_KERNEL_TILED.
  */
 struct program_kernel {
     struct program_span name;

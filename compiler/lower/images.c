@@ -92,8 +92,21 @@ static LLVMValueRef answer(struct kernel *kernel, LLVMValueRef call, LLVMValueRe
     return NULL;
 }
 
+/* Pixels that are close in both directions take the same branches and sample the same texels. A
+ * buffer is better read along rows, and sub-groups are defined by them. */
+static bool prefers_tiles(const struct kernel *kernel)
+{
+    unsigned counts[PROGRAM_ARGUMENT_KINDS] = {0};
+    for (unsigned i = 0; i < kernel->argument_count; i++)
+        counts[kernel->arguments[i].stored.kind]++;
+    return counts[PROGRAM_ARGUMENT_IMAGE] && !counts[PROGRAM_ARGUMENT_BUFFER] &&
+           !counts[PROGRAM_ARGUMENT_LOCAL] && !kernel->sees_sub_groups && !kernel->names_sub_groups;
+}
+
 void lower_images(struct kernel *kernel)
 {
+    if (prefers_tiles(kernel))
+        kernel->stored.flags |= PROGRAM_KERNEL_TILED;
     FOR_EACH_INSTRUCTION (instruction, kernel->function) {
         LLVMValueRef callee = ir_callee(instruction);
         if (!callee || LLVMGetIntrinsicID(callee))

@@ -87,11 +87,42 @@ static void linear_filter_into_another_image(void **state)
     assert_cl(clReleaseMemObject(to));
 }
 
+/* Such a kernel's lanes are filled in tiles, where they divide the group. */
+static void every_pixel_has_its_work_item(void **state)
+{
+    (void)state;
+    enum {
+        SIDE = 48
+    };
+    static const size_t groups[][2] = {{16, 8}, {12, 12}, {4, 4}, {8, 24}, {6, 8}, {8, 6}, {48, 1}};
+    static float result[SIDE][SIDE][4];
+    const char *source = SOURCE(kernel void mark(write_only image2d_t to, float launch) {
+        write_imagef(to, (int2)(get_global_id(0), get_global_id(1)),
+                     (float4)(get_local_id(0), get_local_id(1), launch, 0));
+    });
+    cl_kernel kernel = build_kernel(source, NULL);
+    cl_mem to = make_image(CL_MEM_WRITE_ONLY, CL_FLOAT, SIDE, NULL);
+    for (size_t i = 0; i < COUNT(groups); i++) {
+        RUN(kernel, RANGE_2D(SIDE, SIDE, groups[i][0], groups[i][1]), VALUE(cl_mem, to),
+            VALUE(float, i + 1));
+        assert_cl(clEnqueueReadImage(opencl.queue, to, CL_TRUE, (size_t[3]){0},
+                                     (size_t[]){SIDE, SIDE, 1}, 0, 0, result, 0, NULL, NULL));
+        for (size_t y = 0; y < SIDE; y++)
+            for (size_t x = 0; x < SIDE; x++) {
+                float expected[4] = {x % groups[i][0], y % groups[i][1], i + 1, 0};
+                assert_memory_equal(result[y][x], expected, sizeof expected);
+            }
+    }
+    assert_cl(clReleaseKernel(kernel));
+    assert_cl(clReleaseMemObject(to));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(clamp_gives_zeros_outside),
         cmocka_unit_test(linear_filter_into_another_image),
+        cmocka_unit_test(every_pixel_has_its_work_item),
     };
     return RUN_OPENCL_TESTS(tests);
 }

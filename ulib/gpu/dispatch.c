@@ -258,17 +258,29 @@ static void load_descriptor(struct writer *writer, const struct dispatch *dispat
     gen9_set(load, GEN9_LOAD_OFFSET, pipeline->descriptor.offset);
 }
 
+#define TILE_WIDTH 4
+
+/* Work-items fill the lanes tile by tile, and each tile by rows. Without tiles, the rows are whole.
+ */
 static void write_local_ids(uint16_t *ids, const struct dispatch *dispatch, uint32_t threads)
 {
     const struct program_kernel *kernel = dispatch->kernel;
+    const uint32_t *size = dispatch->local_size;
     uint32_t stride = id_array_size(kernel) / sizeof *ids;
-    uint16_t id[3] = {0};
+    bool tiled = kernel->flags & PROGRAM_KERNEL_TILED && (size[0] | size[1]) % TILE_WIDTH == 0;
+    uint32_t width = tiled ? TILE_WIDTH : size[0];
+    uint32_t height = !tiled ? size[1] : kernel->simd_width == 32 && size[1] % 8 == 0 ? 8 : 4;
+    /* The digits of a counter, lowest first: x and y in the tile, x and y of the tile, and z. */
+    const uint32_t bases[5] = {width, height, size[0] / width, size[1] / height, size[2]};
+    uint32_t digits[5] = {0};
     for (uint32_t thread = 0; thread < threads; thread++) {
         for (uint32_t lane = 0; lane < kernel->simd_width; lane++) {
+            uint16_t id[3] = {digits[0] + digits[2] * width, digits[1] + digits[3] * height,
+                              digits[4]};
             for (uint32_t axis = 0; axis < kernel->local_id_dimensions; axis++)
                 ids[axis * stride + lane] = id[axis];
-            for (int axis = 0; axis < 3 && ++id[axis] == dispatch->local_size[axis]; axis++)
-                id[axis] = 0;
+            for (int i = 0; i < 5 && ++digits[i] == bases[i]; i++)
+                digits[i] = 0;
         }
         ids += kernel->local_id_dimensions * stride;
     }
@@ -282,7 +294,8 @@ static void store_payload(struct stream *stream, const struct dispatch *dispatch
     uint32_t shared = kernel->payload_size, ids = threads * thread_payload_size(kernel);
     uint64_t shape = dispatch->local_size[0] | dispatch->local_size[1] << 10 |
                      dispatch->local_size[2] << 20 | (uint64_t)kernel->simd_width << 32 |
-                     (uint64_t)kernel->local_id_dimensions << 40;
+                     (uint64_t)kernel->local_id_dimensions << 40 |
+                     (uint64_t)(kernel->flags & PROGRAM_KERNEL_TILED) << 48;
     const char *previous = stream_at(stream, pipeline->payload.offset);
     bool same_ids = pipeline->payload.size && shape == pipeline->payload_shape;
     if (same_ids && pipeline->payload.size == shared + ids &&
