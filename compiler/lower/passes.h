@@ -24,5 +24,6 @@ void lower_pointers(struct kernel *kernel);
 void lower_choices(struct kernel *kernel);
 void lower_integers(struct kernel *kernel);
 void lower_accesses(struct kernel *kernel);
+void lower_guards(struct kernel *kernel);
 void lower_paging(struct kernel *kernel);
 void lower_payload(struct kernel *kernel);

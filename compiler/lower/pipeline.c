@@ -19,10 +19,11 @@ struct step {
     const char *name;
     void (*lower)(struct kernel *kernel);
     const char *llvm_passes;
+    unsigned needed_flags; /* enum build_flag */
 };
 
-#define LOWER(name) {#name, lower_##name, NULL}
-#define LLVM(name, passes) {name, NULL, passes}
+#define LOWER(name) {#name, lower_##name, NULL, 0}
+#define LLVM(name, passes) {name, NULL, passes, 0}
 
 static const struct step steps[] = {
     LOWER(signature),
@@ -51,6 +52,8 @@ static const struct step steps[] = {
     LOWER(aliases),
     LOWER(pointers),
     LOWER(effects),
+    /* Factors that the elements of a vector share are then multiplied once. */
+    {"reassociation", NULL, "function(reassociate)", BUILD_RELAXED_MATH},
     LLVM("scalars", "function(early-cse," IR_COMBINE ",loop-mssa(licm<allowspeculation>),"
                     "early-cse<memssa>,adce,simplifycfg,div-rem-pairs,lower-switch)"),
     LOWER(choices),
@@ -59,6 +62,7 @@ static const struct step steps[] = {
     LOWER(aggregates),
     LOWER(integers),
     LOWER(accesses),
+    LOWER(guards),
     LOWER(paging),
     LLVM("control flow", "function(early-cse,adce,fix-irreducible,loop-simplify)"),
     LOWER(payload),
@@ -121,6 +125,8 @@ void pipeline_run(struct kernel *kernel)
     if (kernel->settings->time)
         report_time(kernel, NULL, &time);
     for (size_t i = 0; i < sizeof steps / sizeof *steps && !kernel->error; i++) {
+        if (steps[i].needed_flags & ~kernel->settings->flags)
+            continue;
         if (steps[i].lower)
             steps[i].lower(kernel);
         else

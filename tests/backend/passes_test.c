@@ -131,6 +131,40 @@ static void one_over_a_root_is_one_operation(void **state)
                      "    store.local");
 }
 
+static void an_address_is_computed_once_for_both_branches(void **state)
+{
+    (void)state;
+    assert_optimized("%a = add i32 %id, %n\n"
+                     "%b = shl i32 %a, 2\n"
+                     "%p = inttoptr i32 %b to ptr addrspace(3)\n"
+                     "%c = icmp ult i32 %id, %n\n"
+                     "br i1 %c, label %left, label %right\n"
+                     "left:\n"
+                     "store i32 %id, ptr addrspace(3) %p\n"
+                     "br label %end\n"
+                     "right:\n"
+                     "%d = load i32, ptr addrspace(3) %p\n"
+                     "br label %end\n"
+                     "end:\n"
+                     "%out = phi i32 [0, %left], [%d, %right]",
+                     "    %3:u32 = shift_left %2, 2\n"
+                     "    %4:bool = compare");
+}
+
+static void a_nearby_wide_address_takes_one_sum(void **state)
+{
+    (void)state;
+    assert_optimized("%base = load i64, ptr addrspace(3) null\n"
+                     "%wide = zext i32 %id to i64\n"
+                     "%a = xor i64 %base, %wide\n"
+                     "%b = add i64 %a, -4096\n"
+                     "%p = inttoptr i64 %a to ptr addrspace(1)\n"
+                     "%q = inttoptr i64 %b to ptr addrspace(1)\n"
+                     "store i32 %id, ptr addrspace(1) %p\n"
+                     "%out = load i32, ptr addrspace(1) %q",
+                     ":u64 = add %");
+}
+
 static void uniform_terms_are_added_once(void **state)
 {
     (void)state;
@@ -352,6 +386,8 @@ int main(void)
         TEST(small_sums_are_made_in_words),
         TEST(a_clamp_to_a_narrow_type_is_one_move),
         TEST(one_over_a_root_is_one_operation),
+        TEST(an_address_is_computed_once_for_both_branches),
+        TEST(a_nearby_wide_address_takes_one_sum),
         TEST(uniform_terms_are_added_once),
         TEST(a_counter_is_copied_out_of_a_divergent_loop),
         TEST(an_address_becomes_a_variable_of_its_loop),

@@ -64,6 +64,43 @@ ON_HOST_AND_DEVICE(addresses_that_advance, {
     return sum;
 })
 
+#define STIR(a) ((a) = ((a) ^ (a) >> 7) * 0x2545f491u + (uint)y)
+#define STIR_OFTEN(a) (STIR(a), STIR(a), STIR(a), STIR(a), STIR(a), STIR(a), STIR(a), STIR(a))
+
+/* The last choice needs the one before it, and so cannot share its branch. */
+ON_HOST_AND_DEVICE(work_that_one_side_of_a_choice_needs, {
+    uint a = x, b = y, c = x >> 32, d = y >> 32;
+    STIR_OFTEN(a), STIR_OFTEN(a), STIR_OFTEN(a), STIR(b), STIR(c), STIR(d);
+    uint first = x & 16 ? a : 3, second = n & 1 ? b : c, third = n & 1 ? 9 : d;
+    uint e = second;
+    STIR(e);
+    return first + ((ulong)(n & 1 ? e : third) << 32);
+})
+
+ON_HOST_AND_DEVICE(a_loop_that_one_side_of_a_choice_needs, {
+    uint a = x >> 8, b = 1, i = 0;
+    _Pragma("GCC unroll 1") do
+    {
+        uint c = a;
+        STIR(c);
+        a = n & 1 ? c : a + i;
+        b += a;
+    }
+    while (++i < 3 + (y & 3))
+        ;
+    return (x & 4 ? a + b : 5) + n;
+})
+
+ON_HOST_AND_DEVICE(variables_that_hand_on_their_values, {
+    uint a = x, b = y, c = x >> 32, d = y >> 32, p = 1, q = 2, r = 3;
+    _Pragma("GCC unroll 1") for (uint i = 0; i < n + (x & 1); i++)
+    {
+        uint first = a;
+        r += 3 * p + q, p = q, q = b, a = b, b = c, c = d, d = first;
+    }
+    return a + 3 * b + 5 * c + 7 * d + ((ulong)(p + 9 * q + r) << 32);
+})
+
 /* Neighbouring accesses may be joined only where nothing between them can touch the same bytes. */
 static void aliased_neighbours_keep_their_order(void **state)
 {
@@ -236,6 +273,9 @@ int main(void)
         cmocka_unit_test(parts_of_dwords),
         cmocka_unit_test(spills_under_divergence),
         cmocka_unit_test(addresses_that_advance),
+        cmocka_unit_test(work_that_one_side_of_a_choice_needs),
+        cmocka_unit_test(a_loop_that_one_side_of_a_choice_needs),
+        cmocka_unit_test(variables_that_hand_on_their_values),
         cmocka_unit_test(aliased_neighbours_keep_their_order),
         cmocka_unit_test(choices_by_sign),
         cmocka_unit_test(loaded_vectors_are_stored_again),

@@ -206,6 +206,24 @@ static struct imported import_phi(struct importer *importer, enum ir_type type)
     return phi;
 }
 
+static bool is_address(LLVMValueRef value)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+        if (LLVMIsAIntToPtrInst(LLVMGetUser(use)))
+            return true;
+    }
+    return false;
+}
+
+/* An address at a small, constant distance from another, so that both are needed whole. */
+static bool is_displacement(LLVMValueRef sum)
+{
+    LLVMValueRef base = LLVMGetOperand(sum, 0), distance = LLVMGetOperand(sum, 1);
+    return LLVMIsAConstantInt(distance) && LLVMIsAInstruction(base) &&
+           LLVMConstIntGetSExtValue(distance) == (int32_t)LLVMConstIntGetSExtValue(distance) &&
+           is_address(sum) && is_address(base);
+}
+
 static struct imported import_scalar_operation(struct importer *importer, LLVMOpcode opcode)
 {
     LLVMValueRef instruction = importer->instruction;
@@ -234,6 +252,9 @@ static struct imported import_scalar_operation(struct importer *importer, LLVMOp
             return import_cast(importer, opcode, type);
         if (!LLVMIsABinaryOperator(instruction))
             import_refuse(importer, "this instruction");
+        if (opcode == LLVMAdd && type == IR_U64 && is_displacement(instruction))
+            return import_wide_offset(&importer->builder, import_operand(importer, 0),
+                                      import_operand(importer, 1).low);
         return import_binary(importer, opcode, type, import_operand(importer, 0),
                              import_operand(importer, 1));
     }

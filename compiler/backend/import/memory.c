@@ -71,9 +71,12 @@ static struct ir_operand address_at(struct importer *importer, const struct plac
     if (place->space == IR_SPACE_PRIVATE)
         return private_address(importer, place, offset.bits);
     struct imported address = place->address;
-    if (!ir_is_constant(offset, 0))
-        address = import_wide_binary(builder, LLVMAdd, address, import_halves(offset, ir_u32(0)));
-    return place->space == IR_SPACE_GLOBAL ? import_pack(builder, IR_U64, address) : address.low;
+    if (ir_is_constant(offset, 0))
+        return place->space == IR_SPACE_GLOBAL ? import_pack(builder, IR_U64, address)
+                                               : address.low;
+    return place->space == IR_SPACE_GLOBAL
+               ? import_pack(builder, IR_U64, import_wide_offset(builder, address, offset))
+               : ir_binary(builder, IR_ADD, address.low, offset);
 }
 
 static struct ir_instruction *emit_access(struct importer *importer, enum ir_opcode opcode,

@@ -29,16 +29,17 @@ static void feed_phis(struct selector *selector, const struct ir_block *from,
     if (!to->first || to->first->opcode != IR_PHI)
         return;
     unsigned edge = ir_edge_from(from, to);
+    bool enters_loop = to->loop && to->loop->header == to;
     IR_FOR_PHIS (phi, to) {
         struct ir_operand source = phi->sources[edge];
         if (source.type != IR_F64)
             source.type = ir_integer_type(ir_size(source.type), false);
         SELECT_FOR_HALVES (half, selector, phi->uniform) {
-            if (source.undefined)
-                EMIT(selector, MACHINE_UNDEFINED, transfer(selector, phi, half));
-            else
+            if (!source.undefined)
                 select_move(selector, transfer(selector, phi, half),
                             select_source(selector, source, half));
+            else if (enters_loop) /* so that the variable's range spans the loop */
+                EMIT(selector, MACHINE_UNDEFINED, transfer(selector, phi, half));
         }
     }
 }

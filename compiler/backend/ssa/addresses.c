@@ -243,6 +243,15 @@ static bool is_worth_building(const struct linear *sum, const struct ir_block *b
     return operations <= sum->operations + 1;
 }
 
+/* Such an address is rebuilt where it was, so that it can lead those in the other branches too. */
+static bool is_shared_from_above(const struct ir_instruction *message)
+{
+    struct ir_operand address = message->sources[0];
+    return address.is_value && address.value->use_count > 1 &&
+           address.value->block != message->block &&
+           address.value->block->loop == message->block->loop;
+}
+
 static void rebuild(struct rebuilder *rebuilder, struct ir_instruction *message, const bool *needed)
 {
     struct ir_builder builder = ir_ahead_of(rebuilder->function, message);
@@ -251,9 +260,12 @@ static void rebuild(struct rebuilder *rebuilder, struct ir_instruction *message,
     linear_of_address(&sum, message, needed);
     if (follow_leader(rebuilder, &builder, &sum, ir_is_uniform(*address), address))
         return;
-    if (!build_variable(&builder, &sum, address) && is_worth_building(&sum, message->block))
+    if (!build_variable(&builder, &sum, address) && is_worth_building(&sum, message->block)) {
+        if (is_shared_from_above(message))
+            builder = ir_after(rebuilder->function, address->value);
         *address = plain(&builder, build(&builder, &sum));
-    lead(rebuilder, &sum, *address, message->block);
+    }
+    lead(rebuilder, &sum, *address, builder.block);
 }
 
 void ir_rebuild_addresses(struct ir_function *function)

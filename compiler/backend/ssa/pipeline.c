@@ -18,6 +18,7 @@ static const struct {
     {"addresses", ir_rebuild_addresses, true},
     {"atomics", ir_combine_atomics, true},
     {"simplify", ir_simplify, false},
+    {"hoist", ir_hoist, true},
     {"dead", ir_remove_dead, false},
     {"regroup", ir_regroup, true},
     {"fuse", ir_fuse, true},

@@ -1,6 +1,7 @@
 /* Moves computations later. One that is needed only under a condition goes into the block that
  * needs it. The step of a loop's variable goes to the loop's end, past the uses of the old value,
  * so that the two can share a register. A comparison goes next to its user if others lie between.
+ * A variable that hands its value on to another goes after that one, as their copies then do.
  */
 #include "compiler/backend/ssa/passes.h"
 
@@ -83,6 +84,37 @@ static void sink_step(struct ir_function *function, struct ir_instruction *phi)
     ir_move(&builder, step);
 }
 
+/* The other variable of its loop whose value a phi takes next, or null. */
+static struct ir_instruction *giver_of(const struct ir_instruction *phi)
+{
+    struct ir_instruction *next = phi->sources[1].is_value ? phi->sources[1].value : NULL;
+    return next && next != phi && next->opcode == IR_PHI && next->block == phi->block ? next : NULL;
+}
+
+/* Each chain of givers goes to the front, ahead of any earlier one that it leads into. */
+static void order_variables(struct ir_function *function, struct ir_block *header, bool *placed)
+{
+    unsigned count = 0;
+    IR_FOR_PHIS (phi, header)
+        count++;
+    struct ir_instruction **phis = ALLOCATE(function->context, struct ir_instruction *, count);
+    count = 0;
+    IR_FOR_PHIS (phi, header)
+        phis[count++] = phi;
+    while (count--) {
+        struct ir_instruction *previous = NULL;
+        for (struct ir_instruction *phi = phis[count]; phi && !placed[phi->number];
+             phi = giver_of(phi)) {
+            struct ir_instruction *next = previous ? previous->next : header->first;
+            if (next != phi)
+                ir_move(&(struct ir_builder){function, header, next, NULL}, phi);
+            placed[phi->number] = true;
+            previous = phi;
+        }
+    }
+    context_release(function->context, (void *)phis);
+}
+
 /* A boolean that outlives too many others loses its flag, and must be saved and loaded again. */
 static bool would_lose_flag(const struct ir_instruction *comparison,
                             const struct ir_instruction *user)
@@ -119,6 +151,7 @@ static void gather_comparisons(struct ir_function *function, struct ir_instructi
 void ir_sink(struct ir_function *function)
 {
     sink_into_branches(function);
+    bool *placed = ALLOCATE(function->context, bool, function->value_count);
     IR_FOR_BLOCKS (block, function) {
         IR_FOR_INSTRUCTIONS (user, block) {
             if (user->opcode != IR_PHI)
@@ -128,5 +161,6 @@ void ir_sink(struct ir_function *function)
             continue;
         IR_FOR_PHIS (phi, block)
             sink_step(function, phi);
+        order_variables(function, block, placed);
     }
 }
