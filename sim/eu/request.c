@@ -17,6 +17,17 @@ bool request_runs_groups(const struct eu_launch *launch)
            !(dispatch->strict && dispatch->local_bytes);
 }
 
+/* Strict mode counts the phases, to find a barrier that lacks its fence. */
+bool request_runs_phases(const struct eu_launch *launch)
+{
+    const struct flow *flow = &launch->kernel->flow;
+    for (uint32_t i = 0; i < flow->block_count; i++)
+        if (flow->blocks[i].may_spin)
+            return false;
+    return flow->may_pause && launch->dispatch.threads > 1 && !flow->changes_rounding &&
+           flow->instruction_count <= 4 * SHORT_KERNEL && !launch->dispatch.strict;
+}
+
 static struct word_pattern pattern_of(const struct eu_dispatch *dispatch, unsigned index,
                                       bool is_partial)
 {
@@ -76,10 +87,12 @@ struct translation_request request_for(const struct eu_launch *launch)
     struct translation_request request = {
         .payload_registers = eu_payload_registers(dispatch),
         .scratch_bytes = launch->scratch ? dispatch->scratch_bytes : 0,
+        .local_bytes = dispatch->local_bytes,
         .first_own = 1 + (dispatch->leading.thread_stride ? 0 : dispatch->leading.registers),
         .mode = launch->kernel->mode,
         .whole_surfaces = dispatch->whole_surfaces,
         .runs_groups = launch->runs_groups,
+        .runs_phases = launch->runs_phases,
         .may_go_by_rows = may_go_by_rows(launch),
         .shares_group = dispatch->threads > 1,
     };

@@ -59,7 +59,7 @@ struct eu_thread {
     struct eu_window *windows; /* the worker's, one per send */
     uint8_t *local;            /* the worker's */
     uint8_t *scratch;          /* its own part of the launch's, if there is that */
-    uint32_t local_bytes, dispatch_mask, seat_state;
+    uint32_t dispatch_mask, seat_state;
     uint32_t resume;          /* 0 at the start, else one more than the block at which to go on */
     uint32_t fences;          /* sent so far */
     uint64_t launch_channels; /* in all groups together */
@@ -134,8 +134,8 @@ struct eu_launch {
     uint64_t groups;
     uint64_t earlier_heat; /* the kernel's, from launches before this */
     uint8_t *scratch; /* from the dispatch's `scratch_start`, if it is of a piece and has spills */
-    bool runs_groups; /* its translation does */
-    _Atomic uint64_t *profile; /* issue cycles by instruction, if CRULLER_SIM_PROFILE is set */
+    bool runs_groups, runs_phases; /* its translation does */
+    _Atomic uint64_t *profile;     /* issue cycles by instruction, if CRULLER_SIM_PROFILE is set */
     struct eu_variant *_Atomic variant; /* its translation, once one has been looked for */
 };
 

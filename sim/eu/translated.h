@@ -26,6 +26,7 @@ struct word_pattern {
 struct __attribute__((packed)) translation_request {
     uint32_t payload_registers;
     uint32_t scratch_bytes; /* at the thread's `scratch`; 0 if it has none */
+    uint32_t local_bytes;
     /* Unless 0, the code takes over from the interpreter a thread that has this value of `resume`.
      */
     uint32_t takes_over_at;
@@ -34,8 +35,11 @@ struct __attribute__((packed)) translation_request {
     /* No thread pauses, and one call runs them all, in each group up to the first's `group_end`. */
     bool runs_groups;
     bool may_go_by_rows; /* and may as well take each thread through all those groups in turn */
-    bool whole_surfaces; /* as in the dispatch */
-    bool shares_group;   /* there are other threads in the group */
+    /* Threads pause at barriers alone, and one call runs a group. It pauses only if that would
+     * hang. */
+    bool runs_phases;
+    bool whole_surfaces;                                /* as in the dispatch */
+    bool shares_group;                                  /* there are other threads in the group */
     struct word_pattern patterns[TRANSLATION_PATTERNS]; /* of r1 onward */
 };
 

@@ -239,6 +239,7 @@ bool translations_begin(struct eu_launch *launch)
         return true;
     launch->earlier_heat = launch->kernel->heat;
     launch->runs_groups = request_runs_groups(launch);
+    launch->runs_phases = request_runs_phases(launch);
     if (translations->tier != TIER_TRANSLATE) {
         launch->variant =
             launch->kernel->variants ? find_variant(launch->kernel, request_for(launch)) : NULL;
@@ -303,7 +304,7 @@ translated_kernel *translations_take_over(const struct eu_launch *launch, uint32
     struct translation_request request = request_for(launch);
     memset(request.patterns, 0, sizeof request.patterns);
     request.takes_over_at = resume;
-    request.runs_groups = false;
+    request.runs_groups = request.may_go_by_rows = request.runs_phases = false;
 
     struct eu_variant *variant = advance(launch, request, spent >= paid, PATIENCE_MILLISECONDS);
     pthread_mutex_unlock(&translations->lock);

@@ -32,8 +32,9 @@ struct translations {
 
 extern const struct translated_services eu_services;
 
-/* request.c. The launch's `runs_groups` comes from the first, and goes into the second. */
+/* request.c. The launch's `runs_groups` and `runs_phases` come from these, and go into the last. */
 bool request_runs_groups(const struct eu_launch *launch);
+bool request_runs_phases(const struct eu_launch *launch);
 struct translation_request request_for(const struct eu_launch *launch);
 
 void translations_init(struct translations *translations);

@@ -72,7 +72,6 @@ void eu_worker_begin(struct eu_worker *worker, struct eu_launch *launch,
         thread->threads_end = worker->threads + dispatch->threads;
         thread->launch_channels = launch->groups * dispatch->threads * dispatch->simd;
         thread->local = worker->local;
-        thread->local_bytes = dispatch->local_bytes;
         thread->dispatch_mask = eu_channel_mask(dispatch->simd) &
                                 (i == dispatch->threads - 1 ? dispatch->right_mask : UINT32_MAX);
         thread->seat_state = seats[i].state;
@@ -152,6 +151,18 @@ static inline enum eu_pause run_thread(struct eu_worker *worker, struct eu_threa
     return pause;
 }
 
+static enum eu_result fail_at_barrier(struct eu_worker *worker)
+{
+    eu_fail(worker->threads, 0,
+            "a barrier would hang: some threads of the group have ended without reaching it");
+    return EU_FAULTED;
+}
+
+static enum eu_result result_of(enum eu_pause pause)
+{
+    return pause == EU_PAUSE_ENDED ? EU_DONE : pause == EU_PAUSE_STOPPED ? EU_STOPPED : EU_FAULTED;
+}
+
 /* Goes on with a group of which the threads in `runnable` have yielded and those in `waiting` wait.
  */
 static enum eu_result finish_group(struct eu_worker *worker, translated_kernel *code,
@@ -163,12 +174,8 @@ static enum eu_result finish_group(struct eu_worker *worker, translated_kernel *
         codes[i] = code;
 
     while (runnable | waiting) {
-        if (!runnable && waiting != all) {
-            eu_fail(
-                worker->threads, 0,
-                "a barrier would hang: some threads of the group have ended without reaching it");
-            return EU_FAULTED;
-        }
+        if (!runnable && waiting != all)
+            return fail_at_barrier(worker);
         uint64_t turn = runnable ? runnable : waiting, looping = runnable;
         waiting &= ~turn;
         worker->phase += !looping;
@@ -187,7 +194,7 @@ static enum eu_result finish_group(struct eu_worker *worker, translated_kernel *
             else if (pause == EU_PAUSE_YIELD)
                 runnable |= turn & -turn;
             else if (pause != EU_PAUSE_ENDED)
-                return pause == EU_PAUSE_STOPPED ? EU_STOPPED : EU_FAULTED;
+                return result_of(pause);
         }
     }
     return EU_DONE;
@@ -221,7 +228,7 @@ INLINE enum eu_result run_group(struct eu_worker *worker, const uint32_t *id,
         if (pause == EU_PAUSE_ENDED)
             continue;
         if (pause > EU_PAUSE_YIELD)
-            return pause == EU_PAUSE_STOPPED ? EU_STOPPED : EU_FAULTED;
+            return result_of(pause);
         *(pause == EU_PAUSE_BARRIER ? &waiting : &runnable) |= UINT64_C(1) << i;
     }
     return runnable | waiting ? finish_group(worker, code, runnable, waiting) : EU_DONE;
@@ -234,8 +241,19 @@ static inline enum eu_result run_row(struct eu_worker *worker, const uint32_t *i
     struct eu_thread *first = worker->threads;
     set_group(first, id);
     first->group_end = id[0] + count;
-    enum eu_pause pause = code(first, &eu_services);
-    return pause == EU_PAUSE_ENDED ? EU_DONE : pause == EU_PAUSE_STOPPED ? EU_STOPPED : EU_FAULTED;
+    return result_of(code(first, &eu_services));
+}
+
+/* One group, by code that takes its threads through their barriers. */
+static inline enum eu_result run_phases(struct eu_worker *worker, const uint32_t *id,
+                                        translated_kernel *code)
+{
+    for (unsigned i = 0; i < worker->dispatch->threads; i++) {
+        set_group(&worker->threads[i], id);
+        worker->threads[i].resume = 0;
+    }
+    enum eu_pause pause = code(worker->threads, &eu_services);
+    return pause == EU_PAUSE_BARRIER ? fail_at_barrier(worker) : result_of(pause);
 }
 
 /* Adds to the kernel's heat, and supposes that the groups from `next` on are like those so far. */
@@ -269,8 +287,9 @@ INLINE enum eu_result run_groups(struct eu_worker *worker, uint64_t first, uint6
         bool whole_row = code && worker->launch->runs_groups;
         uint64_t groups = whole_row ? origin[0] + size[0] - id[0] : 1;
         groups = groups < end - next ? groups : end - next;
-        enum eu_result result =
-            whole_row ? run_row(worker, id, groups, code) : run_group(worker, id, code);
+        enum eu_result result = whole_row ? run_row(worker, id, groups, code)
+                                : code && worker->launch->runs_phases ? run_phases(worker, id, code)
+                                                                      : run_group(worker, id, code);
         if (result != EU_DONE)
             return result;
         next += groups;

@@ -88,14 +88,17 @@ static void barriers_order_a_group(void **state)
 
 static void a_barrier_that_some_threads_miss_is_an_error(void **state)
 {
+    static const char program[] =
+        BARRIER "(W) cmp (1) (eq)f0.0 null:w r1:w r3:w; (W&f0.0) jmpi L1; " BARRIER "L1:";
     FOR_EACH_TIER (tier) {
-        struct rig *rig = rig_reset();
-        rig->dispatch.threads = 2;
-        assert_int_equal(rig_run(rig, *tier,
-                                 "(W) cmp (1) (eq)f0.0 null:w r1:w 0:w; (W&f0.0) jmpi L1; " BARRIER
-                                 "L1:"),
-                         EU_FAULTED);
-        assert_non_null(strstr(rig->error, "would hang"));
+        for (unsigned round = 0; round < 4; round++) {
+            struct rig *rig = rig_reset();
+            rig->dispatch.threads = 2;
+            rig->dispatch.strict = round / 2;
+            rig->inputs[0][0] = round % 2 * 16;
+            assert_int_equal(rig_run(rig, *tier, program), EU_FAULTED);
+            assert_non_null(strstr(rig->error, "would hang"));
+        }
     }
 }
 

@@ -261,6 +261,12 @@ LLVMValueRef load_constant(struct emitter *emitter, LLVMTypeRef type, LLVMValueR
     return value;
 }
 
+LLVMValueRef load_shared(struct emitter *emitter, LLVMTypeRef type, size_t field)
+{
+    return load_constant(emitter, type,
+                         offset_by(emitter, emitter->first, constant32(emitter, field)));
+}
+
 void store(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer)
 {
     LLVMSetAlignment(LLVMBuildStore(emitter->builder, value, pointer), 1);

@@ -16,13 +16,18 @@ struct emitter {
     LLVMContextRef context;
     LLVMModuleRef module;
     LLVMBuilderRef builder;
-    LLVMValueRef function, thread, services;
-    /* Code that runs whole groups lends `thread` to each `seat` in turn, and counts `group`. */
-    LLVMValueRef seat, group;
+    LLVMValueRef function, services;
+    /*
+     * The function is given the `first` thread. It takes a `seat`'s payload, and works in the
+     * memory of `thread`, which is the seat's own if it may pause. Code that runs whole groups
+     * counts `group`.
+     */
+    LLVMValueRef first, seat, thread, group;
     bool by_rows;      /* it takes each seat through all the groups, before the next seat */
     bool crosses_rows; /* a send may reach across the rows of a buffer */
     LLVMTypeRef i32, i64, pointer;
     LLVMBasicBlockRef faulted, ended;
+    LLVMBasicBlockRef waits; /* in code that runs phases, for a thread that is at a barrier */
 
     struct node *node; /* being built */
     uint32_t instruction;
@@ -79,6 +84,8 @@ LLVMValueRef spare_bytes(struct emitter *emitter);
 LLVMValueRef load(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer);
 /* For memory that does not change during a call of the function. */
 LLVMValueRef load_constant(struct emitter *emitter, LLVMTypeRef type, LLVMValueRef pointer);
+/* Such a field, if it is the same in all threads of a group. */
+LLVMValueRef load_shared(struct emitter *emitter, LLVMTypeRef type, size_t field);
 void store(struct emitter *emitter, LLVMValueRef value, LLVMValueRef pointer);
 /* Only the lanes whose truth holds touch memory. */
 LLVMValueRef load_masked(struct emitter *emitter, LLVMValueRef others, LLVMValueRef pointer,

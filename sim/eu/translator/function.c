@@ -27,7 +27,10 @@ static void leave(struct emitter *emitter, enum eu_pause pause)
     close_node(emitter);
     store(emitter, constant32(emitter, emitter->node->resumption->order),
           thread_field(emitter, offsetof(struct eu_thread, resume)));
-    LLVMBuildRet(emitter->builder, constant32(emitter, pause));
+    if (emitter->waits)
+        LLVMBuildBr(emitter->builder, emitter->waits);
+    else
+        LLVMBuildRet(emitter->builder, constant32(emitter, pause));
 }
 
 static LLVMValueRef is_zero(struct emitter *emitter, LLVMValueRef value)
@@ -220,7 +223,7 @@ static void declare_function(struct emitter *emitter)
     LLVMTypeRef parameters[] = {emitter->pointer, emitter->pointer};
     emitter->function = LLVMAddFunction(emitter->module, "run_thread",
                                         LLVMFunctionType(emitter->i32, parameters, 2, false));
-    emitter->thread = emitter->seat = LLVMGetParam(emitter->function, 0);
+    emitter->first = emitter->thread = emitter->seat = LLVMGetParam(emitter->function, 0);
     emitter->services = LLVMGetParam(emitter->function, 1);
 
     add_attribute(emitter, 1, "noalias", 0);
@@ -261,7 +264,7 @@ static LLVMValueRef begin_loop(struct emitter *emitter, LLVMValueRef first)
 static void end_loop(struct emitter *emitter, LLVMValueRef counter, LLVMValueRef next, size_t end)
 {
     LLVMBasicBlockRef last = LLVMGetInsertBlock(emitter->builder), after = new_block(emitter);
-    LLVMValueRef limit = load_constant(emitter, LLVMTypeOf(next), thread_field(emitter, end));
+    LLVMValueRef limit = load_shared(emitter, LLVMTypeOf(next), end);
     LLVMAddIncoming(counter, &next, &last, 1);
     LLVMBuildCondBr(emitter->builder, LLVMBuildICmp(emitter->builder, LLVMIntEQ, next, limit, ""),
                     after, LLVMGetInstructionParent(counter));
@@ -303,6 +306,43 @@ static void emit_group_loops(struct emitter *emitter)
         end_seats(emitter);
 }
 
+/*
+ * Takes a group's threads in turn, for as long as all of them reach a barrier. Gives what to
+ * return: EU_PAUSE_BARRIER if only some did.
+ */
+static LLVMValueRef emit_phases(struct emitter *emitter)
+{
+    LLVMBuilderRef builder = emitter->builder;
+    LLVMBasicBlockRef phase = new_block(emitter), next = new_block(emitter),
+                      over = new_block(emitter);
+    LLVMBuildBr(builder, phase);
+    go_on_in(emitter, phase);
+    begin_seats(emitter);
+    emitter->thread = emitter->seat;
+    /* A bit for each kind of pause that the phase has seen. */
+    LLVMValueRef before = LLVMBuildPhi(builder, emitter->i32, "");
+    emit_resumptions(emitter);
+    LLVMBuildBr(builder, next);
+    go_on_in(emitter, emitter->waits = new_block(emitter));
+    LLVMBuildBr(builder, next);
+
+    go_on_in(emitter, next);
+    LLVMValueRef pause = LLVMBuildPhi(builder, emitter->i32, ""),
+                 all_wait = constant32(emitter, 1 << EU_PAUSE_BARRIER),
+                 all_ended = constant32(emitter, 1 << EU_PAUSE_ENDED);
+    LLVMAddIncoming(pause, (LLVMValueRef[]){all_ended, all_wait},
+                    (LLVMBasicBlockRef[]){emitter->ended, emitter->waits}, 2);
+    LLVMValueRef seen = LLVMBuildOr(builder, before, pause, "");
+    LLVMAddIncoming(before, (LLVMValueRef[]){constant32(emitter, 0), seen},
+                    (LLVMBasicBlockRef[]){phase, next}, 2);
+    end_seats(emitter);
+    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, seen, all_wait, ""), phase, over);
+
+    go_on_in(emitter, over);
+    return choose(emitter, LLVMBuildICmp(builder, LLVMIntEQ, seen, all_ended, ""),
+                  constant32(emitter, EU_PAUSE_ENDED), constant32(emitter, EU_PAUSE_BARRIER));
+}
+
 static void emit_frame(struct emitter *emitter)
 {
     go_on_in(emitter, new_block(emitter));
@@ -311,11 +351,14 @@ static void emit_frame(struct emitter *emitter)
     emitter->ended = new_block(emitter);
     emitter->faulted = new_block(emitter);
 
+    LLVMValueRef result = constant32(emitter, EU_PAUSE_ENDED);
     if (emitter->graph->request.runs_groups)
         emit_group_loops(emitter);
+    else if (emitter->graph->request.runs_phases)
+        result = emit_phases(emitter);
     else
         emit_resumptions(emitter);
-    LLVMBuildRet(emitter->builder, constant32(emitter, EU_PAUSE_ENDED));
+    LLVMBuildRet(emitter->builder, result);
     go_on_in(emitter, emitter->faulted);
     LLVMBuildRet(emitter->builder, constant32(emitter, EU_PAUSE_FAULTED));
 }

@@ -38,7 +38,7 @@ static LLVMValueRef payload_at(struct emitter *emitter, uint32_t offset, LLVMTyp
     unsigned first = offset / GEN_REGISTER_BYTES, last = (offset + size - 1) / GEN_REGISTER_BYTES;
     bool is_own = !first || (last >= request->first_own &&
                              first < request->first_own + request->own_registers);
-    return load_from(emitter, is_own ? emitter->seat : emitter->thread,
+    return load_from(emitter, is_own ? emitter->seat : emitter->first,
                      offsetof(struct eu_thread, payload) + offset, type);
 }
 

@@ -23,8 +23,8 @@ enum {
 static LLVMValueRef cursor_place(struct send *send)
 {
     struct emitter *emitter = send->emitter;
-    LLVMValueRef worker = load_constant(emitter, emitter->pointer,
-                                        thread_field(emitter, offsetof(struct eu_thread, worker)));
+    LLVMValueRef worker =
+        load_shared(emitter, emitter->pointer, offsetof(struct eu_thread, worker));
     size_t field = offsetof(struct eu_worker, prefetched) + sizeof(uint64_t) * send->access.surface;
     return offset_by(emitter, worker, constant32(emitter, field));
 }

@@ -48,8 +48,8 @@ void try_streaming(struct send *send, LLVMValueRef data, LLVMValueRef host)
     if (!bytes || send->lanes * lane_span(send) % LINE_BYTES)
         return;
 
-    LLVMValueRef channels = load_constant(
-        emitter, emitter->i64, thread_field(emitter, offsetof(struct eu_thread, launch_channels)));
+    LLVMValueRef channels =
+        load_shared(emitter, emitter->i64, offsetof(struct eu_thread, launch_channels));
     LLVMValueRef large = LLVMBuildAnd(builder, is_large(emitter, send->size, bytes),
                                       is_large(emitter, channels, bytes / lane_span(send)), "");
     LLVMBasicBlockRef otherwise = new_block(emitter);

@@ -5,8 +5,8 @@ static LLVMValueRef window_field(struct send *send, LLVMTypeRef type, size_t fie
                                  LLVMValueRef further)
 {
     struct emitter *emitter = send->emitter;
-    LLVMValueRef windows = load_constant(
-        emitter, emitter->pointer, thread_field(emitter, offsetof(struct eu_thread, windows)));
+    LLVMValueRef windows =
+        load_shared(emitter, emitter->pointer, offsetof(struct eu_thread, windows));
     size_t site = emitter->graph->flow->instructions[emitter->instruction].site;
     LLVMValueRef place =
         offset_by(emitter, windows, constant32(emitter, site * sizeof(struct eu_window) + field));
@@ -23,11 +23,9 @@ void load_window(struct send *send)
 {
     struct emitter *emitter = send->emitter;
     if (send->access.surface == GEN_SURFACE_LOCAL) {
-        LLVMValueRef bytes = thread_field(emitter, offsetof(struct eu_thread, local_bytes));
         send->start = LLVMConstNull(emitter->i64);
-        send->size = resize(emitter, load_constant(emitter, emitter->i32, bytes), 64, false);
-        send->host = load_constant(emitter, emitter->pointer,
-                                   thread_field(emitter, offsetof(struct eu_thread, local)));
+        send->size = constant_like(send->start, emitter->graph->request.local_bytes);
+        send->host = load_shared(emitter, emitter->pointer, offsetof(struct eu_thread, local));
         return;
     }
     bool from_zero = emitter->graph->request.whole_surfaces && !access_is_stateless(&send->access);
