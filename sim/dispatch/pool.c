@@ -5,12 +5,16 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <xmmintrin.h>
+
+#define SPIN_NS 20000 /* about what it takes to sleep and be woken */
 
 static struct pool {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t offered, left;
     struct pool_job *job;
-    unsigned places, joined, working;
+    unsigned places, joined;
+    atomic_uint working; /* may be read without it */
     bool started;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
           .offered = PTHREAD_COND_INITIALIZER,
@@ -87,6 +91,9 @@ void pool_offer(struct pool_job *job)
 
 void pool_withdraw(struct pool_job *job)
 {
+    /* The last runs are short, so the helpers are about to leave. */
+    for (int64_t end = monotonic_ns() + SPIN_NS; pool.working && monotonic_ns() < end;)
+        _mm_pause();
     pthread_mutex_lock(&pool.lock);
     if (pool.job == job) {
         pool.places = 0;
