@@ -17,8 +17,8 @@
  *            counts wrap at 32 or 64. fptosi and fptoui saturate and turn NaN into 0.
  *            fdiv of half and float is the math unit's (2.5 ulp; with `arcp`, a reciprocal and a
  *            product). No fdiv of double, frem or 64-bit division.
- *            An fmul and an fadd fuse only when both carry `contract`. nsw, nuw, nneg, disjoint,
- *            nnan and nsz are used: keep them where they hold.
+ *            An fmul and an fadd fuse only when both carry `contract` or `reassoc`. nsw, nuw,
+ *            nneg, disjoint, nnan and nsz are used: keep them where they hold.
  * llvm.*     On all floating types: fma fmuladd fabs copysign minnum maxnum canonicalize.
  *            On half and float: floor ceil trunc rint nearbyint roundeven.
  *            On integers: smin smax umin umax abs ctpop ctlz cttz bswap bitreverse fshl fshr

@@ -31,6 +31,12 @@ def test_work_for_one_side_of_a_choice(tmp_path, work, condition, is_skipped):
     assert ("branch" in text[:text.index(" xor ")]) == is_skipped
 
 
+@pytest.mark.parametrize("options, fuses", [("", False), ("-cl-fast-relaxed-math", True)])
+def test_a_product_from_another_statement(tmp_path, options, fuses):
+    body = '{ _Pragma("OPENCL FP_CONTRACT ON") float t = f[i].x * f[i].y; f[i].w = t + f[i].z; }'
+    assert (" fma " in ir_of(tmp_path, body, options)) == fuses
+
+
 @pytest.mark.parametrize("options, products", [("", 12), ("-cl-fast-relaxed-math", 6)])
 def test_factors_that_a_vector_shares(tmp_path, options, products):
     body = "float4 w = f[i + n]; barrier(CLK_GLOBAL_MEM_FENCE); f[i] = f[i] * w.x * w.y * w.z;"

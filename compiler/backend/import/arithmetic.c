@@ -36,7 +36,7 @@ static struct ir_operand float_operation(struct importer *importer, enum ir_opco
     if (opcode == IR_DIVIDE)
         return import_as_float(importer, opcode, IR_SOURCES(a, b));
     struct ir_operand result = ir_binary(&importer->builder, opcode, a, b);
-    result.value->contract = flags & LLVMFastMathAllowContract;
+    result.value->contract = flags & (LLVMFastMathAllowContract | LLVMFastMathAllowReassoc);
     return result;
 }
 
