@@ -10,6 +10,7 @@
 /* How many bytes of the register file the allocator aims to fill. */
 #define SPILL_LIMIT (126 * GEN_REGISTER_BYTES)
 #define SCHEDULE_LIMIT (112 * GEN_REGISTER_BYTES)
+#define ROOMY_SCHEDULE_LIMIT (96 * GEN_REGISTER_BYTES)
 #define PRIVATE_LIMIT (96 * GEN_REGISTER_BYTES)
 #define LIMIT_STEP (4 * GEN_REGISTER_BYTES)
 
@@ -29,28 +30,40 @@ static struct ir_function *optimize(struct context *context, LLVMValueRef source
     return function;
 }
 
-/* Tries the schedule that hides the most latency, then none, then spills more. */
-static bool allocate(struct machine_function *function, bool may_spill)
+/* Leaves the function as it was if the new order does not fit. */
+static bool schedule_and_assign(struct machine_function *function, unsigned limit)
 {
-    bool schedules = !context_debugs("no-", "schedule");
-    unsigned limit = context_debugs("", "spill") && may_spill ? SPILL_LIMIT / 3 : SPILL_LIMIT;
+    if (context_debugs("no-", "schedule"))
+        return false;
+    struct machine_function unscheduled = *function;
+    machine_schedule(function, limit);
+    after_machine_pass(function, "schedule");
+    if (machine_assign(function))
+        return true;
+    if (function->instructions != unscheduled.instructions)
+        context_release(function->context, function->instructions);
+    *function = unscheduled;
+    return false;
+}
+
+/* Tries the schedule that hides the most latency, then one that leaves room for the gaps between
+ * long responses, then none. */
+static bool allocate(struct machine_function *function)
+{
+    machine_find_ranges(function);
+    return machine_peak_pressure(function) <= GEN_REGISTER_COUNT * GEN_REGISTER_BYTES &&
+           (schedule_and_assign(function, SCHEDULE_LIMIT) ||
+            schedule_and_assign(function, ROOMY_SCHEDULE_LIMIT) || machine_assign(function));
+}
+
+static bool allocate_with_spills(struct machine_function *function)
+{
+    unsigned limit = context_debugs("", "spill") ? SPILL_LIMIT / 3 : SPILL_LIMIT;
     for (; limit > LIMIT_STEP; limit -= LIMIT_STEP) {
-        while (may_spill && machine_spill(function, limit))
+        while (machine_spill(function, limit))
             after_machine_pass(function, "spill");
-        struct machine_function unscheduled = *function;
-        if (schedules) {
-            machine_schedule(function, MIN(limit, SCHEDULE_LIMIT));
-            after_machine_pass(function, "schedule");
-            if (machine_assign(function))
-                return true;
-            if (function->instructions != unscheduled.instructions)
-                context_release(function->context, function->instructions);
-            *function = unscheduled;
-        }
-        if (machine_assign(function))
+        if (schedule_and_assign(function, MIN(limit, SCHEDULE_LIMIT)) || machine_assign(function))
             return true;
-        if (!may_spill)
-            return false;
     }
     context_fail(function->context, "the kernel's values do not fit in the registers");
 }
@@ -62,7 +75,7 @@ static struct machine_function *select_and_allocate(struct ir_function *function
     struct machine_function *machine = machine_select(function, frugal);
     machine_tidy(machine);
     after_machine_pass(machine, "select");
-    if (allocate(machine, may_spill))
+    if (may_spill ? allocate_with_spills(machine) : allocate(machine))
         return machine;
     context_release(function->context, machine);
     return NULL;

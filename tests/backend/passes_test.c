@@ -151,6 +151,30 @@ static void an_address_is_computed_once_for_both_branches(void **state)
                      "    %4:bool = compare");
 }
 
+/* The second load runs under a condition, and stays there. */
+static void a_load_starts_ahead_of_a_branch_that_it_follows(void **state)
+{
+    (void)state;
+    assert_optimized("%c = icmp ult i32 %id, %n\n"
+                     "br i1 %c, label %some, label %all\n"
+                     "some:\n"
+                     "%q = inttoptr i32 %id to ptr addrspace(257)\n"
+                     "%a = load i32, ptr addrspace(257) %q, !invariant.load !{}\n"
+                     "store i32 %a, ptr addrspace(3) null\n"
+                     "br label %all\n"
+                     "all:\n"
+                     "%x = xor i32 %id, %n\n"
+                     "%p = inttoptr i32 %x to ptr addrspace(256)\n"
+                     "%out = load i32, ptr addrspace(256) %p, !invariant.load !{}",
+                     "    %3:u32 = xor %0:u16, $1\n"
+                     "    %4:u32 = load.surface0 %3\n"
+                     "    branch %2:bool\n"
+                     "    -> b1, b2 waiting\n"
+                     "b1:\n"
+                     "    %5:u32 = move %0:u16\n"
+                     "    %6:u32 = load.surface1 %5\n");
+}
+
 static void a_nearby_wide_address_takes_one_sum(void **state)
 {
     (void)state;
@@ -387,6 +411,7 @@ int main(void)
         TEST(a_clamp_to_a_narrow_type_is_one_move),
         TEST(one_over_a_root_is_one_operation),
         TEST(an_address_is_computed_once_for_both_branches),
+        TEST(a_load_starts_ahead_of_a_branch_that_it_follows),
         TEST(a_nearby_wide_address_takes_one_sum),
         TEST(uniform_terms_are_added_once),
         TEST(a_counter_is_copied_out_of_a_divergent_loop),

@@ -25,6 +25,7 @@ void ir_saturate_clamps(struct ir_function *function);
 void ir_absorb_extensions(struct ir_function *function);
 void ir_constrain(struct ir_function *function);
 void ir_delay(struct ir_function *function);
+void ir_raise(struct ir_function *function);
 
 /* width.c. The 128 registers, less r0 and room for payloads and gaps. */
 #define IR_REGISTER_BYTES (122 * 32)

@@ -34,6 +34,7 @@ static const struct {
     {"share", ir_share, false},
     {"dead", ir_remove_dead, false},
     {"delay", ir_delay, true},
+    {"raise", ir_raise, true},
 };
 
 static void after_pass(const struct ir_function *function, const char *name)
