@@ -145,6 +145,23 @@ static void unanswered_additions_are_all_made(void **state)
     }
 }
 
+/* Each channel reads what the other thread has stored, and adds what its reply's register held. */
+static void a_fence_in_line_keeps_its_reply(void **state)
+{
+    FOR_EACH_TIER (tier) {
+        struct rig *rig = rig_reset();
+        rig->dispatch.strict = false;
+        rig->dispatch.threads = 2;
+        rig_run_cleanly(rig, *tier,
+                        "shl (16) r12:d r1:uw 2:w; sends (16) null r12 r12 0x8c 0x04025e00; "
+                        "(W) mov (8) r11:d 1000:w; (W) send (8) r11 r0 0xa 0x0219e000; " BARRIER
+                        "xor (16) r12:d r12:d 64:w; " READ_DWORD
+                        "add (16) r20:d r26:d r11<0;1,0>:d");
+        for (unsigned i = 0; i < 16; i++)
+            assert_int_equal(rig->outputs[i / 8][i % 8], 1000 + 4 * i);
+    }
+}
+
 /* The second launch is not aligned, and the third has disabled channels. */
 static void a_large_output_is_filled(void **state)
 {
@@ -185,6 +202,7 @@ int main(void)
         cmocka_unit_test(lanes_that_read_their_neighbours_too),
         cmocka_unit_test(ids_of_channels_that_were_not_dispatched),
         cmocka_unit_test(unanswered_additions_are_all_made),
+        cmocka_unit_test(a_fence_in_line_keeps_its_reply),
         cmocka_unit_test(a_large_output_is_filled),
     };
     return cmocka_run_group_tests_name("short cuts", tests, NULL, NULL);

@@ -141,6 +141,15 @@ static void emit_general(struct send *send)
 
 /* ---- Short cuts ---- */
 
+static bool is_in_place(const struct send *send)
+{
+    const struct isa_instruction *isa = send->isa;
+    return lies_in_registers(&isa->sources[0], first_length(send)) &&
+           lies_in_registers(&isa->sources[1], second_length(send)) &&
+           lies_in_registers(&isa->destination,
+                             gen_desc_get(send->descriptor, GEN_DESC_RESPONSE_LENGTH));
+}
+
 static bool has_short_cuts(const struct send *send)
 {
     const struct graph *graph = send->emitter->graph;
@@ -151,12 +160,9 @@ static bool has_short_cuts(const struct send *send)
     bool whole = first_length(send) + second_length(send) == access_payload_registers(access) &&
                  response == access->response_registers;
     bool splits_at_data = !second_length(send) || first_length(send) == addresses;
-    bool placed = lies_in_registers(&isa->sources[0], first_length(send)) &&
-                  lies_in_registers(&isa->sources[1], second_length(send)) &&
-                  lies_in_registers(&isa->destination, response);
 
     if (isa->send.descriptor_in_register || isa->send.extended_in_register || !whole ||
-        !splits_at_data || !placed)
+        !splits_at_data || !is_in_place(send))
         return false;
     /* The data port has to see each access that could show a fence to be missing. */
     if (graph->request.mode.strict && graph->flow->may_lack_fence &&
@@ -172,6 +178,30 @@ static bool has_short_cuts(const struct send *send)
     return !access->header &&
            (moves || (access->kind == ACCESS_ATOMIC && adds && !access->is_float &&
                       access->surface == GEN_SURFACE_LOCAL));
+}
+
+/* Whether a fence has no cache to flush, no rule to serve and no additions to settle. */
+static bool is_bare_fence(const struct send *send)
+{
+    const struct graph *graph = send->emitter->graph;
+    if (send->access.kind != ACCESS_FENCE || graph->request.mode.strict ||
+        gen_desc_get(send->descriptor, GEN_DESC_FENCE_FLUSHES) || !is_in_place(send))
+        return false;
+    for (uint32_t i = 0; i < graph->flow->instruction_count; i++) {
+        const struct isa_instruction *isa = &graph->flow->instructions[i].isa;
+        struct access access = access_of(isa);
+        if (isa->send.descriptor_in_register || isa->send.extended_in_register ||
+            (access.kind == ACCESS_ATOMIC && access.surface != GEN_SURFACE_LOCAL))
+            return false;
+    }
+    return true;
+}
+
+/* Any locked instruction is a fence, and several times quicker than the mfence that LLVM picks. */
+static void emit_fence(struct emitter *emitter)
+{
+    LLVMBuildAtomicRMW(emitter->builder, LLVMAtomicRMWBinOpXchg, spare_bytes(emitter),
+                       constant32(emitter, 0), LLVMAtomicOrderingSequentiallyConsistent, false);
 }
 
 /* How much of a slot the message fills. */
@@ -282,7 +312,9 @@ void emit_send(struct emitter *emitter, LLVMValueRef channels)
     bool is_spare_half = send.access.kind == ACCESS_IMAGE && send.isa->first_channel;
     if (LLVMIsNull(channels) && (send.access.kind >= ACCESS_SCATTERED || is_spare_half))
         return;
-    if (has_short_cuts(&send))
+    if (is_bare_fence(&send))
+        emit_fence(emitter);
+    else if (has_short_cuts(&send))
         emit_with_short_cuts(&send);
     else
         emit_general(&send);
