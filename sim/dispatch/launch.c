@@ -127,6 +127,7 @@ static bool work(struct launch *launch, struct eu_worker *worker, unsigned numbe
         wanted = end - start < RUN_NS / 4 ? 4 * count : count * RUN_NS / (end - start) + 1;
         start = end;
     }
+    eu_worker_end(worker);
     if (launch->dispatch.statistics)
         add_statistics(launch, &statistics);
     return called;

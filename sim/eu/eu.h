@@ -2,8 +2,8 @@
  * The execution units, as the thread dispatcher sees them. They run whole work-groups of Gen9
  * machine code, and reach the rest of the GPU only through `struct eu_ports`.
  *
- * For each walker: eu_launch_create; then on each host thread eu_worker_begin and any number of
- * eu_worker_run; then eu_launch_destroy.
+ * For each walker: eu_launch_create; then on each host thread eu_worker_begin, any number of
+ * eu_worker_run and eu_worker_end; then eu_launch_destroy.
  */
 #pragma once
 
@@ -165,6 +165,9 @@ void eu_worker_begin(struct eu_worker *worker, struct eu_launch *launch,
  */
 enum eu_result eu_worker_run(struct eu_worker *worker, uint64_t first, uint64_t count,
                              struct eu_statistics *statistics);
+
+/* Makes all that the runs have written visible to other host threads. */
+void eu_worker_end(struct eu_worker *worker);
 
 /* The value that an atomic operation (enum gen_atomic) leaves in memory; `size` is 4 or 8. */
 uint64_t eu_atomic_result(unsigned operation, unsigned size, uint64_t old, uint64_t first,

@@ -335,7 +335,11 @@ enum eu_result eu_worker_run(struct eu_worker *worker, uint64_t first, uint64_t 
     enum eu_result result = eu_host_has_avx2() ? run_groups_with_avx2(worker, first, count)
                                                : run_groups(worker, first, count);
     _mm_setcsr(mode);
+    return result;
+}
+
+void eu_worker_end(struct eu_worker *worker)
+{
     eu_settle_sums(worker);
     _mm_sfence(); /* for translated code's streams */
-    return result;
 }

@@ -156,6 +156,7 @@ enum eu_result rig_run(struct rig *rig, const char *tier, const char *program)
     eu_worker_begin(worker, launch, seats, rig);
     enum eu_result result =
         eu_worker_run(worker, 0, rig->dispatch.group_count[0], &rig->statistics);
+    eu_worker_end(worker);
     eu_worker_destroy(worker);
     eu_launch_destroy(launch);
     return result;

@@ -117,7 +117,7 @@ static void ids_of_channels_that_were_not_dispatched(void **state)
                        "(W) mov (16) r20:d r1:uw; mov (8) r22:d r1.8:uw; mov (8) r23:d r1.4:uw");
 }
 
-/* Bins lie 8 KiB apart, and so compete for their places. Some lie outside the surface. */
+/* Half of the bins lie outside the surface. A read that follows has to see the additions. */
 static void unanswered_additions_are_all_made(void **state)
 {
     static const char *const afterwards[] = {"", "send (16) r20 r12 0xc 0x04205e02"};

@@ -1,7 +1,7 @@
 /*
  * A large launch that fills a large buffer pushes its own output out of the host's caches anyway.
  * Whole lines of it go straight to memory, which saves reading each one first. Such stores are not
- * ordered until the next fence or locked instruction, so the worker ends its run with a fence.
+ * ordered until the next fence or locked instruction, so eu_worker_end has one.
  */
 #include "sim/eu/translator/send.h"
 
