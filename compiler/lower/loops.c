@@ -54,10 +54,20 @@ static unsigned survey_loops(LLVMContextRef context, LLVMValueRef function)
     return count;
 }
 
+static bool has_remainder(LLVMValueRef function)
+{
+    FOR_EACH_INSTRUCTION (instruction, function) {
+        if (LLVMIsAURemInst(instruction) || LLVMIsASRemInst(instruction))
+            return true;
+    }
+    return false;
+}
+
 void lower_loops(struct kernel *kernel)
 {
     unsigned count = survey_loops(kernel->ir.context, kernel->function);
-    ir_run(&kernel->ir, count && count <= MAX_LOOPS
-                            ? "function(loop-unroll<O2;runtime;partial;no-peeling>,div-rem-pairs)"
-                            : "function(div-rem-pairs)");
+    if (count && count <= MAX_LOOPS)
+        ir_run(&kernel->ir, "function(loop-unroll<O2;runtime;partial;no-peeling>,div-rem-pairs)");
+    else if (has_remainder(kernel->function))
+        ir_run(&kernel->ir, "function(div-rem-pairs)");
 }

@@ -18,12 +18,14 @@
 struct step {
     const char *name;
     void (*lower)(struct kernel *kernel);
-    const char *llvm_passes;
-    unsigned needed_flags; /* enum build_flag */
+    const char *llvm_passes, *relaxed_llvm_passes;
 };
 
-#define LOWER(name) {#name, lower_##name, NULL, 0}
-#define LLVM(name, passes) {name, NULL, passes, 0}
+#define LOWER(name) {#name, lower_##name, NULL, NULL}
+#define LLVM(name, passes) {name, NULL, passes, passes}
+/* Relaxed math reassociates first, so that factors that a vector shares are multiplied once. */
+#define ARITHMETIC(name, passes) \
+    {name, NULL, "function(" passes ")", "function(reassociate," passes ")"}
 
 static const struct step steps[] = {
     LOWER(signature),
@@ -52,10 +54,8 @@ static const struct step steps[] = {
     LOWER(aliases),
     LOWER(pointers),
     LOWER(effects),
-    /* Factors that the elements of a vector share are then multiplied once. */
-    {"reassociation", NULL, "function(reassociate)", BUILD_RELAXED_MATH},
-    LLVM("scalars", "function(early-cse," IR_COMBINE ",loop-mssa(licm<allowspeculation>),"
-                    "early-cse<memssa>,adce,simplifycfg,div-rem-pairs,lower-switch)"),
+    ARITHMETIC("scalars", "early-cse," IR_COMBINE ",loop-mssa(licm<allowspeculation>),"
+                          "early-cse<memssa>,adce,simplifycfg,div-rem-pairs,lower-switch"),
     LOWER(choices),
     LOWER(vectors),
     LOWER(operations),
@@ -121,16 +121,15 @@ static void check_step(struct kernel *kernel, const struct step *step)
 void pipeline_run(struct kernel *kernel)
 {
     ir_extend_layout(&kernel->ir, NATIVE_WIDTHS);
+    bool relaxed = kernel->settings->flags & BUILD_RELAXED_MATH;
     double time = 0;
     if (kernel->settings->time)
         report_time(kernel, NULL, &time);
     for (size_t i = 0; i < sizeof steps / sizeof *steps && !kernel->error; i++) {
-        if (steps[i].needed_flags & ~kernel->settings->flags)
-            continue;
         if (steps[i].lower)
             steps[i].lower(kernel);
         else
-            ir_run(&kernel->ir, steps[i].llvm_passes);
+            ir_run(&kernel->ir, relaxed ? steps[i].relaxed_llvm_passes : steps[i].llvm_passes);
         if (kernel->settings->time)
             report_time(kernel, &steps[i], &time);
         check_step(kernel, &steps[i]);

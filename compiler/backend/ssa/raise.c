@@ -91,5 +91,6 @@ void ir_raise(struct ir_function *function)
                 pressure = ROOM;
         }
     }
-    ir_renumber(function);
+    if (width)
+        ir_renumber(function);
 }
