@@ -57,7 +57,7 @@ static unsigned survey_loops(LLVMContextRef context, LLVMValueRef function)
 static bool has_remainder(LLVMValueRef function)
 {
     FOR_EACH_INSTRUCTION (instruction, function) {
-        if (LLVMIsAURemInst(instruction) || LLVMIsASRemInst(instruction))
+        if (ir_opcode(instruction) == LLVMURem || ir_opcode(instruction) == LLVMSRem)
             return true;
     }
     return false;
