@@ -10,7 +10,7 @@ static cl_kernel kernel;
 static cl_mem value;
 static cl_event launch;
 
-static void in_child(void (*scenario)(void))
+static int status_of_child(void (*scenario)(void))
 {
     fflush(NULL);
     pid_t child = fork();
@@ -20,9 +20,14 @@ static void in_child(void (*scenario)(void))
         scenario();
         _exit(0);
     }
-    int status;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    int status = -1;
+    waitpid(child, &status, 0);
+    return status;
+}
+
+static void in_child(void (*scenario)(void))
+{
+    assert_int_equal(status_of_child(scenario), 0);
 }
 
 static void CL_CALLBACK note(cl_event event, cl_int status, void *flag)
@@ -108,6 +113,21 @@ static void a_fork_with_work_in_flight(void **state)
 static cl_program shared;
 static _Atomic bool forked;
 
+static void fork_beside(void *(*rival)(void *), unsigned delay_us, int children,
+                        void (*scenario)(void))
+{
+    pthread_t thread;
+    int status = 0;
+    forked = false;
+    assert_int_equal(pthread_create(&thread, NULL, rival, NULL), 0);
+    usleep(delay_us);
+    while (children-- && !status)
+        status = status_of_child(scenario);
+    forked = true;
+    pthread_join(thread, NULL);
+    assert_int_equal(status, 0);
+}
+
 static void launch_first(void)
 {
     cl_kernel first = program_kernel(shared, "append");
@@ -145,13 +165,7 @@ static void a_fork_while_a_thread_uses_the_program(void **state)
         shared = build_program(APPEND_SOURCE, unique);
         assert_cl(
             clEnqueueWriteBuffer(opencl.queue, value, CL_TRUE, 0, 4, &(cl_uint){0}, NO_EVENTS));
-        forked = false;
-        pthread_t rival;
-        assert_int_equal(pthread_create(&rival, NULL, launch_and_query, NULL), 0);
-        usleep(20u << round);
-        in_child(use_the_same_program);
-        forked = true;
-        pthread_join(rival, NULL);
+        fork_beside(launch_and_query, 20u << round, 1, use_the_same_program);
         assert_cl(clReleaseProgram(shared));
     }
 }
@@ -177,13 +191,7 @@ static void a_new_context_works_though_a_thread_was_launching(void **state)
 {
     if (!is_simulated())
         skip();
-    forked = false;
-    pthread_t rival;
-    assert_int_equal(pthread_create(&rival, NULL, keep_launching, NULL), 0);
-    for (int round = 0; round < 100; round++)
-        in_child(use_a_new_context);
-    forked = true;
-    pthread_join(rival, NULL);
+    fork_beside(keep_launching, 0, 100, use_a_new_context);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -197,5 +205,9 @@ int main(void)
         TEST(a_fork_while_a_thread_uses_the_program),
         TEST(a_new_context_works_though_a_thread_was_launching),
     };
+#ifdef __SANITIZE_ADDRESS__
+    /* The sanitizer's own allocator stays locked in a child if another thread was inside it. */
+    cmocka_set_skip_filter("*_a_thread_*");
+#endif
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

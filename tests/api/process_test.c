@@ -161,7 +161,10 @@ static void the_application_holds_stdout(void)
     usleep(100000);
     assert_cl(clFinish(opencl.queue));
     funlockfile(stdout);
-    assert_string_equal(captured_output(), "said");
+    char *output = captured_output();
+    assert_string_equal(output, "said");
+    free(output);
+    assert_cl(clReleaseKernel(kernel));
 }
 
 static void a_thread_with_a_small_stack_builds(void)
